@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+UV := .tools/bin/uv
+READY := .venv/.ready
+
+.PHONY: demo test lint lock
+
+demo: $(READY)
+	@$(BIN)/notion-tasks-mcp demo
+
+test: $(READY)
+	$(BIN)/pytest -q -n auto
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock: $(UV)
+	$(UV) lock
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet "uv>=0.13,<0.14"
+
+$(READY): pyproject.toml uv.lock | $(UV)
+	$(UV) sync --quiet --locked --extra dev --compile-bytecode --python $(PYTHON)
+	@touch $@
