@@ -1,0 +1,1 @@
+"""The block tree as plain data, and pure functions on it."""
