@@ -1,0 +1,1 @@
+"""One declaration per action, grouped by what the user works on."""

@@ -1,0 +1,1 @@
+"""The one door to Notion, and the reading done through it."""

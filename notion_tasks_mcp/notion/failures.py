@@ -1,0 +1,94 @@
+"""Turns Notion's error replies into errors that say what to do, and decides which are worth another try."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from notion_tasks_mcp.errors import AuthError, NotionError, UnknownOutcome, shorten
+
+SHARING_HINT = "If it exists, share it with the integration: in Notion, open the page, then ••• > Connections."
+NO_TOKEN = (
+    "No Notion token. Create an integration at notion.so/profile/integrations, share pages with it, "
+    "and set NOTION_TOKEN to its secret. To try the server without one, start it with --demo."
+)
+_BAD_TOKEN = (
+    "Notion rejected the token: it is wrong, revoked or expired. "
+    "Replace NOTION_TOKEN with a current secret from notion.so/profile/integrations."
+)
+_FIREWALL = (
+    "An edge firewall in front of Notion blocked the request (403). Text that looks like shell commands "
+    "or a burst of requests can trigger it; reword the content, or try later or from another network."
+)
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A request that did not succeed. Status 0 means that no reply came."""
+
+    status: int
+    code: str = ""
+    message: str = ""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    retry_after: float | None = None
+    never_sent: bool = False
+
+    @classmethod
+    def from_reply(cls, status: int, headers: Mapping[str, str], text: str) -> "Failure":
+        try:
+            body = json.loads(text)
+        except ValueError:
+            body = None
+        body = body if isinstance(body, dict) else {}
+        details = body.get("additional_data") or {}
+        wait = _seconds(headers.get("retry-after") or details.get("retry_after"))
+        return cls(status, str(body.get("code", "")), str(body.get("message", "")), details, wait)
+
+    @property
+    def is_throttled(self) -> bool:
+        return self.status in (429, 529) and self.details.get("rate_limit_reason") != "public_api_request_blocked"
+
+    @property
+    def is_passing(self) -> bool:
+        conflict = self.status == 409 and self.code != "row_limit_exceeded"
+        return self.status in (0, 408) or self.status >= 500 or conflict or self.is_throttled
+
+    @property
+    def is_refusal(self) -> bool:
+        """Notion itself said no, so nothing was saved."""
+        return self.never_sent or (bool(self.code) and not self.is_passing)
+
+    def error(self, *, of_write: bool) -> NotionError:
+        kind: type[NotionError] = NotionError
+        if self.status == 401:
+            kind = AuthError
+        elif of_write and not self.is_refusal:
+            kind = UnknownOutcome
+        details = {**self.details, "passing": self.is_passing, "throttled": self.is_throttled}
+        return kind(self._explanation(), status=self.status, code=self.code, details=details)
+
+    def _explanation(self) -> str:
+        said = shorten(self.message, 300)
+        if self.status == 0:
+            return f"No reply from Notion ({said}). Check the network and try again."
+        if self.status == 401:
+            return _BAD_TOKEN
+        if self.status == 403 and not self.code:
+            return _FIREWALL
+        if self.status == 403 and "block_limit" in self.details:
+            return "This workspace has used up the free plan's blocks, so Notion creates no more until it is upgraded."
+        if self.status == 403:
+            return f"Notion denied this (403): {said} Grant the capability at notion.so/profile/integrations."
+        if self.status == 404 and self.code:
+            return f"{said.split('. ')[0].rstrip('.')}. {SHARING_HINT}"
+        if self.status == 429:
+            return f"Notion is limiting this token's requests (429). {said}".strip()
+        label = f"{self.status} {self.code}".strip()
+        return f"Notion {'failed' if self.is_passing else 'refused the request'} ({label}). {said}".strip()
+
+
+def _seconds(value: object) -> float | None:
+    try:
+        return min(max(float(str(value)), 0), 3600)
+    except ValueError:
+        return None

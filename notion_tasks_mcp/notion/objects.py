@@ -1,0 +1,160 @@
+"""Pages, databases and data sources as Notion returns them, and a call's cache of them."""
+
+from collections import defaultdict
+from collections.abc import AsyncGenerator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import anyio
+
+from notion_tasks_mcp.document.richtext import Json, RichText, plain, text_from_api
+from notion_tasks_mcp.errors import NotionError
+from notion_tasks_mcp.notion.door import Api
+
+_PATHS = {"page": "pages", "database": "databases", "data_source": "data_sources", "block": "blocks"}
+
+
+@dataclass(frozen=True)
+class Item:
+    raw: Json
+    noun: ClassVar[str] = "block"
+
+    @property
+    def id(self) -> str:
+        return str(self.raw["id"])
+
+    @property
+    def rich_title(self) -> RichText:
+        return text_from_api(self.raw.get("title"))
+
+    @property
+    def title(self) -> str:
+        return plain(self.rich_title)
+
+    @property
+    def label(self) -> str:
+        """The title as replies quote it."""
+        return f'"{self.title or "Untitled"}"'
+
+    @property
+    def in_trash(self) -> bool:
+        return bool(self.raw.get("in_trash"))
+
+    @property
+    def parent(self) -> tuple[str, str] | None:
+        """The kind and id of what holds it; None at the top of the workspace."""
+        return parent_of(self.raw.get("parent"))
+
+
+@dataclass(frozen=True)
+class Page(Item):
+    noun = "page"
+
+    @property
+    def properties(self) -> Json:
+        return self.raw.get("properties") or {}
+
+    @property
+    def rich_title(self) -> RichText:
+        return text_from_api(next((v["title"] for v in self.properties.values() if v.get("type") == "title"), None))
+
+    @property
+    def source_id(self) -> str | None:
+        """The data source of which it is a row."""
+        return self.parent[1] if self.parent and self.parent[0] == "data_source" else None
+
+
+@dataclass(frozen=True)
+class Database(Item):
+    noun = "database"
+
+    @property
+    def sources(self) -> list[Json]:
+        """Each has an `id` and a `name`."""
+        return self.raw.get("data_sources") or []
+
+
+@dataclass(frozen=True)
+class Source(Item):
+    """A data source: one schema and its rows."""
+
+    noun = "database"
+    view_id: str | None = None
+    """The view that the caller's URL named."""
+
+    @property
+    def properties(self) -> Json:
+        return self.raw.get("properties") or {}
+
+    @property
+    def database_id(self) -> str:
+        return str(self.raw["parent"]["database_id"])
+
+
+def parent_of(raw: Mapping[str, Any] | None) -> tuple[str, str] | None:
+    key = (raw or {}).get("type", "")
+    kind = key.removesuffix("_id")
+    return (kind, raw[key]) if raw and kind in _PATHS else None
+
+
+def item_from_api(raw: Json) -> Item:
+    kinds: dict[str, type[Item]] = {"page": Page, "database": Database, "data_source": Source}
+    return kinds.get(raw["object"], Item)(raw)
+
+
+def is_absent(error: NotionError) -> bool:
+    """Not there, not shared, or an id of another kind: Notion answers the last with 400 or 404."""
+    return error.status in (400, 404) and bool(error.code)
+
+
+class Objects:
+    """Fetches each object once per call. It applies no `--root` check: a name from a caller goes through `Names`."""
+
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._known: dict[tuple[str, str], Item | None] = {}
+        self._fetching: defaultdict[tuple[str, str], anyio.Lock] = defaultdict(anyio.Lock)
+
+    async def get(self, kind: str, item_id: str) -> Item | None:
+        key = (kind, item_id)
+        async with self._fetching[key]:
+            if key not in self._known:
+                try:
+                    self.add(await self._api.get(f"{_PATHS[kind]}/{item_id}"), key)
+                except NotionError as error:
+                    if not is_absent(error):
+                        raise
+                    self._known[key] = None
+        return self._known[key]
+
+    def add(self, raw: Json, key: tuple[str, str] | None = None) -> Item:
+        item = self._known[key or (raw["object"], raw["id"])] = item_from_api(raw)
+        return item
+
+    async def page(self, page_id: str) -> Page | None:
+        item = await self.get("page", page_id)
+        return item if isinstance(item, Page) else None
+
+    async def database(self, database_id: str) -> Database | None:
+        item = await self.get("database", database_id)
+        return item if isinstance(item, Database) else None
+
+    async def source(self, source_id: str) -> Source | None:
+        item = await self.get("data_source", source_id)
+        return item if isinstance(item, Source) else None
+
+    async def ancestors(self, item: Item) -> AsyncGenerator[Item, None]:
+        """From the parent upwards, as far as the token can see."""
+        seen = {item.id}
+        while item.parent and item.parent[1] not in seen and (above := await self.get(*item.parent)):
+            seen.add(above.id)
+            yield (item := above)
+
+    async def is_inside(self, item: Item, container_id: str) -> bool:
+        """Whether it is that page or database, or lies at any depth under it."""
+        if item.id == container_id or (item.parent and item.parent[1] == container_id):
+            return True
+        async for above in self.ancestors(item):
+            if above.parent and above.parent[1] == container_id:
+                return True
+        return False

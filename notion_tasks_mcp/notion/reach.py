@@ -1,0 +1,79 @@
+"""Confinement to one page's subtree, for `--root`."""
+
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+from notion_tasks_mcp.document.blocks import Block
+from notion_tasks_mcp.document.richtext import RichText
+from notion_tasks_mcp.errors import NotAllowed
+from notion_tasks_mcp.ids import compact
+from notion_tasks_mcp.notion.concurrency import each
+from notion_tasks_mcp.notion.objects import Item, Objects
+
+ItemT = TypeVar("ItemT", bound=Item)
+
+HIDDEN_TITLE = "(outside the root)"
+
+
+class Reach:
+    """With no root, everything is within reach and no method makes a request."""
+
+    def __init__(self, objects: Objects, find_root: Callable[[], Awaitable[str]] | None) -> None:
+        self._objects = objects
+        self._find_root = find_root
+        self.confined = find_root is not None
+
+    async def root_id(self) -> str | None:
+        return await self._find_root() if self._find_root else None
+
+    async def holds(self, item: Item) -> bool:
+        root = await self.root_id()
+        return root is None or await self._objects.is_inside(item, root)
+
+    async def holds_id(self, kind: str, item_id: str) -> bool:
+        """`kind` is page, database, data_source or block."""
+        if not self.confined:
+            return True
+        item = await self._objects.get(kind, item_id)
+        return item is not None and await self.holds(item)
+
+    async def require(self, item: ItemT) -> ItemT:
+        if not await self.holds(item):
+            raise outside(item.id)
+        return item
+
+    async def only_within(self, items: Sequence[ItemT]) -> list[ItemT]:
+        if not self.confined:
+            return list(items)
+        return [item for item, held in zip(items, await each(self.holds, items), strict=True) if held]
+
+    async def outside_mentions(self, texts: Iterable[RichText]) -> set[str]:
+        if not self.confined:
+            return set()
+        mentions = {span.mention for text in texts for span in text if span.mention}
+        named = [mention for mention in mentions if mention.kind in ("page", "database")]
+        return {mention.value for mention in named if not await self.holds_id(mention.kind, mention.value)}
+
+    async def concealed(self, text: RichText) -> RichText:
+        """The text with the titles of mentioned pages outside the root hidden."""
+        return _hide(await self.outside_mentions([text]), text)
+
+    async def conceal(self, blocks: Sequence[Block]) -> None:
+        """Hide, in one level of blocks, the titles and the mirrored content that come from outside the root."""
+        if not self.confined:
+            return
+        hidden = await self.outside_mentions(text for block in blocks for text in block.texts())
+        for block in blocks:
+            block.map_texts(partial(_hide, hidden))
+            if block.is_mirror and not await self.holds_id("block", block.props["synced_from"]):
+                block.unread, block.unreadable = False, True
+
+
+def outside(item_id: str) -> NotAllowed:
+    return NotAllowed(f"{compact(item_id)} is outside the page that this server is confined to (--root).")
+
+
+def _hide(hidden: set[str], text: RichText) -> RichText:
+    return tuple(replace(s, text=HIDDEN_TITLE) if s.mention and s.mention.value in hidden else s for s in text)

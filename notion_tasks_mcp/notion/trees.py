@@ -1,0 +1,68 @@
+"""Reading block trees."""
+
+from collections.abc import Iterable
+
+from notion_tasks_mcp.document.blocks import Block, walk
+from notion_tasks_mcp.document.wire import block_from_api
+from notion_tasks_mcp.errors import NotionError
+from notion_tasks_mcp.notion.concurrency import each
+from notion_tasks_mcp.notion.door import Api
+from notion_tasks_mcp.notion.objects import is_absent
+from notion_tasks_mcp.notion.reach import Reach
+
+MAX_DEPTH = 100
+
+
+async def list_children(api: Api, parent_id: str) -> list[Block]:
+    """One level, exactly as Notion has it."""
+    return [block_from_api(raw) for raw in await api.results("GET", f"blocks/{parent_id}/children")]
+
+
+class Trees:
+    """Reads bodies without entering subpages, and without showing what lies outside the root."""
+
+    def __init__(self, api: Api, reach: Reach) -> None:
+        self._api = api
+        self._reach = reach
+
+    async def top_level(self, parent_id: str) -> list[Block]:
+        """Blocks that have children come back `unread`."""
+        blocks = await list_children(self._api, parent_id)
+        await self._reach.conceal(blocks)
+        return blocks
+
+    async def whole(self, parent_id: str) -> list[Block]:
+        blocks = await self.top_level(parent_id)
+        await self.fill(blocks)
+        return blocks
+
+    async def fill(self, blocks: Iterable[Block], depth: int = MAX_DEPTH, mirrored: tuple[str, ...] = ()) -> None:
+        """Fetch what is unread under these blocks, `depth` levels down. Siblings are read concurrently."""
+
+        async def fill_one(block: Block) -> None:
+            original = block.props.get("synced_from") or block.id
+            assert block.id and original
+            try:
+                if original in mirrored or depth <= 0:
+                    block.unreadable = True
+                else:
+                    block.children = await self.top_level(block.id)
+            except NotionError as error:
+                # Notion refuses to list some unsupported blocks, and mirrors whose original is not shared.
+                if not (is_absent(error) or (error.status == 403 and error.code)):
+                    raise
+                block.unreadable = True
+            block.unread = False
+            if depth > 1:
+                await self.fill(block.children, depth - 1, (*mirrored, original))
+
+        await each(fill_one, [block for block in walk(blocks) if block.unread])
+
+    async def subpages(self, parent_id: str) -> list[Block]:
+        """The pages and databases directly under a page, wherever in its body they stand."""
+        blocks = await self.top_level(parent_id)
+        level = blocks
+        while holders := [b for b in level if b.unread and b.type != "table" and not b.is_mirror]:
+            await self.fill(holders, depth=1)
+            level = [child for holder in holders for child in holder.children]
+        return [block for block in walk(blocks) if block.type in ("child_page", "child_database")]
