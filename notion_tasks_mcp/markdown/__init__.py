@@ -1,0 +1,45 @@
+"""Markdown and HTML to and from the block tree. The parsers load on first use."""
+
+from notion_tasks_mcp.document.richtext import RichText
+from notion_tasks_mcp.markdown.decoding import decode_text
+from notion_tasks_mcp.markdown.guide import GUIDE
+from notion_tasks_mcp.markdown.inline_writer import inline_markdown
+from notion_tasks_mcp.markdown.parsed import Parsed
+from notion_tasks_mcp.markdown.pipe_tables import markdown_table, split_table_row, table_row
+from notion_tasks_mcp.markdown.writer import markdown_chunks, to_markdown
+
+__all__ = [
+    "GUIDE",
+    "Parsed",
+    "decode_text",
+    "inline_markdown",
+    "markdown_chunks",
+    "markdown_table",
+    "parse_html",
+    "parse_inline",
+    "parse_markdown",
+    "split_table_row",
+    "table_row",
+    "to_markdown",
+]
+
+
+def parse_markdown(text: str) -> Parsed:
+    """The blocks of a markdown document, with its front matter and warnings about what Notion cannot hold."""
+    from notion_tasks_mcp.markdown.reader import read_markdown
+
+    return read_markdown(text)
+
+
+def parse_html(text: str) -> Parsed:
+    """The blocks of an HTML document or fragment. Its `<title>` is the front matter's `title`."""
+    from notion_tasks_mcp.markdown.html_reader import read_html
+
+    return read_html(text)
+
+
+def parse_inline(text: str) -> RichText:
+    """Inline markdown only, with every space and newline kept."""
+    from notion_tasks_mcp.markdown.inline_reader import read_fragment
+
+    return read_fragment(text)

@@ -1,0 +1,217 @@
+"""Inline markdown as rich text."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cache
+from typing import Any
+from urllib.parse import unquote
+
+from notion_tasks_mcp.document.blocks import Block
+from notion_tasks_mcp.document.richtext import FLAGS, RichText, Span, merged, plain, rich
+from notion_tasks_mcp.markdown.appearance import read_color
+from notion_tasks_mcp.markdown.inline_syntax import InlineSyntax, Token
+from notion_tasks_mcp.markdown.limits import check_length
+from notion_tasks_mcp.markdown.media import linked_block, web_url
+from notion_tasks_mcp.markdown.mentions import read_mention
+from notion_tasks_mcp.markdown.parsed import Warnings
+from notion_tasks_mcp.markdown.patterns import ID_MARK
+from notion_tasks_mcp.markdown.tags import AS_IS, MENTION_TAGS, PAIRED_INLINE_TAGS, STYLE_TAGS, take_flag
+
+_ANY_SYNTAX = re.compile(r"[\\`*_~\[<&$\n]|://")
+_CSS_COLOR = re.compile(r"(background-)?color:\s*+([^;]++)")
+_Style = dict[str, Any]
+
+
+@cache
+def _syntax(keep_whitespace: bool) -> InlineSyntax:
+    return InlineSyntax(keep_whitespace=keep_whitespace)
+
+
+def read_fragment(source: str, warnings: Warnings | None = None) -> RichText:
+    """Text that makes no blocks. With no receipt to warn in, whatever Notion cannot hold stays in the text."""
+    check_length(source)
+    return _Spans(warnings or Warnings(), None).read(_syntax(True)(source, {}))
+
+
+def read_text(source: str, definitions: dict[str, Any], warnings: Warnings) -> tuple[RichText, list[Block]]:
+    """A block's text, and the images taken out of it."""
+    source = source.strip(" \t\n")
+    if not _ANY_SYNTAX.search(source):
+        return rich(source), []
+    images: list[Block] = []
+    return _Spans(warnings, images).read(_syntax(False)(source, {"ref_links": definitions})), images
+
+
+class _Spans:
+    def __init__(self, warnings: Warnings, images: list[Block] | None) -> None:
+        self._warnings = warnings
+        self._images = images
+        self._spans: list[Span] = []
+        self._flags: Counter[str] = Counter()
+        self._values: dict[str, list[str | None]] = {"color": ["default"], "link": [None]}
+        self._pending: list[str] = []
+        self._after_gap = False
+
+    def read(self, tokens: list[Token]) -> RichText:
+        self._read(tokens)
+        self._flush()
+        if self._after_gap and self._spans and (last := self._spans[-1]).is_text:
+            self._spans[-1] = replace(last, text=last.text.rstrip(" \n"))
+        return merged(self._spans)
+
+    def _read(self, tokens: list[Token]) -> None:
+        _pair_tags(tokens)
+        for token in tokens:
+            match token["type"]:
+                case "text":
+                    self._write(token["raw"])
+                case "softbreak":
+                    self._write(" ")
+                case "linebreak":
+                    self._write("\n")
+                case "run":
+                    run = token["run"]
+                    self._restyle(Counter(run.closes), closing=True)
+                    self._write(run.character * run.unpaired)
+                    self._restyle(Counter(run.opens))
+                case "codespan":
+                    self._add(Span(token["raw"], code=True))
+                case "math":
+                    self._add(Span(token["raw"], equation=True))
+                case "url":
+                    url = None if len(self._values["link"]) > 1 else web_url(token["url"])
+                    self._add(Span(token["raw"], link=url) if url else Span(token["source"]))
+                case "link":
+                    self._link(token)
+                case "image":
+                    caption = _Spans(self._warnings, None).read(token["children"])
+                    self._image(token["attrs"]["url"], caption, token["attrs"].get("title"))
+                case "comment":
+                    self._comment(token["raw"])
+                case _:
+                    self._tag(token)
+
+    def _write(self, text: str) -> None:
+        if self._after_gap:  # something was taken out here, so its spaces would double up
+            last = self._pending[-1] if self._pending else self._spans[-1].text if self._spans else " "
+            text = text.lstrip(" ") if last.endswith((" ", "\n")) else text
+            self._after_gap = not text.strip(" \n")
+        if text:
+            self._pending.append(text)
+
+    def _flush(self) -> None:
+        if self._pending:
+            self._spans.append(Span("".join(self._pending), **self._style()))
+            self._pending = []
+
+    def _style(self) -> _Style:
+        style: _Style = {flag: True for flag, depth in self._flags.items() if depth}
+        return style | {name: values[-1] for name, values in self._values.items()}
+
+    def _add(self, span: Span) -> None:
+        self._flush()
+        self._after_gap = False
+        style = self._style()
+        style["link"] = (style["link"] or span.link) if span.is_text else None
+        self._spans.append(replace(span, **style))
+
+    def _restyle(self, style: Mapping[str, Any], *, closing: bool = False) -> None:
+        if style:
+            self._flush()
+        for name, value in style.items():
+            if name in FLAGS:
+                self._flags[name] += -value if closing else value
+            elif closing:
+                self._values[name].pop()
+            else:
+                self._values[name].append(value)
+
+    def _url(self, target: str) -> str | None:
+        url = web_url(target)
+        if not url and target:
+            self._warnings.add("Notion takes only absolute links, so these became plain text", unquote(target))
+        return url
+
+    def _link(self, token: Token) -> None:
+        target = token["attrs"]["url"]
+        if title := token["attrs"].get("title"):
+            self._warnings.add("Notion has no link titles; left out", title)
+        style = {"link": self._url(target)}
+        self._restyle(style)
+        self._read(token["children"] or [{"type": "text", "raw": target}])
+        self._restyle(style, closing=True)
+        if self._images is None and target and token["children"] and not style["link"]:
+            self._write(f" ({unquote(target)})")
+
+    def _image(self, target: str, caption: RichText, title: str | None) -> None:
+        if title and caption and title != plain(caption):
+            self._warnings.add("Notion has no link titles; left out", title)
+        caption = caption or rich(title or "")
+        if self._images is None:
+            url = web_url(target)
+            label = plain(caption)
+            self._add(Span(label or url, link=url) if url else Span(f"{label} ({target})" if label else target))
+            return
+        if link := self._values["link"][-1]:  # an image cannot be a link, but its caption can
+            caption = merged(replace(span, link=link) if span.is_text else span for span in caption or rich(link))
+        self._images.append(linked_block("image", target, caption, self._warnings))
+        self._after_gap = True
+
+    def _comment(self, comment: str) -> None:
+        if ID_MARK.fullmatch(comment):
+            self._after_gap = True
+        elif self._images is None:
+            self._write(comment)
+        else:
+            warn_of_comment(comment, self._warnings)
+            self._after_gap = True
+
+    def _tag(self, token: Token) -> None:
+        name, attributes, body = token["name"], token["attributes"], token["body"]
+        if name == "br":
+            self._write("\n")
+        elif name == "img" and "src" in attributes:
+            self._image(attributes["src"], rich(attributes.get("alt", "")), attributes.get("title"))
+        elif "opener" in token:
+            self._restyle(token["opener"]["style"], closing=True)
+        elif "closed" in token:
+            token["style"] = self._tag_style(name, attributes)
+            self._restyle(token["style"])
+        elif body and name in ("math", "equation"):
+            self._add(Span(body, equation=True))
+        elif name in MENTION_TAGS and (span := read_mention(name, attributes, body or "", self._warnings)):
+            self._add(span)
+        else:
+            self._warnings.add("Tags that are unclosed, misplaced or incomplete stay text", token["raw"])
+            self._write(token["raw"])
+
+    def _tag_style(self, name: str, attributes: dict[str, str]) -> _Style:
+        if name in STYLE_TAGS:
+            return {STYLE_TAGS[name]: 1}
+        if name == "a":
+            target = attributes.get("href", "")
+            return {"link": target if take_flag(attributes, AS_IS) else self._url(target)}
+        style: _Style = {flag: 1 for flag in FLAGS if take_flag(attributes, flag)}
+        color = attributes.get("color", "yellow_bg" if name == "mark" else None)
+        if css := _CSS_COLOR.search(attributes.get("style", "")):
+            color = css[2].strip() + ("_bg" if css[1] else "")
+        return style | {"color": read_color(color, self._warnings)} if color else style
+
+
+def warn_of_comment(comment: str, warnings: Warnings) -> None:
+    if (words := comment[4:-3].strip()) and not ID_MARK.fullmatch(comment):
+        warnings.add("HTML comments were left out", words)
+
+
+def _pair_tags(tokens: Iterable[Token]) -> None:
+    unclosed: defaultdict[str, list[Token]] = defaultdict(list)
+    for token in tokens:
+        if token["type"] == "tag" and token["name"] in PAIRED_INLINE_TAGS and token["body"] is None:
+            openers = unclosed[token["name"]]
+            if not token["closing"]:
+                openers.append(token)
+            elif openers:
+                token["opener"] = openers.pop()
+                token["opener"]["closed"] = True

@@ -1,0 +1,99 @@
+"""mistune's inline parser, with the dialect's rules for emphasis, equations, URLs and tags."""
+
+import re
+from typing import Any
+
+from mistune import InlineParser, InlineState
+
+from notion_tasks_mcp.markdown import patterns
+from notion_tasks_mcp.markdown.emphasis import DELIMITER_RUN, pair_runs, run_at
+from notion_tasks_mcp.markdown.entities import ENTITY, decode
+from notion_tasks_mcp.markdown.tags import MENTION_TAGS, TAG, known_name, read_attributes
+
+Token = dict[str, Any]
+
+_RULE_START = r"(?=[\\`*_~!\[\]<&$h\n ])"
+_VERBATIM_BODY = re.compile(r"((?:[^<]|<(?![A-Za-z/]))*+)</([\w-]++)\s*+>")
+_LINE_END = re.compile(r"[ \t]*+\n[ \t]*+")
+
+
+class InlineSyntax(InlineParser):
+    """Emphasis and tags come out as flat tokens, for the reader to turn into styles."""
+
+    def __init__(self, *, keep_whitespace: bool = False) -> None:
+        super().__init__()
+        self._keep_whitespace = keep_whitespace
+        self._scanner: re.Pattern[str] | None = None
+        self.specification |= {
+            "emphasis": DELIMITER_RUN.pattern,
+            "auto_link": patterns.AUTOLINK.pattern,
+            "auto_email": patterns.EMAIL_AUTOLINK.pattern,
+            "linebreak": r"(?:\\|(?<! ) {2,}+)\n[ \t]*+",
+            "softbreak": r"(?:(?<! ) )?\n[ \t]*+",
+        }
+        if keep_whitespace:
+            self.rules = [rule for rule in self.rules if rule not in ("linebreak", "softbreak")]
+        self.register("entity", ENTITY.pattern, InlineSyntax.parse_entity)
+        self.register("math", patterns.MATH.pattern, InlineSyntax.parse_math)
+        self.register("bare_url", rf"(?<![A-Za-z0-9]){patterns.BARE_URL.pattern}", InlineSyntax.parse_bare_url)
+
+    def compile_sc(self, rules: list[str] | None = None) -> re.Pattern[str]:
+        # The lookahead spares ordinary characters from being tried against every rule.
+        self._scanner = self._scanner or re.compile(f"{_RULE_START}(?:{super().compile_sc().pattern})")
+        return self._scanner
+
+    def finalize_tokens(self, tokens: list[Token], depth: int) -> list[Token]:
+        pair_runs(token["run"] for token in tokens if token["type"] == "run")
+        return tokens
+
+    def parse_emphasis(self, m: re.Match[str], state: InlineState) -> int:
+        run = run_at(m)
+        state.append_token({"type": "run", "run": run} if run.can_open or run.can_close else _text(m[0]))
+        return m.end()
+
+    def parse_entity(self, m: re.Match[str], state: InlineState) -> int:
+        state.append_token(_text(decode(m[0])))
+        return m.end()
+
+    def parse_math(self, m: re.Match[str], state: InlineState) -> int:
+        expression = m["plain_math"] or m["quoted_math"] or m["display_math"].strip()
+        state.append_token({"type": "math", "raw": expression} if expression else _text(m[0]))
+        return m.end()
+
+    def parse_bare_url(self, m: re.Match[str], state: InlineState) -> int:
+        url = patterns.trimmed_url(m[0])
+        state.append_token({"type": "url", "raw": url, "url": url, "source": url})
+        return m.start() + len(url)
+
+    def parse_auto_link(self, m: re.Match[str], state: InlineState) -> int:
+        state.append_token({"type": "url", "raw": m[0][1:-1], "url": m[0][1:-1], "source": m[0]})
+        return m.end()
+
+    parse_auto_email = parse_auto_link
+
+    def parse_inline_html(self, m: re.Match[str], state: InlineState) -> int | None:
+        source, start = state.src, m.start()
+        if source.startswith("<!--", start):
+            if (close := state.delimiters.find("-->", start + 2)) is None:
+                return None
+            state.append_token({"type": "comment", "raw": source[start : close + 3]})
+            return close + 3
+        tag = TAG.match(source, start)
+        name = tag and known_name(tag)
+        if not tag or not name:
+            return None
+        token: Token = {"type": "tag", "name": name, "closing": bool(tag["closing"]), "body": None}
+        end = tag.end()
+        if tag["empty"]:
+            token["body"] = ""
+        elif (name in MENTION_TAGS or name in ("math", "equation")) and not tag["closing"]:
+            body = _VERBATIM_BODY.match(source, end)
+            if body and body[2].lower() == tag["name"].lower():
+                token["body"], end = decode(body[1]), body.end()
+        state.append_token(token | {"raw": source[start:end], "attributes": read_attributes(tag["attributes"])})
+        line_end = name == "br" and not self._keep_whitespace and _LINE_END.match(source, end)
+        return line_end.end() if line_end else end
+
+
+def _text(text: str) -> Token:
+    return {"type": "text", "raw": text}

@@ -1,0 +1,36 @@
+"""Syntax that the reader looks for, and that the writer therefore has to escape."""
+
+import re
+
+from notion_tasks_mcp.markdown.emphasis import CJK
+
+AUTOLINK = re.compile(r"<[A-Za-z][A-Za-z0-9.+-]{1,31}:[^<>\x00-\x20]*+>")
+EMAIL_AUTOLINK = re.compile(r"<[\w.!#$%&'*+/=?^`{|}~-]++@[A-Za-z0-9][A-Za-z0-9.-]*+>")
+BARE_URL = re.compile(rf"https?://(?![{CJK}])\w(?:(?![{CJK}])[\w.,;:!?#%&'()+/=@~-])*+")
+
+# Stricter than most, because dollars are far more often money or shell variables.
+MATH = re.compile(
+    r"\$\$(?P<display_math>[^$`]++)(?<!\\)\$\$"
+    r"|\$`(?P<quoted_math>[^`\n]++)`\$"
+    r"|(?<![A-Za-z0-9])\$(?![\s,.;:)/])(?!\d[^$\\=^+_]*?\s\(?[A-Za-z]{2}[^$\\=^+_]{0,200}+\$)"
+    r"(?P<plain_math>[^$`\n]++)(?<![\s\\/(])\$(?![A-Za-z0-9{(])"
+)
+
+ID_MARK = re.compile(r"<!--[0-9a-f]{32}-->")
+QUERY_START = r"\{\{\s*+(?i:select|with)[\s*(]"
+DIVIDER = r"(?:(?:-[ \t]*+){3,}+|(?:_[ \t]*+){3,}+|(?:\*[ \t]*+){3,}+)$"
+HEADING_START = r"#{1,6}(?![^ \t\n])"
+LIST_MARKER = r"(?:[-+*]|[0-9]{1,9}[.)])(?![^ \t\n])"
+CHECKBOX = r"\[[ xX]\](?![^ \t\n])"
+ALERT = r"\[![A-Za-z]++\](?!\()"
+TRAILING_ATTRIBUTES = re.compile(r"\{((?:(?:color|toggle)=\"\w*+\" ?){1,2})\}\Z")
+
+
+def trimmed_url(url: str) -> str:
+    """A bare URL without the punctuation of the sentence around it."""
+    url = url.partition("~~")[0]
+    end, unopened = len(url), url.count(")") - url.count("(")
+    while url[end - 1] in ".,;:!?'_~" or (url[end - 1] == ")" and unopened > 0):
+        unopened -= url[end - 1] == ")"
+        end -= 1
+    return url[:end]

@@ -1,0 +1,53 @@
+"""A markdown document as blocks: first the block structure, then the text in each block."""
+
+import re
+from collections import Counter
+from functools import cache
+
+from mistune.util import unikey
+
+from notion_tasks_mcp.document.blocks import Block
+from notion_tasks_mcp.markdown.block_syntax import BlockSyntax
+from notion_tasks_mcp.markdown.front_matter import split_front_matter
+from notion_tasks_mcp.markdown.limits import checked_text
+from notion_tasks_mcp.markdown.parsed import Parsed, Warnings
+from notion_tasks_mcp.markdown.patterns import ID_MARK
+from notion_tasks_mcp.markdown.source import Document, Source
+from notion_tasks_mcp.markdown.tag_pairs import outside_fences
+from notion_tasks_mcp.markdown.tag_reader import TagReader
+
+_FINAL_ID_MARK = re.compile(rf"(?:^| ){ID_MARK.pattern}[ \t]*+$", re.MULTILINE)
+_LABEL = re.compile(r"\[((?:[^\\\[\]]|\\.){1,999}+)\]")
+_syntax = cache(BlockSyntax)
+
+
+def read_markdown(text: str) -> Parsed:
+    text = checked_text(text)
+    warnings = Warnings()
+    front_matter, body_start = split_front_matter(text, warnings)
+    blocks = read_body(_without_id_marks(text[body_start:]), warnings, text.count("\n", 0, body_start) + 1)
+    return Parsed(blocks, warnings.sentences(), front_matter)
+
+
+def read_body(text: str, warnings: Warnings, first_line: int = 1) -> list[Block]:
+    document = Document()
+    tokens = _syntax().tokens_of(Source(text, document, first_line))
+    used_labels = _used_labels(text) if document.definitions else set()
+    return TagReader(document.definitions, used_labels, warnings).blocks(tokens)
+
+
+def _used_labels(text: str) -> set[str]:
+    """Labels that occur somewhere besides their definition."""
+    counts = Counter(unikey(label) for label in _LABEL.findall(text))
+    return {label for label, count in counts.items() if count > 1}
+
+
+def _without_id_marks(text: str) -> str:
+    if not ID_MARK.search(text):
+        return text
+    parts: list[str] = []
+    position = 0
+    for start, end in outside_fences(text):
+        parts += (text[position:start], _FINAL_ID_MARK.sub("", text[start:end]))
+        position = end
+    return "".join(parts)
