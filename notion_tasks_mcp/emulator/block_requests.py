@@ -159,7 +159,7 @@ def parse_update(call: Call, node: Node, kind: str, value: Any) -> Json:
         del fields["children"]
     if "table_width" in fields:
         raise shapes.mismatch(f"{at}.table_width", "not present", fields["table_width"])
-    required = [key for key in ("expression", "cells", "synced_from") if key in node.content]
+    required: list[str] = [key for key in ("expression", "cells", "synced_from") if key in node.content]
     required += ["rich_text"] if kind in _UPDATED_WITH_TEXT else []
     changes = parse_fields(call, kind, fields, at, required, is_new=False)
     if kind == "link_to_page":

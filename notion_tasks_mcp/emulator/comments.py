@@ -3,7 +3,7 @@
 from operator import attrgetter
 from typing import Any
 
-from . import envelopes, files, rich_text, shapes, tree
+from . import envelopes, files, markdown_inline, rich_text, shapes, tree
 from .call import Call
 from .errors import restricted
 from .shapes import Json
@@ -55,11 +55,17 @@ def _parse_display_name(call: Call, value: Any) -> Json:
     return {"type": kind, "resolved_name": shapes.string(name, f"{at}.custom.name", 1)}
 
 
+def _comments_on(call: Call, block: Node) -> list[Comment]:
+    return [comment for comment in call.store.comments.values() if comment.parent is block]
+
+
 def _parse_thread(call: Call, key: str) -> tuple[Node, str]:
     if key == "parent":
         kind, parent_id = shapes.variant(call.body[key], "body.parent", ("page_id", "block_id"))
         parent = (call.page if kind == "page_id" else call.block)(shapes.uuid(parent_id, f"body.parent.{kind}"))
-        return parent, call.store.new_id()
+        # A comment on a page joins the discussion that the page already has.
+        earlier = _comments_on(call, parent) if kind == "page_id" else []
+        return parent, earlier[-1].discussion_id if earlier else call.store.new_id()
     discussion_id = shapes.uuid(call.body[key], "body.discussion_id")
     threads = {comment.discussion_id: comment for comment in call.store.comments.values()}
     anchor = call.find(threads, "discussion", discussion_id).parent
@@ -91,8 +97,7 @@ def create(call: Call) -> Json:
 
 def list_all(call: Call) -> Json:
     block = call.block(shapes.uuid(call.parameter("block_id") or shapes.MISSING, "query.block_id"))
-    found = [comment for comment in call.store.comments.values() if comment.parent is block]
-    shown, cursor = envelopes.one_page(call, found, attrgetter("id"))
+    shown, cursor = envelopes.one_page(call, _comments_on(call, block), attrgetter("id"))
     return envelopes.listing("comment", [render(call, comment) for comment in shown], cursor)
 
 

@@ -8,6 +8,7 @@ from .errors import invalid
 from .shapes import Json
 from .store import DATABASE, Node, Source, View
 
+_DEFAULT_TITLE = "New database"
 _SETTINGS = ("title", "description", "is_inline", "icon", "cover")
 
 
@@ -32,7 +33,9 @@ def render(call: Call, database: Node) -> Json:
         "is_locked": content["is_locked"],
         "created_time": times.precise(database.created),
         "last_edited_time": times.precise(database.edited),
-        "data_sources": [{"id": source.id, "name": tree.title_text(call, source)} for source in sources],
+        "data_sources": [
+            {"id": source.id, "name": tree.title_text(call, source) or _DEFAULT_TITLE} for source in sources
+        ],
         "icon": files.render(call, content["icon"]),
         "cover": files.render(call, content["cover"]),
         "url": envelopes.app_url(database.id),
@@ -122,10 +125,11 @@ def create(call: Call) -> Json:
     # A top-level `properties`, which older versions took, is dropped without a word.
     body = shapes.record(call.body, "body", ("parent",), (*_SETTINGS, "initial_data_source", "properties"))
     parent = _parse_page_parent(call, body["parent"])
-    content = {**blank_content(), "title": rich_text.from_text("New database"), **_parse_settings(call)}
+    settings = _parse_settings(call)
+    content = {**blank_content(), "title": rich_text.from_text(_DEFAULT_TITLE), **settings}
     at = "body.initial_data_source"
     initial = shapes.record(body.get("initial_data_source", {}), at, optional=("properties",))
-    source = new_source(call, content)
+    source = new_source(call, settings)
     schemas.change(call, source, initial.get("properties", {"Name": {"title": {}}}), f"{at}.properties")
     database = tree.new_node(call, DATABASE, content, parent)
     adopt(database, source)

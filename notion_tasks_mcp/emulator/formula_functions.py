@@ -5,7 +5,7 @@ import operator
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from . import shapes, times
@@ -132,6 +132,9 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "dateEnd": lambda moment: Moment(moment.end or moment.start, moment.has_time),
     "formatDate": _format_date,
     "timestamp": lambda moment: moment.start.timestamp() * 1000,
+    "fromTimestamp": lambda millis: Moment(datetime.fromtimestamp(millis // 60_000 * 60, UTC)),
+    "parseDate": lambda text: Moment(times.instant(text), times.has_time(text)),
+    "week": lambda moment: moment.start.isocalendar().week,
     "minute": lambda moment: moment.start.minute,
     "hour": lambda moment: moment.start.hour,
     "day": lambda moment: moment.start.isoweekday(),

@@ -10,7 +10,7 @@ from .formula_functions import FUNCTIONS, Moment, as_text
 from .formula_syntax import Expression, parse
 from .shapes import Json
 
-_DATE_FUNCTIONS = ("dateAdd", "dateSubtract", "dateStart", "dateEnd", "now", "today")
+_DATE_FUNCTIONS = ("dateAdd", "dateSubtract", "dateStart", "dateEnd", "fromTimestamp", "parseDate", "now", "today")
 _TEXT_FUNCTIONS = ("format", "concat", "join", "substring", "formatDate")
 
 

@@ -3,7 +3,20 @@
 from typing import Any
 from urllib.parse import unquote
 
-from . import block_requests, cell_writes, cells, databases, envelopes, files, schemas, shapes, templates, tree
+from . import (
+    block_requests,
+    cell_writes,
+    cells,
+    databases,
+    envelopes,
+    files,
+    markdown_merge,
+    markdown_pages,
+    schemas,
+    shapes,
+    templates,
+    tree,
+)
 from .call import Call
 from .errors import invalid
 from .shapes import Json
@@ -66,13 +79,13 @@ def _parse_parent(call: Call, value: Any, kinds: tuple[str, ...]) -> Node | Sour
     return parent
 
 
-def _parse_body(call: Call, changes: cell_writes.Changes) -> list[Draft]:
+def _parse_body(call: Call, parent: Node | Source | None, changes: cell_writes.Changes) -> list[Draft]:
     body = call.body
     if "markdown_version" in body:
         shapes.record(body, "body", ("markdown",), body)
     key = next((key for key in _BODY_SOURCES if key in body), None)
     if key == "markdown":
-        drafts, heading = markdown_pages.parse_new_page(call)
+        drafts, heading = markdown_pages.parse_new_page(call, parent)
         if heading and not any(prop.type == "title" and runs for prop, runs in changes):
             changes.append((cells.properties_of(None)["title"], heading))
         return drafts
@@ -89,7 +102,7 @@ def create(call: Call) -> Json:
     if len(given := [key for key in _BODY_SOURCES if key in body] + ["template"] * bool(template)) > 1:
         raise invalid(f"Only one of {' and '.join(given)} can be given.")
     changes = cell_writes.parse(call, cells.properties_of(parent), body.get("properties", {}))
-    drafts, decorations = _parse_body(call, changes), files.parse_decorations(call, can_clear=True)
+    drafts, decorations = _parse_body(call, parent, changes), files.parse_decorations(call, can_clear=True)
     index = None
     if "position" in body:
         if not isinstance(parent, Node):
@@ -98,7 +111,10 @@ def create(call: Call) -> Json:
     shown = wanted_properties(call, parent)
     page = tree.new_node(call, PAGE, decorations, parent, index)
     cell_writes.save(call, page, changes)
-    tree.insert(call, page, drafts)
+    if "markdown" in body:
+        markdown_merge.merge(call, page, drafts, may_delete_children=False)
+    else:
+        tree.insert(call, page, drafts)
     if isinstance(parent, Node):
         call.touch(parent)
     if template:

@@ -1,6 +1,7 @@
 """Queries and search."""
 
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import Any
 
 from . import cells, databases, envelopes, filters, pages, schemas, shapes, tree
@@ -36,7 +37,7 @@ def select(call: Call, source: Source, test: Callable[[Node], bool], sorts: list
     rows = [row for row in reversed(source.live_rows()) if call.can_see(row) and test(row)]
     for prop, is_descending in reversed(sorts):
         keyed = [(_sort_key(call, row, prop), row) for row in rows]
-        present = sorted((pair for pair in keyed if pair[0] is not None), key=lambda p: p[0], reverse=is_descending)
+        present = sorted((pair for pair in keyed if pair[0] is not None), key=itemgetter(0), reverse=is_descending)
         rows = [row for _, row in present] + [row for key, row in keyed if key is None]
     return rows
 

@@ -4,7 +4,20 @@ import re
 from collections.abc import Callable, Collection
 from urllib.parse import unquote
 
-from . import blocks, comments, databases, pages, property_items, queries, shapes, templates, uploads, users, views
+from . import (
+    blocks,
+    comments,
+    databases,
+    markdown_pages,
+    pages,
+    property_items,
+    queries,
+    shapes,
+    templates,
+    uploads,
+    users,
+    views,
+)
 from .call import Call
 from .errors import ApiError, restricted
 from .shapes import Json
@@ -22,6 +35,9 @@ _ROUTES: list[tuple[str, str, Callable[..., Json], tuple[str, ...]]] = [
     ("PATCH", "pages/{page_id}", pages.update, (UPDATE,)),
     ("POST", "pages/{page_id}/move", pages.move, (UPDATE,)),
     ("GET", "pages/{page_id}/properties/{property}", property_items.retrieve, (READ,)),
+    ("GET", "pages/{page_id}/markdown", markdown_pages.retrieve, (READ,)),
+    ("PATCH", "pages/{page_id}/markdown", markdown_pages.update, (UPDATE,)),
+    ("GET", "async_tasks/{task}", markdown_pages.retrieve_task, ()),
     ("GET", "blocks/{block_id}", blocks.retrieve, (READ,)),
     ("PATCH", "blocks/{block_id}", blocks.update, (UPDATE,)),
     ("DELETE", "blocks/{block_id}", blocks.delete, (UPDATE,)),

@@ -112,7 +112,7 @@ def keep_for_rollback(call: Call, source: Source) -> dict[str, Property]:
 def change(call: Call, source: Source, changes: Any, at: str) -> None:
     """Add, alter, rename and delete properties. The values in rows are left for the caller to convert."""
     is_new = not source.properties
-    kinds = (*TYPES, "button") if is_new or call.is_seeding else TYPES
+    kinds: tuple[str, ...] = (*TYPES, "button") if is_new or call.is_seeding else TYPES
     kinds += ("verification",) if call.is_seeding else ()
     # Formulas and rollups may refer to properties that come later in the request.
     derived: list[Callable[[], None]] = []

@@ -6,7 +6,7 @@ from . import rich_text, shapes
 from .call import Call
 from .errors import invalid
 from .shapes import Json
-from .store import DATABASE, PAGE, Draft, Node, Record, Source
+from .store import PAGE, Draft, Node, Record, Source
 
 
 def require_editable(record: Record) -> None:
@@ -82,8 +82,9 @@ def insert(call: Call, parent: Node, drafts: list[Draft], index: int | None = No
 def set_trashed(call: Call, record: Node | Source, trashed: bool | None) -> None:
     if trashed is None or trashed == record.trashed:
         return
-    for searchable in (record.sources or [record]) if isinstance(record, Node) else [record]:
-        note_for_search(call, searchable)
+    note_for_search(call, record)
+    for source in record.sources if isinstance(record, Node) else ():
+        note_for_search(call, source)
     record.trashed = trashed
     if isinstance(record, Node) and isinstance(record.parent, Node):
         if trashed:
@@ -100,6 +101,6 @@ def title_text(call: Call, record: Node | Source) -> str:
 
 def note_for_search(call: Call, record: Node | Source, *, is_new: bool = False) -> None:
     """Remember how search saw a record before a change, so that its index can lag."""
-    if not call.is_seeding and (isinstance(record, Source) or record.type in (PAGE, DATABASE)):
+    if not call.is_seeding and (isinstance(record, Source) or record.type == PAGE):
         before = None if is_new or record.in_trash else title_text(call, record)
         call.store.index_history.setdefault(record.id, []).append((call.now, before))
