@@ -1,0 +1,54 @@
+"""A task-level interface to Notion, as a library and as an MCP server."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from notion_tasks_mcp.errors import (
+        Ambiguous,
+        AuthError,
+        InvalidInput,
+        NotAllowed,
+        NotFound,
+        NotionError,
+        NotionTasksError,
+        PartialChange,
+        UnknownOutcome,
+    )
+    from notion_tasks_mcp.result import Result
+    from notion_tasks_mcp.server.factory import create_server
+    from notion_tasks_mcp.toolbox import Toolbox, ToolReply
+    from notion_tasks_mcp.workspace import Workspace
+
+__version__ = "0.1.0"
+__all__ = [
+    "Ambiguous",
+    "AuthError",
+    "InvalidInput",
+    "NotAllowed",
+    "NotFound",
+    "NotionError",
+    "NotionTasksError",
+    "PartialChange",
+    "Result",
+    "ToolReply",
+    "Toolbox",
+    "UnknownOutcome",
+    "Workspace",
+    "create_server",
+]
+
+# Names load on first use, so that `--help` and the emulator pay for none of them.
+_HOMES = {
+    "Result": "result",
+    "ToolReply": "toolbox",
+    "Toolbox": "toolbox",
+    "Workspace": "workspace",
+    "create_server": "server.factory",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'errors')}"), name)

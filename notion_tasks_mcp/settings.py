@@ -1,7 +1,10 @@
 """What a workspace may do, and where."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
+
+from notion_tasks_mcp.errors import InvalidInput
 
 NOTION_URL = "https://api.notion.com"
 NOTION_VERSION = "2026-03-11"
@@ -18,3 +21,15 @@ class Settings:
     files: Path | None = None
     allow_api: bool = False
     state_dir: Path | None = None
+
+    def __post_init__(self) -> None:
+        if not re.match(r"https?://[^\s/]+", self.base_url):
+            raise InvalidInput("The base URL must start with https:// or http://.")
+        if self.rate < 0:
+            raise InvalidInput("The rate is requests a minute, or 0 for no pacing; it cannot be negative.")
+        if self.root is not None and not self.root.strip():
+            raise InvalidInput("--root is empty. Name a page by id, URL or title.")
+        if self.allow_api and self.root:
+            raise InvalidInput("--allow-api cannot be used with --root: a raw request could reach any page.")
+        if self.files and not self.files.is_dir():
+            raise InvalidInput(f"--files must name a folder that exists, and {self.files} is not one.")

@@ -1,6 +1,10 @@
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 import pytest
+
+from notion_tasks_mcp import Workspace
+from notion_tasks_mcp.emulator import Emulator, VirtualClock
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -16,3 +20,27 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the reference material is not beside this checkout")
     return SHARED
+
+
+@pytest.fixture
+def emulator():
+    return Emulator(clock=VirtualClock())
+
+
+@pytest.fixture
+async def connect(emulator, tmp_path):
+    """Makes workspaces on the emulator. They share a journal, as the runs of one server do."""
+    async with AsyncExitStack() as stack:
+
+        def make(token="test-token", **options):
+            defaults = {"http_client": emulator.client(), "clock": emulator.clock, "state_dir": tmp_path / "state"}
+            workspace = Workspace(token, base_url="http://127.0.0.1", **(defaults | options))
+            stack.push_async_callback(workspace.aclose)
+            return workspace
+
+        yield make
+
+
+@pytest.fixture
+def notion(connect):
+    return connect()

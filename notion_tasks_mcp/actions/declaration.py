@@ -2,11 +2,13 @@
 
 import inspect
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
+
+from notion_tasks_mcp.result import Result
 
 if TYPE_CHECKING:
     from notion_tasks_mcp.actions.context import Context
@@ -40,13 +42,7 @@ class Write(Arguments):
     dry_run: bool = arg("preview only", default=False, also=("preview",))
 
 
-@dataclass(frozen=True)
-class Reply:
-    text: str
-    data: dict[str, Any] = field(default_factory=dict)
-    """The same as plain values, for programs."""
-    change: str | None = None
-
+Reply = Result
 
 Handler = Callable[["Context", Any], Awaitable["Reply | Plan"]]
 
@@ -62,6 +58,7 @@ class Action:
     listed: str | None
     """Its line in `tools/list`, for the common actions. Every token here is paid on every turn."""
     also: tuple[str, ...]
+    needs_api_flag: bool = False
 
     @property
     def writes(self) -> bool:
@@ -73,7 +70,7 @@ class Action:
 
 
 def action(
-    *, example: dict[str, Any], listed: str | None = None, also: tuple[str, ...] = ()
+    *, example: dict[str, Any], listed: str | None = None, also: tuple[str, ...] = (), needs_api_flag: bool = False
 ) -> Callable[[Handler], Action]:
     """Declare `async def some_name(ctx: Context, args: SomeArguments)` as the action `someName`.
 
@@ -83,6 +80,6 @@ def action(
     def declare(handler: Handler) -> Action:
         arguments = get_type_hints(handler)["args"]
         doc = inspect.cleandoc(handler.__doc__ or "")
-        return Action(to_camel(handler.__name__), handler, arguments, doc, example, listed, also)
+        return Action(to_camel(handler.__name__), handler, arguments, doc, example, listed, also, needs_api_flag)
 
     return declare

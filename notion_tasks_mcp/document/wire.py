@@ -121,7 +121,7 @@ def content_to_api(block: Block) -> Json:
 def block_to_api(block: Block) -> Json:
     """A block and all its children in the shape of a request. The caller keeps it within Notion's limits."""
     body = content_to_api(block)
-    if block.children and not block.is_mirror:
+    if (block.children and not block.is_mirror) or block.type == "column":
         body["children"] = [block_to_api(child) for child in block.children]
     return {"type": block.type, block.type: body}
 

@@ -98,7 +98,8 @@ class Api:
             await self._take_turn(path)
             before_send()
             with anyio.CancelScope(shield=True):  # a write under way is seen to its end, so that it can be recorded
-                return await self._door.connection.send(method, path, body, None, None)
+                outcome = await self._door.connection.send(method, path, body, None, None)
+            return outcome
 
         return await self._retrying(attempt, lambda failure: failure.never_sent and failure.is_passing, of_write=True)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 
 from notion_tasks_mcp.document.richtext import Json
-from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, listing, shorten
+from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, NotionError, listing, shorten
 from notion_tasks_mcp.ids import Link, compact, parse_link
 from notion_tasks_mcp.notion.concurrency import each
 from notion_tasks_mcp.notion.door import Api
@@ -179,7 +179,12 @@ class Names:
         if key not in self._hits:
             if trashed and not only:  # the trash can be searched only through a filter, which needs a kind
                 return [hit for kind in ("page", "data_source") for hit in await self._search(query, kind, True)]
-            self._hits[key] = [hit async for hit in search(self._api, query, only, SEARCH_PAGES, trashed=trashed)]
+            try:
+                self._hits[key] = [hit async for hit in search(self._api, query, only, SEARCH_PAGES, trashed=trashed)]
+            except NotionError as error:
+                if not (trashed and error.status == 400):  # not every description of the API has that filter
+                    raise
+                self._hits[key] = []
         return self._hits[key]
 
     async def _not_found(self, name: str, prefer: str | None, only: str | None, trashed: bool) -> NotFound:

@@ -1,0 +1,214 @@
+"""Applies the steps of one stage, each exactly once."""
+
+from collections import deque
+from contextlib import suppress
+from itertools import takewhile
+
+from notion_tasks_mcp.changes.account import bound_ids
+from notion_tasks_mcp.changes.encoding import decode, encode
+from notion_tasks_mcp.changes.journal import Entry, Journal, Stage
+from notion_tasks_mcp.changes.readback import ReadBack
+from notion_tasks_mcp.changes.steps import Append, Bound, Create, ObjectStep, RemoveBlock, Step, Trash
+from notion_tasks_mcp.changes.unreachable import unlink_unreachable
+from notion_tasks_mcp.errors import NotionError, NotionTasksError, UnknownOutcome, counted
+from notion_tasks_mcp.notion.concurrency import each
+from notion_tasks_mcp.notion.door import MAX_THROTTLED_TRIES, MAX_TRIES, PAGE_SIZE, backoff
+from notion_tasks_mcp.notion.names import fold
+from notion_tasks_mcp.notion.session import Session
+from notion_tasks_mcp.notion.uploads import UPLOAD_LIFE_SECONDS, Uploads
+
+# Time for a request that is still under way in Notion to land, before we look for it.
+SETTLE_SECONDS = 1.0
+RECOUNT_AFTER_SECONDS = 2.0
+# One request at a time falls short of the allowed rate once each takes over a third of a second.
+ROW_WORKERS = 3
+
+
+class Execution:
+    def __init__(self, session: Session, journal: Journal, stage: Stage) -> None:
+        self._session = session
+        self._api = session.api
+        self._journal = journal
+        self._renames = journal.renames()
+        self.stage = stage
+        self.entries = journal.entries(stage)
+        self.ids = bound_ids(self.entries)
+        self._made = set(self.ids.values())
+        self._read_back = ReadBack(self._api, lambda found: found in self._made or journal.knows(found))
+        self._finished = sum(entry.state in ("done", "skipped") for entry in self.entries)
+
+    def step(self, entry: Entry) -> Step:
+        """With every id that is known by now."""
+        return decode(entry.text, self.ids, self._renames)
+
+    def note(self, line: str) -> None:
+        if line not in self.stage.about["receipt"]:
+            self.stage.about["receipt"].append(line)
+
+    def skip(self, entry: Entry) -> None:
+        entry.state = "skipped"
+        self._journal.save(self.stage, entry)
+
+    async def run(self) -> None:
+        waiting = deque(entry for entry in self.entries if entry.state in ("pending", "sent"))
+        self._api.activity.report(self._finished, len(self.entries), "steps")
+        while waiting:
+            if rows := self._leading_rows(waiting):
+                await self._apply_side_by_side(deque(waiting.popleft() for _ in range(rows)))
+            else:
+                await self._apply(waiting.popleft())
+        await self._remove_duplicates()
+        renames = {old: self.ids[new] for old, new in self.stage.about["renames"].items() if new in self.ids}
+        self._journal.finish_stage(self.stage, renames)
+
+    async def settle(self) -> None:
+        """Learn what became of the steps in doubt, sending none of them."""
+        for entry in self.entries:
+            if entry.state == "sent":
+                await self._was_saved(entry, self.step(entry), None)
+        await self._remove_duplicates()
+
+    def _leading_rows(self, waiting: deque[Entry]) -> int:
+        seen: set[str] = set()
+
+        def is_another_row(entry: Entry) -> bool:
+            row = self.step(entry).row_id
+            if row is None or row in seen:
+                return False
+            seen.add(row)
+            return True
+
+        return sum(1 for _ in takewhile(is_another_row, waiting))
+
+    async def _apply_side_by_side(self, entries: deque[Entry]) -> None:
+        async def work(_: int) -> None:
+            while entries:
+                await self._apply(entries.popleft())
+
+        await each(work, range(ROW_WORKERS))
+
+    async def _apply(self, entry: Entry) -> None:
+        await self._renew_uploads(entry)
+        step = self.step(entry)
+        method, path, _ = step.request()
+        if method == "GET":
+            self._record(entry, step, step.bound(await self._api.get(path, _listing_query(path))))
+            return
+        doubt: UnknownOutcome | None = None
+        tries = 0
+        while not (entry.state == "sent" and await self._was_saved(entry, step, doubt)):
+            if doubt:
+                tries += 1
+                throttled = doubt.details.get("throttled")
+                if not doubt.details.get("passing") or tries >= (MAX_THROTTLED_TRIES if throttled else MAX_TRIES):
+                    raise doubt
+                if not throttled:
+                    await self._api.clock.sleep(backoff(tries - 1))
+            try:
+                await self._send(entry, step)
+                return
+            except UnknownOutcome as error:
+                doubt = error
+            except NotionError as error:
+                doubt = None
+                if not await self._recover(entry, step, error):
+                    raise
+                if entry.state == "done":
+                    return
+
+    async def _send(self, entry: Entry, step: Step) -> None:
+        state_before = entry.state
+
+        def mark_sent() -> None:
+            entry.resent = entry.resent or (state_before == "sent" and step.creates)
+            entry.state, entry.sent_at = "sent", entry.sent_at or self._api.notion_time()
+            self._journal.save(self.stage, entry)
+
+        try:
+            reply = await self._api.write(*step.request(), before_send=mark_sent)
+        except NotionError as error:
+            if not isinstance(error, UnknownOutcome):
+                entry.state = state_before
+                self._journal.save(self.stage, entry)
+            raise
+        self._record(entry, step, step.bound(reply))
+
+    async def _was_saved(self, entry: Entry, step: Step, doubt: UnknownOutcome | None) -> bool:
+        bound = await self._read_back.committed(step, doubt.details if doubt else {})
+        if bound is None:
+            if step.creates:
+                await self._api.clock.sleep(SETTLE_SECONDS)
+            bound = next(iter(await self._read_back.copies(step, entry.sent_at or 0)), None)
+        if bound is not None:
+            self._record(entry, step, bound)
+        return bound is not None
+
+    async def _recover(self, entry: Entry, step: Step, refusal: NotionError) -> bool:
+        """Deal with the two refusals that need not stop a change."""
+        if refusal.status not in (400, 404):
+            return False
+        if isinstance(step, Trash | RemoveBlock):  # Notion refuses to trash what is in the trash already
+            return refusal.status == 400 and await self._was_saved(entry, step, None)
+        notes = await unlink_unreachable(self._api, step)
+        for line in notes:
+            self.note(line)
+            entry.text = encode(step)
+        return bool(notes)
+
+    def _record(self, entry: Entry, step: Step, bound: Bound) -> None:
+        entry.state = "done"
+        entry.bound |= bound
+        self.ids |= bound
+        self._made.update(bound.values())
+        self._journal.save(self.stage, entry, _titles(step, bound))
+        self._finished += 1
+        self._api.activity.report(self._finished, len(self.entries), "steps")
+
+    async def _renew_uploads(self, entry: Entry) -> None:
+        for upload_id, origin in self.stage.about["uploads"].items():
+            if self._api.clock.time() - origin["time"] > UPLOAD_LIFE_SECONDS and upload_id in entry.text:
+                entry.text = entry.text.replace(upload_id, await Uploads(self._session).again(origin))
+
+    async def _remove_duplicates(self) -> None:
+        """A first try can land after the read-back that missed it. Whatever matches now is ours, and one too many."""
+        resent = [entry for entry in self.entries if entry.resent and entry.state == "done"]
+        if resent:
+            await self._api.clock.sleep(RECOUNT_AFTER_SECONDS)
+        for entry in resent:
+            step = self.step(entry)
+            try:
+                for extra in await self._read_back.copies(step, entry.sent_at or 0):
+                    await self._discard(step, extra)
+            except NotionTasksError:
+                self.note("A request had to be sent twice, and the check for a duplicate failed. Look for one.")
+                continue
+            entry.resent = False
+            self._journal.save(self.stage, entry)
+
+    async def _discard(self, step: Step, extra: Bound) -> None:
+        assert isinstance(step, Create | Append)
+        kind, ids = (step.kind, [extra[step.id]]) if isinstance(step, Create) else ("block", list(extra.values()))
+        for duplicate in ids:
+            removal = Trash(kind=kind, id=duplicate)
+            with suppress(UnknownOutcome):
+                await self._api.write(*removal.request())
+                continue
+            if not await self._read_back.copies(removal, 0):
+                await self._api.repeatable(*removal.request())
+        self.note(f"Removed {counted(len(ids), 'duplicate')} that a resent request had caused.")
+
+
+def _listing_query(path: str) -> dict[str, int] | None:
+    return {"page_size": PAGE_SIZE} if path.endswith("/children") else None
+
+
+def _titles(step: Step, bound: Bound) -> list[tuple[str, str, str]]:
+    """What a search would not show yet."""
+    if not isinstance(step, ObjectStep) or step.kind == "block":
+        return []
+    title = fold(step.title) if step.kind in ("page", "database", "data_source") else ""
+    if isinstance(step, Create) and step.first_source:  # searches find a database by its data source
+        return [("data_source", bound[step.first_source], title), ("database", bound[step.id], "")]
+    if step.kind == "database":
+        return [("data_source", source, title) for source in step.sources]
+    return [(step.kind, bound.get(step.id, step.id), title)]

@@ -1,0 +1,225 @@
+"""The record of changes: every step is here, with what its inverse needs, before it is sent."""
+
+import json
+import secrets
+import sqlite3
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any
+
+from notion_tasks_mcp.changes.encoding import encode
+from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.changes.steps import Bound
+from notion_tasks_mcp.changes.store import Store
+from notion_tasks_mcp.clock import Clock
+
+KEPT_DAYS = 30
+REMEMBERED_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Change:
+    id: str
+    action: str
+    params: dict[str, Any]
+    """Kept only for a batch, which a resume starts over."""
+    state: str
+    """running, stopped, done or undone."""
+    started: float
+    root: str | None
+    undoes: str | None
+    error: str
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One plan. A batch or an undo has several, each made once the one before has been applied."""
+
+    change: str
+    number: int
+    about: dict[str, Any]
+    """The plan apart from its steps: `receipt`, `data`, `touches`, `uploads`, `renames`, `reverts`."""
+    state: str
+    """open, done or undone."""
+
+
+@dataclass
+class Entry:
+    number: int
+    text: str
+    state: str
+    """pending, sent (the outcome is unknown), done or skipped."""
+    sent_at: float | None
+    """Notion's time at the first try."""
+    resent: bool
+    bound: Bound
+
+
+class Journal:
+    """One token's part of the store."""
+
+    def __init__(self, store: Store, token: str, clock: Clock) -> None:
+        self.store = store
+        self.owner = sha256(f"notion-tasks-mcp journal {token}".encode(errors="replace")).hexdigest()[:32]
+        self._clock = clock
+
+    def open_change(self, action: str, params: dict[str, Any], call: str, root: str | None, undoes: str | None) -> str:
+        now, params_text = self._clock.time(), json.dumps(params, default=str)
+        with self.store.transaction() as db:
+            db.execute("delete from changes where updated < ?", [now - KEPT_DAYS * 86400])
+            db.execute("delete from titles where time < ?", [now - KEPT_DAYS * 86400])
+            change_id = _new_id()
+            while db.execute("select 1 from changes where id = ?", [change_id]).fetchone():
+                change_id = _new_id()
+            db.execute(
+                "insert into changes (id, owner, action, params, call, state, holder, started, updated, root, undoes)"
+                " values (?, ?, ?, ?, ?, 'running', ?, ?, ?, ?, ?)",
+                [change_id, self.owner, action, params_text, call, self.store.holder, now, now, root, undoes],
+            )
+        return change_id
+
+    def take(self, change_id: str) -> bool:
+        """Mark a change as being worked on here, unless it is being worked on already."""
+        with self.store.transaction() as db:
+            row = db.execute("select state, holder from changes where id = ?", [change_id]).fetchone()
+            if row["state"] == "running" and self.store.is_alive(row["holder"]):
+                return False
+            db.execute("update changes set state = 'running', holder = ? where id = ?", [self.store.holder, change_id])
+        return True
+
+    def close_change(self, change_id: str, state: str, error: str = "") -> None:
+        query = "update changes set state = ?, error = ?, updated = ? where id = ?"
+        self.store.write(query, [state, error, self._clock.time(), change_id])
+
+    def mark_reported(self, change_id: str) -> None:
+        self.store.write("update changes set reported = 1 where id = ?", [change_id])
+
+    def change(self, change_id: str) -> Change | None:
+        return next(iter(self._changes("id = ?", [change_id], 1)), None)
+
+    def recent(self, root: str | None, limit: int) -> list[Change]:
+        return self._changes("(? is null or root = ?)", [root, root], limit)
+
+    def unfinished_undo(self, change_id: str) -> Change | None:
+        return next(iter(self._changes("undoes = ? and state in ('running', 'stopped')", [change_id], 1)), None)
+
+    def interrupted(self, call: str) -> Change | None:
+        """The same call, made within the hour by a caller who never heard how it ended."""
+        since = self._clock.time() - REMEMBERED_SECONDS
+        found = self._changes("call = ? and not reported and updated > ?", [call, since], 1)
+        return next((change for change in found if change.state != "undone"), None)
+
+    def _changes(self, condition: str, values: Sequence[object], limit: int) -> list[Change]:
+        query = f"select * from changes where owner = ? and {condition} order by rowid desc limit {limit}"
+        return [self._change(row) for row in self.store.read(query, [self.owner, *values])]
+
+    def _change(self, row: sqlite3.Row) -> Change:
+        state, error = row["state"], row["error"]
+        if state == "running" and not self.store.is_alive(row["holder"]):
+            state, error = "stopped", "The process that ran it ended."
+        params = json.loads(row["params"])
+        return Change(row["id"], row["action"], params, state, row["started"], row["root"], row["undoes"], error)
+
+    def add_stage(self, change_id: str, plan: Plan, reverts: int | None) -> Stage:
+        about = {
+            "receipt": plan.receipt(),
+            "data": plan.data,
+            "touches": sorted(plan.touches),
+            "uploads": plan.uploads,
+            "renames": plan.renames,
+            "reverts": reverts,
+        }
+        texts = [encode(step) for step in plan.steps]
+        with self.store.transaction() as db:
+            number = db.execute("select count(*) from stages where change = ?", [change_id]).fetchone()[0]
+            db.execute("insert into stages values (?, ?, ?, 'open')", [change_id, number, json.dumps(about)])
+            db.executemany(
+                "insert into steps (change, stage, number, step) values (?, ?, ?, ?)",
+                ((change_id, number, index, text) for index, text in enumerate(texts)),
+            )
+        return Stage(change_id, number, about, "open")
+
+    def stages(self, change_id: str) -> list[Stage]:
+        rows = self.store.read("select * from stages where change = ? order by number", [change_id])
+        return [Stage(change_id, row["number"], json.loads(row["about"]), row["state"]) for row in rows]
+
+    def finish_stage(self, stage: Stage, renames: dict[str, str]) -> None:
+        """In one transaction, so that a crash cannot leave an undo done and its target not marked."""
+        with self.store.transaction() as db:
+            key = [stage.change, stage.number]
+            db.execute("update stages set state = 'done', about = ? where change = ? and number = ?",
+                       [json.dumps(stage.about), *key])  # fmt: skip
+            db.execute(
+                "update stages set state = 'undone' where number = ?"
+                " and change = (select undoes from changes where id = ?)",
+                [stage.about["reverts"], stage.change],
+            )
+            db.executemany(
+                "insert or replace into renames values (?, ?, ?, ?)",
+                ((self.owner, old, new, stage.change) for old, new in renames.items()),
+            )
+
+    def reinstate(self, change_id: str, numbers: Iterable[int]) -> None:
+        """These stages stand again, because their undo was undone."""
+        with self.store.transaction() as db:
+            for number in numbers:
+                pending = "select 1 from steps where change = ?1 and stage = ?2 and state in ('pending', 'sent')"
+                state = f"case when exists ({pending}) then 'open' else 'done' end"
+                db.execute(f"update stages set state = {state} where change = ?1 and number = ?2", [change_id, number])
+            unfinished = "select 1 from stages where change = ?1 and state = 'open'"
+            state = f"case when exists ({unfinished}) then 'stopped' else 'done' end"
+            db.execute(f"update changes set state = {state} where id = ?1", [change_id])
+
+    def entries(self, stage: Stage) -> list[Entry]:
+        query = "select * from steps where change = ? and stage = ? order by number"
+        return [
+            Entry(row["number"], row["step"], row["state"], row["sent_at"], row["resent"], json.loads(row["bound"]))
+            for row in self.store.read(query, [stage.change, stage.number])
+        ]
+
+    def save(self, stage: Stage, entry: Entry, titles: Iterable[tuple[str, str, str]] = ()) -> None:
+        """`titles` are the kind, id and folded title of what the step created, renamed, trashed or restored."""
+        now = self._clock.time()
+        with self.store.transaction() as db:
+            db.execute(
+                "update steps set step = ?, state = ?, sent_at = ?, resent = ?, bound = ?"
+                " where change = ? and stage = ? and number = ?",
+                [
+                    *(entry.text, entry.state, entry.sent_at, entry.resent, json.dumps(entry.bound)),
+                    *(stage.change, stage.number, entry.number),
+                ],
+            )
+            db.execute("update changes set updated = ? where id = ?", [now, stage.change])
+            db.executemany("insert or replace into titles values (?, ?, ?, ?, ?)",
+                           ((self.owner, *title, now) for title in titles))  # fmt: skip
+
+    def step_counts(self, change_id: str) -> tuple[int, int]:
+        query = "select total(state in ('done', 'skipped')), count(*) from steps where change = ?"
+        done, total = self.store.read(query, [change_id])[0]
+        return int(done), total
+
+    def titled(self, title: str) -> list[tuple[str, str]]:
+        query = "select kind, id from titles where owner = ? and title = ? and time > ? order by time desc limit 10"
+        rows = self.store.read(query, [self.owner, title, self._clock.time() - REMEMBERED_SECONDS])
+        return [(row["kind"], row["id"]) for row in rows]
+
+    def knows(self, item_id: str) -> bool:
+        """Whether a recorded step accounts for this object."""
+        return bool(self.store.read("select 1 from titles where owner = ? and id = ?", [self.owner, item_id]))
+
+    def renames(self) -> dict[str, str]:
+        return dict(map(tuple, self.store.read("select old, new from renames where owner = ?", [self.owner])))
+
+    def latest_write(self) -> str | None:
+        """The change made by this token's latest write, or None if that write changed nothing."""
+        rows = self.store.read("select change from latest where owner = ?", [self.owner])
+        return rows[0]["change"] if rows else None
+
+    def note_write(self, change_id: str | None) -> None:
+        if change_id or self.latest_write():
+            self.store.write("insert or replace into latest values (?, ?)", [self.owner, change_id])
+
+
+def _new_id() -> str:
+    return f"c{secrets.randbelow(10**6):06}"

@@ -1,0 +1,51 @@
+"""What a write action returns: the steps to take, and what to say about them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from notion_tasks_mcp.changes.steps import Step
+from notion_tasks_mcp.document.richtext import Json
+
+NOTES_SHOWN = 12
+_PAST = {"copy": "copied", "split": "split", "set": "set", "undo": "undid", "send": "sent", "write": "wrote"}
+
+
+@dataclass
+class Plan:
+    """Ids of things still to be created are placeholders, in the steps and in the words alike."""
+
+    steps: list[Step] = field(default_factory=list)
+    summary: list[tuple[str, str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """Warnings, and what could not be done or cannot be undone."""
+    preview: list[str] = field(default_factory=list)
+    """Detail shown only in a dry run."""
+    data: dict[str, Any] = field(default_factory=dict)
+    touches: set[str] = field(default_factory=set)
+    """The existing pages and data sources that it changes. Two plans that share one never interleave."""
+    uploads: dict[str, Json] = field(default_factory=dict)
+    """Where each upload came from, so that it can be repeated if it expires before its step."""
+    renames: dict[str, str] = field(default_factory=dict)
+    """Blocks that an undo rebuilds: the old id, and the new one's placeholder."""
+
+    def say(self, verb: str, rest: str) -> None:
+        """Add a line to the receipt. The verb is in its base form, so that a dry run can say "Would create"."""
+        self.summary.append((verb, rest))
+
+    def receipt(self) -> list[str]:
+        done = [f"{_past(verb).capitalize()} {rest}" if verb else rest for verb, rest in self.summary]
+        return [*done, *self._distinct_notes()]
+
+    def dry_receipt(self) -> list[str]:
+        would = [f"Would {verb} {rest}" if verb else rest for verb, rest in self.summary]
+        return [*would, *self.preview, *self._distinct_notes()]
+
+    def _distinct_notes(self) -> list[str]:
+        notes = list(dict.fromkeys(self.notes))
+        if len(notes) <= NOTES_SHOWN + 1:
+            return notes
+        return [*notes[:NOTES_SHOWN], f"And {len(notes) - NOTES_SHOWN} more notes of these kinds."]
+
+
+def _past(verb: str) -> str:
+    return _PAST.get(verb) or verb.removesuffix("e") + "ed"

@@ -1,0 +1,168 @@
+"""Takes one write call from its plan to its receipt."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import anyio
+
+from notion_tasks_mcp.changes.account import describe_standing, effects, stage_result, standing
+from notion_tasks_mcp.changes.claims import POLL_SECONDS, Claims
+from notion_tasks_mcp.changes.encoding import PLACEHOLDER
+from notion_tasks_mcp.changes.executor import Execution
+from notion_tasks_mcp.changes.journal import Journal, Stage
+from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.errors import NotionError, NotionTasksError, PartialChange, counted
+from notion_tasks_mcp.notion.activity import Activity
+from notion_tasks_mcp.notion.session import Session, Shared
+from notion_tasks_mcp.result import Result
+
+Planner = Callable[[], Awaitable[Plan | Result]]
+
+
+@dataclass(eq=False)
+class Caller:
+    """Whose latest write a bare `undo` means."""
+
+    scope: str = "connection"
+    """One of "connection"; "token" for a shell, where each call is a new process; "none" with no session to go by."""
+    latest: str | None = None
+
+
+@dataclass(frozen=True)
+class Call:
+    action: str
+    key: str
+    """The same for a repeat of the call."""
+    caller: Caller
+    previous: str | None = None
+    """The change made by the caller's write before this one."""
+    params: dict[str, Any] = field(default_factory=dict)
+
+
+def preview(plan: Plan) -> Result:
+    requests = counted(len(plan.steps), "request")
+    head = f"Dry run: nothing was written. It takes {requests}." if plan.steps else "Dry run: nothing would change."
+    text = PLACEHOLDER.sub("new", "\n".join([head, *plan.dry_receipt()]))
+    return Result(text, {"dryRun": True, "requests": len(plan.steps), "effects": effects(plan.steps)})
+
+
+def with_change_id(result: Result, change_id: str | None) -> Result:
+    if change_id is None:
+        return result
+    return replace(result, text=f"{result.text}\nChange {change_id}", change=change_id)
+
+
+class Runner:
+    """A change is opened in the journal by the first plan that has a step."""
+
+    def __init__(
+        self, journal: Journal, shared: Shared, activity: Activity, call: Call, stop_job: Callable[[str], None]
+    ) -> None:
+        self.journal = journal
+        self.call = call
+        self.stop_job = stop_job
+        self.change_id: str | None = None
+        self.undoes: str | None = None
+        self._shared = shared
+        self._activity = activity
+
+    def session(self) -> Session:
+        return Session(self._shared, self._activity)
+
+    def another(self, action: str) -> "Runner":
+        """For a change of its own that this call makes on the side: the undo of a failed batch."""
+        return Runner(self.journal, self._shared, self._activity, Call(action, "", Caller("none")), self.stop_job)
+
+    async def write(self, make_plan: Planner) -> Result:
+        async with self.recording():
+            result = await self.apply(make_plan)
+        return with_change_id(result, self.change_id)
+
+    async def apply(self, make_plan: Planner, *, reverts: int | None = None) -> Result:
+        """Plan one stage and carry it out. `reverts` is the stage that it undoes."""
+        claims = Claims(self.journal.store)
+        try:
+            while True:
+                planned_at = claims.mark()
+                plan = await make_plan()
+                if isinstance(plan, Result):
+                    return plan
+                if await claims.acquire(plan.touches, planned_at):
+                    break
+            if not plan.steps and reverts is None:
+                return Result("\n".join(plan.receipt()), plan.data)
+            stage = self.journal.add_stage(self.change_id or await self._open(), plan, reverts)
+            return await self._execute(Execution(self.session(), self.journal, stage))
+        finally:
+            claims.release()
+
+    async def finish(self, stage: Stage, check: Callable[[Execution], Awaitable[None]]) -> Result:
+        """Carry out the rest of a stage that stopped. `check` may first skip steps that are no longer right."""
+        claims = Claims(self.journal.store)
+        try:
+            await claims.acquire(stage.about["touches"], 0)
+            execution = Execution(self.session(), self.journal, stage)
+            await check(execution)
+            return await self._execute(execution)
+        finally:
+            claims.release()
+
+    async def take_over(self, change_id: str) -> None:
+        """Make an earlier change this call's own, once nobody else is working on it."""
+        await self.wait_for(change_id)
+        self._adopt(change_id)
+
+    async def wait_for(self, change_id: str) -> None:
+        while not self.journal.take(change_id):
+            await anyio.sleep(POLL_SECONDS)
+
+    @asynccontextmanager
+    async def recording(self) -> AsyncIterator[None]:
+        """However the work inside ends, the journal and the error both say what stands."""
+        try:
+            yield
+        except NotionTasksError as error:
+            if self.change_id is None:
+                raise
+            raise self._stopped(error) from None
+        except BaseException as error:
+            if self.change_id:
+                cause = "An internal error." if isinstance(error, Exception) else "It was cancelled."
+                self.journal.close_change(self.change_id, "stopped", cause)
+            raise
+        if self.change_id:
+            self.journal.close_change(self.change_id, "done")
+
+    def _stopped(self, error: NotionTasksError) -> NotionTasksError:
+        assert self.change_id
+        self.journal.close_change(self.change_id, "stopped", str(error))
+        words = standing(self.journal, self.change_id)
+        if words.keys() & {"done", "sent"}:
+            return PartialChange(
+                f"Stopped midway. {error}\n{describe_standing(words)}\n"
+                f"resume finishes change {self.change_id}; undo reverts it.",
+                change=self.change_id,
+            )
+        text = f"{error}\nNothing was changed."
+        if not (isinstance(error, NotionError) and error.status == 400):
+            text += f" resume tries change {self.change_id} again."
+        error.args = (text,)
+        return error
+
+    async def _open(self) -> str:
+        root = await self.session().reach.root_id()
+        change_id = self.journal.open_change(self.call.action, self.call.params, self.call.key, root, self.undoes)
+        self._adopt(change_id)
+        return change_id
+
+    def _adopt(self, change_id: str) -> None:
+        self.change_id = change_id
+        if self.call.key:
+            self._activity.change = self.call.caller.latest = change_id
+            self.journal.note_write(change_id)
+
+    async def _execute(self, execution: Execution) -> Result:
+        await execution.run()
+        return stage_result(execution.stage, execution.ids)

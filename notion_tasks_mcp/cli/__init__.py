@@ -1,0 +1,59 @@
+"""The command line. Each command imports what it needs, and only this package reads the environment."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from notion_tasks_mcp import __version__
+from notion_tasks_mcp.errors import NotionTasksError
+
+COMMANDS = {
+    "serve": "serve MCP (the default command)",
+    "call": "run one action from the shell",
+    "describe": "show the actions, or the manual of one",
+    "demo": "watch a real MCP client run the three headline actions on a sample workspace",
+    "footprint": "count the tokens that a server's tool list costs",
+    "emulator": "serve a local Notion on loopback",
+}
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    name = _take_command(words)
+    command = import_module(f"{__package__}.{name or 'serve'}")
+    parser = _parser(name)
+    command.add_arguments(parser)
+    args = parser.parse_args(words)
+    try:
+        return int(command.run(args))
+    except NotionTasksError as error:
+        print(error, file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _take_command(words: list[str]) -> str | None:
+    """Flags may come before the command, as in `--demo call search`."""
+    from notion_tasks_mcp.cli.options import FLAGS_WITH_VALUES
+
+    for index, word in enumerate(words):
+        if word in COMMANDS and (index == 0 or words[index - 1] not in FLAGS_WITH_VALUES):
+            return words.pop(index)
+    return None
+
+
+def _parser(name: str | None) -> argparse.ArgumentParser:
+    if name:
+        return argparse.ArgumentParser(prog=f"notion-tasks-mcp {name}", description=COMMANDS[name])
+    parser = argparse.ArgumentParser(
+        prog="notion-tasks-mcp",
+        usage="%(prog)s [COMMAND] [options]",
+        description="A task-level MCP server for Notion. The token comes from NOTION_TOKEN.\n\ncommands:\n"
+        + "\n".join(f"  {command:<11}{about}" for command, about in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    return parser

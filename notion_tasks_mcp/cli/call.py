@@ -1,0 +1,64 @@
+"""`notion-tasks-mcp call`."""
+
+import argparse
+import json
+import sys
+from typing import TYPE_CHECKING
+
+from notion_tasks_mcp.cli.options import add_workspace_flags, workspaces
+
+if TYPE_CHECKING:
+    from notion_tasks_mcp.result import Result
+    from notion_tasks_mcp.workspace import Workspace
+
+BAR_WIDTH = 30
+CLEAR_LINE = "\r\033[K"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("action", help="see `notion-tasks-mcp describe`")
+    parser.add_argument("params", nargs="?", metavar="JSON", help="the arguments; or - or a pipe for standard input")
+    parser.add_argument("--json", action="store_true", help="print the text, the data and the change id as JSON")
+    add_workspace_flags(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    import anyio
+
+    params = _params(args.params)
+    with workspaces(args) as workspace_for:
+        try:
+            result = anyio.run(_call, workspace_for(None), args, params)
+        except KeyboardInterrupt:
+            print("Stopped. `call getChanges` says what stands; resume or undo settles it.", file=sys.stderr)
+            raise
+    print(json.dumps(vars(result), ensure_ascii=False, default=str) if args.json else result.text)
+    return 0
+
+
+def _params(given: str | None) -> str:
+    if given not in (None, "-"):
+        return str(given)
+    if given is None and (sys.stdin is None or sys.stdin.isatty()):
+        return ""
+    from notion_tasks_mcp.markdown import decode_text
+
+    return decode_text(sys.stdin.buffer.read())
+
+
+async def _call(workspace: "Workspace", args: argparse.Namespace, params: str) -> "Result":
+    from notion_tasks_mcp.changes.runner import Caller
+
+    on_terminal = sys.stderr.isatty()
+    async with workspace:
+        try:
+            progress = _draw_bar if on_terminal else None
+            return await workspace.run(args.action, params, progress=progress, all_data=args.json, caller=Caller("token"))
+        finally:
+            if on_terminal:
+                print(CLEAR_LINE, end="", file=sys.stderr, flush=True)
+
+
+async def _draw_bar(done: int, total: int | None, message: str) -> None:
+    bar = f"[{'#' * (BAR_WIDTH * done // total):<{BAR_WIDTH}}] " if total else ""
+    print(f"{CLEAR_LINE}{bar}{message}", end="", file=sys.stderr, flush=True)

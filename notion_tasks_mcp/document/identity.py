@@ -1,0 +1,56 @@
+"""Recognising a block again, and telling whether it could be made again."""
+
+from collections.abc import Iterable
+
+from notion_tasks_mcp.document.blocks import CREATABLE_TYPES, SUBPAGES, Block, walk
+from notion_tasks_mcp.document.richtext import RichText, writable
+from notion_tasks_mcp.document.wire import is_writable_picture
+from notion_tasks_mcp.errors import shorten
+
+Fingerprint = tuple[object, ...]
+
+
+def fingerprint(block: Block) -> Fingerprint:
+    """Equal for a block as it was sent and as Notion returns it, which normalises runs, links and labels."""
+    props = block.props
+    return (block.type, *map(wording, block.texts()), props.get("checked", False), props.get("expression"))
+
+
+def wording(text: RichText) -> str:
+    return "".join("\0" if span.mention else span.text for span in map(writable, text)).strip()
+
+
+def can_create(block: Block) -> bool:
+    """Whether an append can make this block, leaving aside its children and its hosted files."""
+    if block.type == "link_to_page":
+        return any(key in block.props for key in ("page_id", "database_id", "comment_id"))
+    return block.type in CREATABLE_TYPES and not block.unreadable
+
+
+def has_hosted_icon(block: Block) -> bool:
+    return "icon" in block.props and not is_writable_picture(block.props["icon"])
+
+
+def irreplaceable(blocks: Iterable[Block]) -> list[Block]:
+    """The blocks whose copy could not stand in for them. Mirrors elsewhere hang on a synced original's id."""
+    return [b for b in walk(blocks, mirrors=False) if not can_create(b) or b.is_synced_original or has_hosted_icon(b)]
+
+
+def subpages_in(blocks: Iterable[Block]) -> list[Block]:
+    return [block for block in walk(blocks, mirrors=False) if block.type in SUBPAGES]
+
+
+def kind_of(block: Block) -> str:
+    if block.is_synced_original:
+        return "synced original"
+    kinds = {"child_page": "subpage", "child_database": "database"}
+    return kinds.get(block.type) or str(block.props.get("block_type") or block.type).replace("_", " ")
+
+
+def name_of(block: Block) -> str:
+    """How a receipt or an error refers to a block."""
+    words = block.words or next((inner.words for inner in walk(block.children) if inner.words), "")
+    detail = " with an uploaded icon" if has_hosted_icon(block) else ""
+    if block.unreadable and block.type in CREATABLE_TYPES:
+        detail = " whose content is not shared"
+    return f'{kind_of(block)} "{shorten(words, 40)}"{detail}' if words else kind_of(block) + detail

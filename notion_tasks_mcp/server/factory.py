@@ -1,0 +1,58 @@
+"""Builds the MCP server around a workspace."""
+
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Any
+
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+
+from notion_tasks_mcp import __version__
+from notion_tasks_mcp.changes.runner import Caller
+from notion_tasks_mcp.errors import NotionTasksError
+from notion_tasks_mcp.toolbox import Toolbox, ToolReply
+from notion_tasks_mcp.workspace import Workspace
+
+NAME = "notion-tasks-mcp"
+
+RequestContext = ServerRequestContext[Any, Any]
+# Gives a request the toolbox of its token and the caller of its session, for as long as the request lasts.
+Route = Callable[[RequestContext], AbstractAsyncContextManager[tuple[Toolbox, Caller]]]
+
+
+def create_server(workspace: Workspace, *, tools: Sequence[str] | None = None) -> Server[Any]:
+    """An MCP server for any transport. The caller keeps the workspace, and closes it."""
+    toolbox = Toolbox(workspace, tools)
+
+    @asynccontextmanager
+    async def route(ctx: RequestContext) -> AsyncIterator[tuple[Toolbox, Caller]]:
+        yield toolbox, ctx.lifespan_context if ctx.request is None else Caller("none")
+
+    return build_server(toolbox, route)
+
+
+def build_server(listed: Toolbox, route: Route) -> Server[Any]:
+    @asynccontextmanager
+    async def connection(_: Server[Any]) -> AsyncIterator[Caller]:
+        yield Caller()
+
+    async def list_tools(ctx: RequestContext, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+        tools = [
+            types.Tool(**tool, annotations=_annotations(listed.writes(tool["name"]))) for tool in listed.definitions()
+        ]
+        return types.ListToolsResult(tools=tools)
+
+    async def call_tool(ctx: RequestContext, params: types.CallToolRequestParams) -> types.CallToolResult:
+        try:
+            async with route(ctx) as (toolbox, caller):
+                progress = ctx.session.report_progress
+                reply = await toolbox.call(params.name, params.arguments, progress=progress, caller=caller)
+        except NotionTasksError as error:
+            reply = ToolReply(str(error), is_error=True)
+        return types.CallToolResult(content=[types.TextContent(type="text", text=reply.text)], is_error=reply.is_error)
+
+    return Server(NAME, version=__version__, lifespan=connection, on_list_tools=list_tools, on_call_tool=call_tool)
+
+
+def _annotations(writes: bool) -> types.ToolAnnotations:
+    return types.ToolAnnotations(read_only_hint=not writes, destructive_hint=writes)

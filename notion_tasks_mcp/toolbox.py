@@ -1,0 +1,131 @@
+"""The tools as a model sees them, with no MCP in between."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from notion_tasks_mcp.actions.arguments import ACTION_KEYS, as_object, squash, unwrap_call
+from notion_tasks_mcp.actions.declaration import Action
+from notion_tasks_mcp.actions.schemas import flat_schema
+from notion_tasks_mcp.changes.jobs import Progress
+from notion_tasks_mcp.changes.runner import Caller
+from notion_tasks_mcp.errors import InvalidInput, NotAllowed, NotionTasksError, shorten
+from notion_tasks_mcp.workspace import Workspace
+
+READ, WRITE, DESCRIBE = "notion_read", "notion_write", "notion_describe"
+# Clients give up after a minute or less, and a reply is promised within 45 seconds.
+REPLY_SECONDS = 40
+
+_INTRODUCTIONS = {
+    READ: "Read Notion as markdown. Name pages, databases and people by title, URL or id.",
+    WRITE: "Change Notion. No need to read first: a wrong name changes nothing and lists the right ones. "
+    "dryRun:true previews.",
+}
+_DESCRIBE = "Options and examples for an action or 'markdown' (callouts, columns). No topic: all actions."
+
+logger = logging.getLogger("notion_tasks_mcp")
+
+
+@dataclass(frozen=True)
+class ToolReply:
+    text: str
+    is_error: bool = False
+
+
+class Toolbox:
+    """`tools` names actions to offer as tools of their own, in place of the two dispatchers."""
+
+    def __init__(self, workspace: Workspace, tools: Sequence[str] | None = None) -> None:
+        self._workspace = workspace
+        self._catalog = workspace.catalog
+        self._chosen = {action.name: action for action in map(self._catalog.action, tools or ())}
+
+    def definitions(self) -> list[dict[str, Any]]:
+        """Each has a `name`, a `description` and an `input_schema`."""
+        if self._chosen:
+            tools = [_tool(a.name, a.doc, flat_schema(a)) for a in self._chosen.values()]
+        else:
+            groups = {name: [a for a in self._catalog.actions if a.writes == (name == WRITE)] for name in (READ, WRITE)}
+            tools = [_dispatcher(name, actions) for name, actions in groups.items() if actions]
+        return [*tools, _tool(DESCRIBE, _DESCRIBE, {"type": "object", "properties": {"topic": {"type": "string"}}})]
+
+    def writes(self, tool: str) -> bool:
+        return tool == WRITE or (tool in self._chosen and self._chosen[tool].writes)
+
+    async def call(
+        self,
+        tool: str,
+        arguments: Mapping[str, Any] | str | None = None,
+        *,
+        progress: Progress | None = None,
+        caller: Caller | None = None,
+    ) -> ToolReply:
+        """A failure is a reply too, which tells the model what to do next."""
+        try:
+            if tool == DESCRIBE:
+                return ToolReply(self._describe(as_object(arguments, "The arguments")))
+            action, params = self._addressed(tool, arguments, caller)
+            result = await self._workspace.run(
+                action, params, wait=REPLY_SECONDS, progress=progress, all_data=False, caller=caller
+            )
+            return ToolReply(_encodable(result.text))
+        except NotionTasksError as error:
+            return ToolReply(_encodable(str(error)), is_error=True)
+        except Exception as error:
+            logger.exception("%s failed", tool)
+            hint = " getChanges says whether anything was written." if self.writes(tool) else ""
+            return ToolReply(f"Internal error ({type(error).__name__}); the server's log has the details.{hint}", True)
+
+    def _addressed(
+        self, tool: str, arguments: Mapping[str, Any] | str | None, caller: Caller | None
+    ) -> tuple[str, dict[str, Any]]:
+        try:
+            given = as_object(arguments, "The arguments")
+            return (tool, given) if tool in self._chosen else self._dispatched(tool, given)
+        except NotionTasksError:
+            if self.writes(tool):
+                self._workspace.note_refused_write(caller)
+            raise
+
+    def _dispatched(self, tool: str, given: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+        if self._chosen or tool not in (READ, WRITE):
+            names = ", ".join(definition["name"] for definition in self.definitions())
+            raise InvalidInput(f'Unknown tool "{shorten(tool, 40)}". Tools: {names}.')
+        name, params = unwrap_call(given)
+        if name is None:
+            names = ", ".join(action.name for action in self._catalog.actions if action.writes == (tool == WRITE))
+            raise InvalidInput(f'Give an action, as in {{"action":"getPage","params":{{"page":"Title"}}}}: {names}.')
+        action = self._catalog.find(name)
+        if tool == READ and action and action.writes and action in self._catalog.actions:
+            raise NotAllowed(f"{action.name} changes Notion, so {READ} refuses it. Send it to {WRITE}.")
+        return name, params
+
+    def _describe(self, given: dict[str, Any]) -> str:
+        for key in given:
+            if squash(key) not in ("topic", "topics", "name", *ACTION_KEYS):
+                raise InvalidInput(f'Unknown key "{shorten(key, 40)}". {DESCRIBE} takes only topic.')
+        topics = [part for value in given.values() if value for part in _topics(value)]
+        return "\n\n".join(map(self._workspace.describe, dict.fromkeys(topics or [""])))
+
+
+def _topics(value: object) -> list[str]:
+    return [str(item) for item in value] if isinstance(value, list) else str(value).split(",")
+
+
+def _tool(name: str, description: str, schema: dict[str, Any]) -> dict[str, Any]:
+    return {"name": name, "description": description, "input_schema": schema}
+
+
+def _dispatcher(name: str, actions: Sequence[Action]) -> dict[str, Any]:
+    schema = {
+        "type": "object",
+        "properties": {"action": {"type": "string"}, "params": {"type": "object", "additionalProperties": True}},
+        "required": ["action"],
+    }
+    return _tool(name, "\n".join([_INTRODUCTIONS[name], *(a.listed for a in actions if a.listed)]), schema)
+
+
+def _encodable(text: str) -> str:
+    """Half a surrogate pair, quoted back from an argument, would break the transport."""
+    return text.encode("utf-8", "replace").decode()
