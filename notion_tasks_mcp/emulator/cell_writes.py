@@ -140,7 +140,7 @@ def follow_schema(call: Call, source: Source, before: dict[str, Property]) -> No
 
 def _converted(call: Call, page: Node, old: Property, new: Property) -> Any:
     if old.type in schemas.OPTION_TYPES and new.type in schemas.OPTION_TYPES:
-        return page.values.get(old.id, [])[: None if new.type == "multi_select" else 1]
+        return (page.values.get(old.id) or [])[: None if new.type == "multi_select" else 1]
     text = as_text(cells.operand(call, page, old)) if old.type in WRITABLE else ""
     if not text or new.type in schemas.TEXT_TYPES:
         return (rich_text.from_text(text) if new.type == "rich_text" else text) or None

@@ -27,7 +27,7 @@ def related(call: Call, page: Node, relation: Property) -> list[Node]:
 
 def chosen_options(page: Node, prop: Property) -> list[Json]:
     options = prop.config["options"]
-    chosen = [option for held in page.values.get(prop.id, ()) for option in options if option["id"] == held]
+    chosen = [option for held in page.values.get(prop.id) or () for option in options if option["id"] == held]
     return chosen or (options[:1] if prop.type == "status" else [])
 
 

@@ -122,17 +122,15 @@ def _runs_of(call: Call, token: re.Match[str]) -> list[Json]:
 
 
 def _mention_run(call: Call, kind: str, given: dict[str, str]) -> Json:
-    target: Json
-    if kind == "date":
-        target = {
-            key: "T".join(filter(None, (given[key], given.get(f"{key}Time"))))
-            for key in ("start", "end")
-            if key in given
-        }
-        if "timeZone" in given and all(map(times.has_time, target.values())):
-            target["time_zone"] = given["timeZone"]
-    else:
-        target = {"id": id_in(given.get("url", ""))}
+    if kind != "date":
+        # The target is not looked up: a page that mentions an unshared one must still be editable.
+        mention = {"type": kind, kind: {"id": id_in(given.get("url", ""))}}
+        return {"type": "mention", "mention": mention, "annotations": rich_text.PLAIN, "plain_text": None, "href": None}
+    target: Json = {
+        key: "T".join(filter(None, (given[key], given.get(f"{key}Time")))) for key in ("start", "end") if key in given
+    }
+    if "timeZone" in given and all(map(times.has_time, target.values())):
+        target["time_zone"] = given["timeZone"]
     return rich_text.parse_run(call, {"mention": {kind: target}}, "body.markdown")
 
 

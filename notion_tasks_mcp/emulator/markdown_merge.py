@@ -89,11 +89,11 @@ def _dropped(node: Node, kept: set[Node], whole: set[Node | None]) -> Iterator[N
 
 
 def _signature(call: Call, draft: Draft) -> str:
-    """What a block's own markdown says, without its children or the signature of a link."""
+    """What a block's own markdown says, without its children, signatures of links and labels of mentions."""
     if draft.type not in SPELLED_OUT:
         return draft.existing.id if draft.existing else ""
     written = markdown_writer.write(call, [Draft(draft.type, draft.content)])
-    return re.sub(r'\?X-Amz-[^")]*', "", written) + str(draft.content.get("table_width", ""))
+    return re.sub(r'\?X-Amz-[^")]*|[^>]*(?=</mention-)', "", written) + str(draft.content.get("table_width", ""))
 
 
 def _match(call: Call, parent: Node, drafts: list[Draft], named: set[Node]) -> None:

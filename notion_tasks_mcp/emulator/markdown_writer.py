@@ -36,7 +36,7 @@ def _lines(call: Call, drafts: list[Draft]) -> list[str]:
 
 
 def _indented(lines: list[str]) -> list[str]:
-    return [f"\t{line}" for line in lines]
+    return [line and f"\t{line}" for line in lines]
 
 
 def _element(tag: str, attributes: Json, inner: list[str]) -> list[str]:
