@@ -3,13 +3,17 @@ BIN := .venv/bin
 UV := .tools/bin/uv
 READY := .venv/.ready
 
-.PHONY: demo test lint lock
+.PHONY: demo test lint lock interop
 
 demo: $(READY)
 	@$(BIN)/notion-tasks-mcp demo
 
 test: $(READY)
 	$(BIN)/pytest -q -n auto
+
+interop: $(READY)
+	cd tests/interop && npm ci --ignore-scripts --no-audit --no-fund
+	$(BIN)/pytest -q -m node
 
 lint: $(READY)
 	$(BIN)/ruff check .
