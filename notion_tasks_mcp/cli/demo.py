@@ -69,6 +69,7 @@ def run(args: argparse.Namespace) -> int:
 
     print("A real MCP client, talking over stdio to `notion-tasks-mcp --demo`: a sample workspace on a local Notion.")
     show = _Show(counting=_can_count(), full=args.full)
+    sys.stdout.flush()
     try:
         return 0 if anyio.run(talk_to, our_server(os.environ, "--demo"), show.play, _TIMEOUT_SECONDS) else 1
     except NotionTasksError as error:
