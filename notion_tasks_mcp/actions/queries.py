@@ -1,0 +1,90 @@
+"""Reading databases."""
+
+from typing import TYPE_CHECKING, Any
+
+from notion_tasks_mcp.actions.context import Context
+from notion_tasks_mcp.actions.declaration import Arguments, LongRead, Reply, action, arg
+from notion_tasks_mcp.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from notion_tasks_mcp.tables.cells import Table
+    from notion_tasks_mcp.tables.sql.demand import Demand
+
+_DATABASE_NAMES = ("dataSource", "db", "table", "id", "url", "title")
+
+
+class QueryDatabase(LongRead):
+    database: str | None = arg("title, URL or id; a view's URL gives its rows", default=None, also=_DATABASE_NAMES)
+    where: str | dict[str, Any] | None = arg("SQL condition, or Notion's filter", default=None, also=("filter",))
+    sql: str | None = arg("a whole SELECT, in place of where", default=None, also=("query", "statement"))
+    columns: list[str] = arg("default all", default=[], also=("properties", "fields", "select", "filterProperties"))
+    sort: str | dict[str, Any] | list[Any] | None = arg('as "Due desc"', default=None, also=("orderBy", "order"))
+    view: str | None = arg("a view's name", default=None)
+    limit: int | None = arg("most rows to show", default=None, ge=1, also=("pageSize", "maxRows"))
+    ids: bool = arg("show every row's id", default=False, also=("includeIds", "showIds"))
+
+
+@action(
+    example={"sql": "select Owner, count(*) from \"Tasks\" where Due < today() and Status != 'Done' group by 1"},
+    listed="queryDatabase(database,where? or sql) SQLite: select ... from \"Title\"; Tags='x' tests membership",
+    also=("query", "queryDataSource", "sql", "getRows", "listRows"),
+)
+async def query_database(ctx: Context, args: QueryDatabase) -> Reply:
+    """List, filter, count or join the rows of databases, as a table.
+
+    SQL is SQLite's, with databases as tables and properties as columns; aggregates cover every row.
+    Text ignores case; on a list, = tests membership; != keeps empty values. More: describe sql.
+    """
+    from notion_tasks_mcp.tables.replies import table_reply
+    from notion_tasks_mcp.tables.sql.demand import Demand
+
+    cursor = (args.cursor or "0").strip('"')
+    if not (cursor.isdecimal() and len(cursor) < 10):
+        raise InvalidInput("That cursor is not from queryDatabase. Repeat the call with the one that its reply gave.")
+    start = int(cursor)
+    table = await _table(ctx, args, Demand(start, args.limit, None if ctx.all_data else args.max_chars))
+    wanted = slice(start, None if args.limit is None else start + args.limit)
+    data = {
+        "columns": table.columns,
+        "rows": [dict(zip(table.columns, row, strict=True)) for row in table.rows[wanted]],
+        **({} if table.ids is None else {"ids": table.ids[wanted]}),
+        "total": None if table.has_more else len(table.rows),
+        "complete": table.complete,
+    }
+    return Reply(table_reply(table, start=start, limit=args.limit, max_chars=args.max_chars, ids=args.ids), data)
+
+
+async def _table(ctx: Context, args: QueryDatabase, demand: "Demand") -> "Table":
+    from notion_tasks_mcp.notion.rows import read_table, run_sql
+    from notion_tasks_mcp.notion.schemas import schema_of
+    from notion_tasks_mcp.notion.views import through_view
+    from notion_tasks_mcp.tables.sql.clauses import is_whole_query, order_by
+
+    if args.sql and (args.where or args.columns or args.sort):
+        raise InvalidInput("Give sql alone, or where, columns and sort without it.")
+    where = args.sql or args.where
+    if args.database is None:
+        if args.view or not (isinstance(where, str) and (args.sql or is_whole_query(where))):
+            raise InvalidInput('Name the database, or give sql such as: select count(*) from "Tasks".')
+        return await run_sql(ctx, where, demand=demand)
+    source = await ctx.names.source(args.database)
+    if args.view:
+        source = await through_view(ctx, source, args.view)
+    sort = order_by(args.sort, await schema_of(ctx, source))
+    return await read_table(ctx, source, where, columns=args.columns, sort=sort, demand=demand)
+
+
+class GetDatabase(Arguments):
+    database: str = arg("title, URL or id", also=_DATABASE_NAMES)
+
+
+@action(
+    example={"database": "Tasks"},
+    listed="getDatabase(database)",
+    also=("getSchema", "describeDatabase", "retrieveDatabase", "getDataSource"),
+)
+async def get_database(ctx: Context, args: GetDatabase) -> Reply:
+    """Show a database's properties, options, relations, data sources, views and templates."""
+    from notion_tasks_mcp.notion.overview import overview
+
+    return Reply(*await overview(ctx, await ctx.names.database(args.database)))

@@ -1,0 +1,208 @@
+"""A data source's properties, and finding them by the names that callers use."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+from urllib.parse import unquote
+
+from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.errors import InvalidInput, NotAllowed, did_you_mean, listing, shorten
+
+Kind = Literal["text", "number", "bool", "date", "serial", "any"]
+
+RICH_TEXT_TYPES = ("title", "rich_text")
+STRING_TYPES = ("url", "email", "phone_number")
+OPTION_TYPES = ("select", "status", "multi_select")
+PERSON_TYPES = ("people", "created_by", "last_edited_by")
+TIMESTAMP_TYPES = ("created_time", "last_edited_time")
+LIST_TYPES = ("multi_select", "people", "relation", "files")
+WRITABLE_TYPES = frozenset(
+    (*RICH_TEXT_TYPES, *STRING_TYPES, *OPTION_TYPES, *LIST_TYPES, "number", "checkbox", "date", "place", "verification")
+)
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(TIMESTAMP_TYPES, "date"),
+    "date": "date",
+    "number": "number",
+    "checkbox": "bool",
+    "unique_id": "serial",
+    "formula": "any",
+}
+_LIST_ROLLUPS = ("show_original", "show_unique")
+_DATE_ROLLUPS = ("earliest_date", "latest_date", "date_range")
+_FORMULA_INPUT = re.compile(r'prop\(\s*"((?:[^"\\]|\\.)*)"\s*\)|block_property:(.+?):[0-9a-f]{8}-')
+
+
+@dataclass(frozen=True)
+class Field:
+    """A property; or, with no `id`, a fact that every page has, such as its creation time."""
+
+    name: str
+    type: str
+    id: str = ""
+    config: Json = field(default_factory=dict, compare=False)
+
+    @property
+    def kind(self) -> Kind:
+        """How its values, or the items of its lists, compare."""
+        if self.type == "rollup":
+            return "date" if self.config.get("function") in _DATE_ROLLUPS else "any"
+        return _KINDS.get(self.type, "text")
+
+    @property
+    def is_list(self) -> bool:
+        return self.type in LIST_TYPES or (self.type == "rollup" and self.config.get("function") in _LIST_ROLLUPS)
+
+    @property
+    def holds_ids(self) -> bool:
+        return self.type == "relation" or self.type in PERSON_TYPES
+
+    @property
+    def options(self) -> list[str]:
+        return [option["name"] for option in self.config.get("options") or ()]
+
+    @property
+    def groups(self) -> dict[str, list[str]]:
+        """A status's options, by group."""
+        names = {option.get("id"): option["name"] for option in self.config.get("options") or ()}
+        groups = self.config.get("groups") or ()
+        return {group["name"]: [names[key] for key in group["option_ids"] if key in names] for group in groups}
+
+    @property
+    def target(self) -> str | None:
+        """The data source that a relation points to."""
+        return self.config.get("data_source_id")
+
+    def option_named(self, name: str) -> str | None:
+        options, wanted = self.options, folded(name)
+        return name if name in options else next((option for option in options if folded(option) == wanted), None)
+
+    def no_such_option(self, name: str) -> str:
+        options = listing(map(shorten, self.options)) or "none"
+        return f'{self.name} has no option "{shorten(name)}".{did_you_mean(name, self.options)} Options: {options}.'
+
+    def of(self, page: Mapping[str, Any]) -> Json:
+        """Its value in a page, in the shape of a property."""
+        if not self.id:
+            return {"type": self.type, self.type: page.get(self.type)}
+        return (page.get("properties") or {}).get(self.name) or {"type": self.type}
+
+
+PAGE_ID = Field("id", "id")
+CREATED = Field("created_time", "created_time")
+_PAGE_FACTS = {
+    spelling: fact
+    for fact, spellings in {
+        PAGE_ID: "id pageid rowid",
+        Field("url", "url"): "url pageurl",
+        CREATED: "createdtime created createdat",
+        Field("last_edited_time", "last_edited_time"): "lasteditedtime lastedited editedtime edited updatedat",
+        Field("created_by", "created_by"): "createdby",
+        Field("last_edited_by", "last_edited_by"): "lasteditedby editedby",
+    }.items()
+    for spelling in spellings.split()
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    id: str
+    title: str
+    fields: tuple[Field, ...]
+    """The title first."""
+    hidden: tuple[Field, ...] = ()
+    """Those that draw on data outside the root."""
+    view_id: str | None = None
+
+    @classmethod
+    def of(cls, source_id: str, title: str, properties: Mapping[str, Json]) -> "Schema":
+        fields = [
+            Field(name, raw["type"], unquote(raw.get("id") or name), _config(raw)) for name, raw in properties.items()
+        ]
+        return cls(source_id, title or "Untitled", tuple(sorted(fields, key=lambda each: each.type != "title")))
+
+    @property
+    def key(self) -> str:
+        """The same for two schemas that stand for the same rows."""
+        return f"{self.id} {self.view_id}"
+
+    @property
+    def title_field(self) -> Field:
+        return self.fields[0]
+
+    @property
+    def columns(self) -> list[Field]:
+        """What `*` stands for. A button has no value."""
+        return [each for each in self.fields if each.type != "button"]
+
+    @cached_property
+    def _by_name(self) -> dict[str, Field]:
+        return {each.name: each for each in (*self.fields, *self.hidden)}
+
+    def find(self, name: str) -> Field | None:
+        """A property by name or id; `title` names the title, whatever it is called."""
+        real = best_name(name, self._by_name)
+        found = self._by_name[real] if real is not None else self.by_id(name) or self.by_id(name.lower())
+        if found in self.hidden:
+            raise NotAllowed(f"{name} draws on data outside the page that this server is confined to (--root).")
+        return found
+
+    def by_id(self, property_id: str) -> Field | None:
+        return next((each for each in self._by_name.values() if each.id in (property_id, unquote(property_id))), None)
+
+    def column(self, name: str) -> Field | None:
+        """A property, or else a fact of the page. `_id` and `_url` are the page's even beside an ID or URL."""
+        if name in ("_id", "_url") and name not in self._by_name:
+            return _PAGE_FACTS[name[1:]]
+        return self.find(name) or _PAGE_FACTS.get(squashed(name))
+
+    def require(self, name: str) -> Field:
+        if found := self.find(name):
+            return found
+        names = [each.name for each in self.fields]
+        raise InvalidInput(
+            f'"{shorten(self.title)}" has no property "{shorten(name)}".{did_you_mean(name, names)} '
+            f"Properties: {listing(names, 30)}."
+        )
+
+    def inputs(self, computed: Field) -> list[Field]:
+        """The properties of the same row that a formula or rollup is computed from, at any remove."""
+        found = [computed]
+        for each in found:
+            found += [used for used in dict.fromkeys(self._direct_inputs(each)) if used and used not in found]
+        return found[1:]
+
+    def _direct_inputs(self, each: Field) -> list[Field | None]:
+        if each.type == "rollup":
+            by_id = self.by_id(each.config.get("relation_property_id") or "")
+            return [by_id or self._by_name.get(each.config.get("relation_property_name", ""))]
+        found = _FORMULA_INPUT.findall(each.config.get("expression") or "")
+        return [self.by_id(key) if key else self._by_name.get(re.sub(r"\\(.)", r"\1", name)) for name, key in found]
+
+
+def _config(raw: Json) -> Json:
+    config = raw.get(raw["type"])
+    return config if isinstance(config, dict) else {}
+
+
+def folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def squashed(name: str) -> str:
+    """Only letters and digits, so that `due_date` finds "📅 Due date"."""
+    return re.sub(r"[\W_]+", "", folded(name))
+
+
+def best_name(name: str, names: Iterable[str]) -> str | None:
+    """The one of `names` that is meant: spelt the same, or else the only one that differs in case or separators."""
+    every = list(names)
+    if name in every:
+        return name
+    wanted = folded(name)
+    matches = [each for each in every if folded(each) == wanted]
+    if not matches and re.fullmatch(r"[\w ]+", name) and (wanted := squashed(name)):
+        matches = [each for each in every if squashed(each) == wanted]
+    return matches[0] if len(matches) == 1 else None
