@@ -27,7 +27,7 @@ _RULES = {
     "divider": rf" {{0,3}}{patterns.DIVIDER}",
     "quote": r"^ {0,3}>",
     "items": rf"^ {{0,3}}{patterns.LIST_MARKER}",
-    "definition": r"^ {0,3}\[(?!\^)(?P<reflink_1>(?:[^\\\[\]]|\\.){1,999}+)\]:",
+    "definition": r"^ {0,3}\[(?!\^)(?P<reflink_1>(?:[^\\\[\]\n]|\\.){1,999}+)\]:",
     "equation": r" {0,3}\$\$(?P<expression>(?:[^$\n]|\$(?!\$)|\n(?![ \t]*+\n))++)\$\$[ \t]*+$",
     "query": rf" {{0,3}}(?={patterns.QUERY_START})",
     "comment": r"[ \t]*+(?=<!--)",
@@ -46,7 +46,7 @@ _DIVIDER = re.compile(rf"[ \t]*+{patterns.DIVIDER}")
 _ENDS_PARAGRAPH = re.compile(rf"[ \t>]*+(?:$|{_FENCE}|{patterns.HEADING_START}|\||</)")
 _UNDERLINE = re.compile(r" {0,3}(?:=++|-++)[ \t]*+")
 _DELIMITER_ROW = re.compile(r"(?=.*\|)[ \t]*+(?!- )\|?(?:[ \t]*+:?-++:?[ \t]*+(?:\||$))++[ \t]*+")
-_QUERY = re.compile(r"\{\{((?:(?!\n[ \t]*+\{\{).)*?)\}\}[ \t]*+$", re.MULTILINE | re.DOTALL)
+_QUERY = re.compile(rf"\{{\{{((?:(?!{patterns.QUERY_START}).)*?)\}}\}}[ \t]*+$", re.MULTILINE | re.DOTALL)
 _SQL_QUOTES = re.compile(r"""'[^']*+'|"[^"]*+\"""")
 _HEADING_FIRST = re.compile(rf"\s*+{patterns.HEADING_START}")
 _TITLED_TAGS = ("toggle", "details", "tab")
@@ -223,7 +223,8 @@ class BlockSyntax(BlockParser):
 
     def _tag_body(self, name: str, inner: Source, first_line: str) -> list[Token]:
         may_be_heading = name in ("toggle", "summary") and _HEADING_FIRST.match(inner.src)
-        if name in LABEL_TAGS and not may_be_heading and inner.next_element(0) == inner.cursor_max:
+        is_one_paragraph = "\n\n" not in inner.src.strip() and inner.next_element(0) == inner.cursor_max
+        if name in LABEL_TAGS and is_one_paragraph and not may_be_heading:
             return [{"type": "text", "text": inner.src}]
         # Beside the tag, `1. Intro` is a title and not a list.
         if (inner.has_title or name == "p") and first_line and not may_be_heading and inner.next_element(0) > 0:
@@ -272,19 +273,23 @@ def _item_lines(source: Source, position: int, item: re.Match[str]) -> tuple[lis
     is_aligned = item.end() < len(line) and text_start - marker_end <= 4
     columns = text_start if is_aligned else marker_end + 1
     lines = [line[item.end() :] if is_aligned else outdented(line[item.end(2) :], 1)]
-    # CommonMark wants children under the text, but people indent them by two under `1.` as well.
+    # CommonMark wants children under the text, but people also indent them by two under `1.`, or far too much.
     enough = min(columns, indent_of(line) + 2)
     position += len(line) + 1
     while position < source.cursor_max:
         line = source.line_at(position)
-        if is_blank(line) or (indent := indent_of(line)) >= columns:
+        indent, end = indent_of(line), position + len(line) + 1
+        if line.startswith("\t") and _ITEM.match(line):  # a tab's width would change once the line is moved left
+            line = " " * indent + line.lstrip(" \t")
+        if is_blank(line):
             lines.append(outdented(line, columns))
         elif indent >= enough:
-            columns = indent
+            is_first_child = len(lines) == 1 and _ITEM.match(line) and not _ENDS_PARAGRAPH.match(lines[0])
+            columns = indent if indent < columns or (indent > columns + 3 and is_first_child) else columns
             lines.append(outdented(line, columns))
         elif _continues_lazily(source, position, line, lines[-1]):
             lines.append(line)
         else:
             break
-        position += len(line) + 1
+        position = end
     return lines, position

@@ -18,7 +18,7 @@ from notion_tasks_mcp.markdown.tags import Attributes, read_attributes, take, ta
 _FIRST_ATTRIBUTE = re.compile(r"(?<![\w-])[\w-]++=[\"']")
 _FIRST_WORD = re.compile(r"[{.]*+([^\s,:{}]*+)\}?")
 _FOOTNOTE = re.compile(r"\[\^[^\]\s]++\]:")
-_QUERY_START = re.compile(rf"\s*+{patterns.QUERY_START}")
+_QUERY_START = re.compile(rf"[ \t]*+{patterns.QUERY_START}")
 
 
 class Builder:

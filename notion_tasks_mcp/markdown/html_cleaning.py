@@ -50,9 +50,12 @@ _CSS = {
     "u": re.compile(r"text-decoration(?:-line)?:\s*+underline"),
     "s": re.compile(r"text-decoration(?:-line)?:\s*+line-through"),
 }
+_SCRIPTABLE = "0123456789+-"
+_SCRIPTS = {"sup": "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "sub": "₀₁₂₃₄₅₆₇₈₉₊₋"}
 _NOT_BOLD = re.compile(r"font-weight:\s*+normal")  # Google Docs wraps whole documents in such a <b>
 _LANGUAGE_CLASS = re.compile(r"\b(?:language|lang|highlight-source)-([\w#+-]++)")
 _WHITESPACE = re.compile(r"[ \t\n\f]++")
+_BARE_AMPERSAND = re.compile(r"&(?!#?\w++;)")  # Python's parser would read `?a=1&reg=2` as holding a ®
 # Python's parser looks for the end of a tag or comment anew at each `<`, so those that have none become text first.
 _MARKUP = re.compile(
     r"<!--.*?(?:-->|\Z)|<![Dd][^<>]*+>|<!\[[^<>]*+>|<\?[^<>]*+>"
@@ -81,10 +84,14 @@ class _Open:
 def clean_html(html: str, warnings: Warnings) -> tuple[str, str]:
     """The cleaned HTML, and the document's title."""
     cleaner = _Cleaner(warnings)
-    cleaner.feed(_MARKUP.sub(lambda found: "&lt;" if found["stray"] else found["tag"] or "", html))
+    cleaner.feed(_MARKUP.sub(_safe_markup, html))
     cleaner.close()
     cleaner.close_from(1)
     return "".join(cleaner.output), " ".join("".join(cleaner.title).split())
+
+
+def _safe_markup(found: re.Match[str]) -> str:
+    return "&lt;" if found["stray"] else _BARE_AMPERSAND.sub("&amp;", found["tag"] or "")
 
 
 def _start_tag(name: str, attributes: dict[str, str]) -> str:
@@ -136,7 +143,7 @@ class _Cleaner(HTMLParser):
             if text.startswith(" ") and self._space is None:
                 self._space = styles
             if words := text.strip(" "):
-                self._inline(escape(words, quote=False), styles)
+                self._inline(escape(_raised_or_lowered(words, self._open[-1].name), quote=False), styles)
                 self._space = styles if text.endswith(" ") else None
 
     def close_from(self, depth: int) -> None:
@@ -200,6 +207,13 @@ class _Cleaner(HTMLParser):
                 return
             if self._open[depth].name in boundaries:
                 return
+
+
+def _raised_or_lowered(text: str, tag: str) -> str:
+    """Notion has no superscript, and 10<sup>3</sup> must not become 103."""
+    if tag not in _SCRIPTS or text.strip(_SCRIPTABLE):
+        return text
+    return text.translate(str.maketrans(_SCRIPTABLE, _SCRIPTS[tag]))
 
 
 def _styles_of(tag: str, attributes: dict[str, str]) -> _Styles:

@@ -6,7 +6,8 @@ MAX_CHARACTERS = 5_000_000
 MAX_LINES = 250_000
 MAX_DEPTH = 50
 MAX_NESTED_LINES = 1_500_000
-"""A line is scanned once for each block that encloses it, and counts that often here."""
+MAX_NESTED_CHARACTERS = 25_000_000
+"""Text is scanned once for each block that encloses it, and counts that often towards these two."""
 MAX_HTML_DEPTH = 150
 MAX_TABLE_WIDTH = 100
 MAX_FRONT_MATTER = 50_000

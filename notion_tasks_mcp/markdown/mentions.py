@@ -13,7 +13,6 @@ _KIND_BY_NAME = {
     **{kind: kind for kind in MENTIONS_BY_ID},
     **dict.fromkeys(("collection", "data-source", "data_source"), "database"),
     "emoji": "custom_emoji",
-    "person": "user",
 }
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -42,7 +41,8 @@ def read_mention(name: str, attributes: Attributes, label: str, warnings: Warnin
         return Span(label, mention=Mention("template_mention", template or ""))
     url = take(attributes, "url", "href", "id")
     kind = _KIND_BY_NAME.get(stated)
-    if stated and not kind and url is not None:
+    is_link_kind = name == "mention" and stated not in ("", *MENTIONS_BY_ID)
+    if is_link_kind and url is not None and (not kind or not url or is_writable_link(url)):
         return Span(label, mention=Mention(stated, url))
     scheme, _, rest = (url or "").partition("://")
     kind = kind or _KIND_BY_NAME.get(scheme)

@@ -6,13 +6,13 @@ from notion_tasks_mcp.markdown.emphasis import CJK
 
 AUTOLINK = re.compile(r"<[A-Za-z][A-Za-z0-9.+-]{1,31}:[^<>\x00-\x20]*+>")
 EMAIL_AUTOLINK = re.compile(r"<[\w.!#$%&'*+/=?^`{|}~-]++@[A-Za-z0-9][A-Za-z0-9.-]*+>")
-BARE_URL = re.compile(rf"https?://(?![{CJK}])\w(?:(?![{CJK}])[\w.,;:!?#%&'()+/=@~-])*+")
+BARE_URL = re.compile(rf"https?://(?![{CJK}])\w(?:(?![{CJK}]|~~)[\w.,;:!?#%&'()+/=@~-])*+")
 
 # Stricter than most, because dollars are far more often money or shell variables.
 MATH = re.compile(
     r"\$\$(?P<display_math>[^$`]++)(?<!\\)\$\$"
     r"|\$`(?P<quoted_math>[^`\n]++)`\$"
-    r"|(?<![A-Za-z0-9])\$(?![\s,.;:)/])(?!\d[^$\\=^+_]*?\s\(?[A-Za-z]{2}[^$\\=^+_]{0,200}+\$)"
+    r"|(?<![A-Za-z0-9])\$(?![\s,.;:)/])(?!\d[^$\\=^+_<>\s]*+\s[^$\\=^+_<>]*+\$)"
     r"(?P<plain_math>[^$`\n]++)(?<![\s\\/(])\$(?![A-Za-z0-9{(])"
 )
 
@@ -28,7 +28,6 @@ TRAILING_ATTRIBUTES = re.compile(r"\{((?:(?:color|toggle)=\"\w*+\" ?){1,2})\}\Z"
 
 def trimmed_url(url: str) -> str:
     """A bare URL without the punctuation of the sentence around it."""
-    url = url.partition("~~")[0]
     end, unopened = len(url), url.count(")") - url.count("(")
     while url[end - 1] in ".,;:!?'_~" or (url[end - 1] == ")" and unopened > 0):
         unopened -= url[end - 1] == ")"

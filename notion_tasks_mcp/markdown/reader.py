@@ -1,12 +1,12 @@
 """A markdown document as blocks: first the block structure, then the text in each block."""
 
 import re
-from collections import Counter
 from functools import cache
 
 from mistune.util import unikey
 
 from notion_tasks_mcp.document.blocks import Block
+from notion_tasks_mcp.document.richtext import MAX_URL_LENGTH
 from notion_tasks_mcp.markdown.block_syntax import BlockSyntax
 from notion_tasks_mcp.markdown.front_matter import split_front_matter
 from notion_tasks_mcp.markdown.limits import checked_text
@@ -17,7 +17,7 @@ from notion_tasks_mcp.markdown.tag_pairs import outside_fences
 from notion_tasks_mcp.markdown.tag_reader import TagReader
 
 _FINAL_ID_MARK = re.compile(rf"(?:^| ){ID_MARK.pattern}[ \t]*+$", re.MULTILINE)
-_LABEL = re.compile(r"\[((?:[^\\\[\]]|\\.){1,999}+)\]")
+_LABEL_IN_USE = re.compile(r"\[((?:[^\\\[\]]|\\.){1,999}+)\](?!:)")
 _syntax = cache(BlockSyntax)
 
 
@@ -32,14 +32,10 @@ def read_markdown(text: str) -> Parsed:
 def read_body(text: str, warnings: Warnings, first_line: int = 1) -> list[Block]:
     document = Document()
     tokens = _syntax().tokens_of(Source(text, document, first_line))
-    used_labels = _used_labels(text) if document.definitions else set()
+    for definition in document.definitions.values():  # too long a URL is refused anyway, and may be used often
+        definition["url"] = definition["url"][: MAX_URL_LENGTH + 1]
+    used_labels = set(map(unikey, _LABEL_IN_USE.findall(text))) if document.definitions else set()
     return TagReader(document.definitions, used_labels, warnings).blocks(tokens)
-
-
-def _used_labels(text: str) -> set[str]:
-    """Labels that occur somewhere besides their definition."""
-    counts = Counter(unikey(label) for label in _LABEL.findall(text))
-    return {label for label, count in counts.items() if count > 1}
 
 
 def _without_id_marks(text: str) -> str:

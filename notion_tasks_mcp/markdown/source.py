@@ -9,7 +9,7 @@ from typing import Any
 from mistune import BlockState
 
 from notion_tasks_mcp.errors import InvalidInput
-from notion_tasks_mcp.markdown.limits import MAX_DEPTH, MAX_NESTED_LINES
+from notion_tasks_mcp.markdown.limits import MAX_DEPTH, MAX_NESTED_CHARACTERS, MAX_NESTED_LINES
 from notion_tasks_mcp.markdown.tag_pairs import Element, find_elements
 
 _INDENT = re.compile(r"[ \t]*+")
@@ -21,6 +21,7 @@ class Document:
 
     definitions: dict[str, Any] = field(default_factory=dict)
     nested_lines: int = 0
+    nested_characters: int = 0
 
 
 class Source(BlockState):
@@ -41,10 +42,12 @@ class Source(BlockState):
         line = self.line_number(position)
         if self.level > MAX_DEPTH:
             raise InvalidInput(f"Line {line}: blocks are nested more than {MAX_DEPTH} levels deep. Flatten them.")
-        self.document.nested_lines += text.count("\n")
-        if self.document.nested_lines > MAX_NESTED_LINES:
-            raise InvalidInput(f"Line {line}: too many lines are nested too deeply. Send the text in parts.")
-        return Source(text, self.document, line, self.level + 1)
+        document = self.document
+        document.nested_lines += text.count("\n")
+        document.nested_characters += len(text)
+        if document.nested_lines > MAX_NESTED_LINES or document.nested_characters > MAX_NESTED_CHARACTERS:
+            raise InvalidInput(f"Line {line}: too much text is nested too deeply. Send it in parts.")
+        return Source(text, document, line, self.level + 1)
 
     def line_number(self, position: int) -> int:
         """Counted on from the last answer, so positions must be asked for in order."""

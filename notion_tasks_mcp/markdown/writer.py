@@ -250,16 +250,17 @@ def _file_name(block: Block) -> str | None:
 
 def _linked(block: Block) -> str:
     props = block.props
+    name = props.get("name") if block.type == "file" else None
     attributes: dict[str, object]
     if props.get("hosted"):
         attributes = _ref(block) | {"name": _file_name(block)}
     elif "upload" in props:
-        attributes = {"upload": compact(props["upload"]), "name": props.get("name")}
+        attributes = {"upload": compact(props["upload"]), "name": name}
     else:
         target = quote(props["path"]) if "path" in props else props.get("url", "")
         is_usable = "path" in props or is_writable_link(target)
         is_plain_image = block.type == "image" and "://" not in plain(block.caption)  # a URL there would be a link
         if is_plain_image and is_usable and (link := write_link(block.caption, target)):
             return f"!{link}"
-        attributes = {"src" if block.type in MEDIA else "url": target, "name": props.get("name"), AS_IS: not is_usable}
+        attributes = {"src" if block.type in MEDIA else "url": target, "name": name, AS_IS: not is_usable}
     return element(block.type, attributes, write_text(block.caption, Place.CELL))
