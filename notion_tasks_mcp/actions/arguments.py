@@ -7,11 +7,12 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
+from notion_tasks_mcp.actions.declaration import Arguments
 from notion_tasks_mcp.errors import InvalidInput, did_you_mean, shorten
 
-ModelT = TypeVar("ModelT", bound=BaseModel)
+ModelT = TypeVar("ModelT", bound=Arguments)
 
 ACTION_KEYS = ("action", "operation", "command")
 _PARAMS_KEYS = ("params", "parameters", "arguments", "args", "input", "payload")
@@ -68,12 +69,12 @@ def _problems(error: ValidationError) -> list[str]:
     return list(by_place.values())
 
 
-def _canonical(model: type[BaseModel], given: Mapping[str, Any], where: str) -> dict[str, Any]:
+def _canonical(model: type[Arguments], given: Mapping[str, Any], where: str) -> dict[str, Any]:
     fields = {field.alias or name: field for name, field in model.model_fields.items()}
     result: dict[str, Any] = {}
     spelt: dict[str, str] = {}
-    for key, value in given.items():
-        name = _field_named(model, str(key))
+    for key, value in model.rearranged(dict(given)).items():
+        name = field_named(model, str(key))
         if name is None:
             raise InvalidInput(f'Unknown key "{shorten(str(key), 40)}"{where}.{did_you_mean(str(key), fields)}')
         kinds = _alternatives(fields[name].annotation)
@@ -87,7 +88,7 @@ def _canonical(model: type[BaseModel], given: Mapping[str, Any], where: str) -> 
     return result
 
 
-def _field_named(model: type[BaseModel], key: str) -> str | None:
+def field_named(model: type[Arguments], key: str) -> str | None:
     spellings, word = _spellings(model), squash(key)
     stems = [word, *(word.removesuffix(suffix) for suffix in _SUFFIXES)]
     forms = [form for stem in stems for form in (stem, stem + "s", stem.removesuffix("s"))]
@@ -95,7 +96,7 @@ def _field_named(model: type[BaseModel], key: str) -> str | None:
 
 
 @cache
-def _spellings(model: type[BaseModel]) -> dict[str, str]:
+def _spellings(model: type[Arguments]) -> dict[str, str]:
     named = {field.alias or name: field.json_schema_extra for name, field in model.model_fields.items()}
     others: dict[str, Any] = {name: extra["also"] for name, extra in named.items() if isinstance(extra, dict)}
     return {squash(other): name for name in others for other in others[name]} | {squash(name): name for name in named}
@@ -111,7 +112,7 @@ def _alternatives(annotation: Any) -> list[Any]:
 
 def _coerced(value: Any, kinds: list[Any], name: str) -> Any:
     origins = [get_origin(kind) or kind for kind in kinds]
-    model = next((kind for kind in origins if isinstance(kind, type) and issubclass(kind, BaseModel)), None)
+    model = next((kind for kind in origins if isinstance(kind, type) and issubclass(kind, Arguments)), None)
     takes_list, takes_object = list in origins, dict in origins or model is not None
     if isinstance(value, str) and (takes_list or takes_object):
         value = _decoded(value, takes_list)

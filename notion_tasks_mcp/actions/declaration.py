@@ -28,6 +28,11 @@ def arg(about: str = "", *, default: Any = ..., also: tuple[str, ...] = (), **li
 class Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid", alias_generator=to_camel, coerce_numbers_to_str=True, defer_build=True)
 
+    @classmethod
+    def rearranged(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """A hook for an obvious shape that is not just another spelling."""
+        return given
+
 
 class LongRead(Arguments):
     """The arguments of a read whose reply may have to be cut."""

@@ -10,10 +10,10 @@ from notion_tasks_mcp.changes.journal import Entry, Journal, Stage
 from notion_tasks_mcp.changes.readback import ReadBack
 from notion_tasks_mcp.changes.steps import Append, Bound, Create, ObjectStep, RemoveBlock, Step, Trash
 from notion_tasks_mcp.changes.unreachable import unlink_unreachable
+from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import NotionError, NotionTasksError, UnknownOutcome, counted
 from notion_tasks_mcp.notion.concurrency import each
 from notion_tasks_mcp.notion.door import MAX_THROTTLED_TRIES, MAX_TRIES, PAGE_SIZE, backoff
-from notion_tasks_mcp.notion.names import fold
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.notion.uploads import UPLOAD_LIFE_SECONDS, Uploads
 

@@ -255,5 +255,16 @@ class LearnPropertyIds(Step):
 
 STEP_TYPES: dict[str, type[Step]] = {
     kind.__name__: kind
-    for kind in (Create, Update, Trash, Restore, Move, Append, UpdateBlock, RemoveBlock, LearnChildIds, LearnPropertyIds)
+    for kind in (
+        Create,
+        Update,
+        Trash,
+        Restore,
+        Move,
+        Append,
+        UpdateBlock,
+        RemoveBlock,
+        LearnChildIds,
+        LearnPropertyIds,
+    )
 }

@@ -93,7 +93,8 @@ class Writer:
         """Write those of `children` that are new, among the ones that stay. `existing` is all that is there now."""
         prepared: list[Block] = []
         for is_there, run in groupby(children, key=self._is_there):
-            prepared += run if is_there else self._prepared(list(run))
+            blocks = list(run)
+            prepared += blocks if is_there else self._prepared(blocks)
         self._place(parent_id, prepared, existing, skip=0)
 
     def remove(self, parent_id: str, siblings: Sequence[Block], removed_ids: Collection[str | None]) -> None:
@@ -135,7 +136,10 @@ class Writer:
     def _needs_nothing(self, top: Block) -> bool:
         for block in walk([top]):
             spans = [span for text in block.texts() for span in text]
-            targets = [*map(str, block.props.values()), *(s.mention.value if s.mention else s.link or "" for s in spans)]
+            targets = [
+                *map(str, block.props.values()),
+                *(s.mention.value if s.mention else s.link or "" for s in spans),
+            ]
             if block.id in self.wanted or any(map(self._awaits_creation, targets)):
                 return False
         return True

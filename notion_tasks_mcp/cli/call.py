@@ -53,7 +53,9 @@ async def _call(workspace: "Workspace", args: argparse.Namespace, params: str) -
     async with workspace:
         try:
             progress = _draw_bar if on_terminal else None
-            return await workspace.run(args.action, params, progress=progress, all_data=args.json, caller=Caller("token"))
+            return await workspace.run(
+                args.action, params, progress=progress, all_data=args.json, caller=Caller("token")
+            )
         finally:
             if on_terminal:
                 print(CLEAR_LINE, end="", file=sys.stderr, flush=True)

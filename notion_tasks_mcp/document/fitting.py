@@ -46,9 +46,8 @@ def fitted_alone(block: Block, notes: list[str]) -> list[Block]:
     """One block without its children. The first part keeps the id."""
     block = block.alone()
     _note_unwritable_spans(block, notes)
-    if "list_start_index" in block.props or "list_format" in block.props:
-        if block.props.get("list_start_index", 1) != 1 or block.props.get("list_format", "numbers") != "numbers":
-            notes.append("The API cannot set a list's first number or its letters, so a rewritten list counts from 1.")
+    if block.props.get("list_start_index", 1) != 1 or block.props.get("list_format", "numbers") != "numbers":
+        notes.append("The API cannot set a list's first number or its letters, so a rewritten list counts from 1.")
     block = _within_field_limits(block, notes)
     block.caption = fitted_field(block.caption, notes)
     block.cells = tuple(fitted_field(cell, notes) for cell in block.cells)

@@ -55,12 +55,14 @@ class Load:
                     break
                 part.children.append(child)
         first = block.children[0] if block.children and not part.children else None
-        if first and block.type in ("table", "tab", "column") and below <= _DEEPEST_LEVEL.get(first.type, MAX_LEVEL):
-            if block.type != "column" or self.size + _least_size(first) <= MAX_BYTES:
-                part.children.append(self.add_part(first, below))
+        if first and (block.type in ("table", "tab") or (block.type == "column" and self._has_room(first, below))):
+            part.children.append(self.add_part(first, below))
         if left := block.children[len(part.children) :]:
             self.rests.append(Rest(block, len(part.children), left))
         return part
+
+    def _has_room(self, block: Block, level: int) -> bool:
+        return level <= _DEEPEST_LEVEL.get(block.type, MAX_LEVEL) and self.size + _least_size(block) <= MAX_BYTES
 
     def _add_columns(self, columns: Sequence[Block], level: int) -> list[Block]:
         # Room is kept for each later column and its first block, which Notion wants in the same request.

@@ -1,6 +1,7 @@
 """Rich text as a tuple of spans, and its two shapes in Notion's API."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -63,6 +64,11 @@ def rich(text: str) -> RichText:
 
 def plain(spans: Iterable[Span]) -> str:
     return "".join(span.text for span in spans)
+
+
+def fold(text: str) -> str:
+    """The form in which titles and names are compared: case, spacing and Unicode composition ignored."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
 def merged(spans: Iterable[Span]) -> RichText:

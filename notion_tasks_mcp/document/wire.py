@@ -13,7 +13,8 @@ WRITABLE_PROPS: dict[str, Json] = {
     **dict.fromkeys(("bulleted_list_item", "numbered_list_item", "quote", "toggle", "table_of_contents"), _COLOR),
     **dict.fromkeys(HEADINGS, _COLOR | {"is_toggleable": False}),
     **dict.fromkeys(("paragraph", "callout"), _COLOR | {"icon": None}),
-    **dict.fromkeys(("bookmark", "embed"), {"url": None}),
+    "bookmark": {"url": None},
+    "embed": {"url": None},
     "to_do": _COLOR | {"checked": False},
     "code": {"language": "plain text"},
     "equation": {"expression": ""},
@@ -129,7 +130,7 @@ def block_to_api(block: Block) -> Json:
 def update_to_api(old: Block, new: Block) -> Json:
     """The body of the request that turns one block's own content into another's of the same type."""
     before, after = content_to_api(old), content_to_api(new)
-    cleared = WRITABLE_PROPS.get(new.type, {}) | {"caption": []}
+    cleared: Json = WRITABLE_PROPS.get(new.type, {}) | {"caption": []}
     body = {key: value for key, value in after.items() if before.get(key) != value and key != "type"}
     body |= {key: cleared[key] for key in before.keys() - after.keys() if cleared.get(key) is not None}
     if "rich_text" in after and new.type != "to_do":  # most text blocks demand it in every update

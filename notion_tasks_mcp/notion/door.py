@@ -99,7 +99,7 @@ class Api:
             before_send()
             with anyio.CancelScope(shield=True):  # a write under way is seen to its end, so that it can be recorded
                 outcome = await self._door.connection.send(method, path, body, None, None)
-            return outcome
+            return outcome  # noqa: RET504  mypy takes the scope for one that may swallow the return
 
         return await self._retrying(attempt, lambda failure: failure.never_sent and failure.is_passing, of_write=True)
 

@@ -1,11 +1,10 @@
 """From what a caller calls a page or database (id, URL, title or path) to the thing itself."""
 
-import unicodedata
 from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
-from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, NotionError, listing, shorten
 from notion_tasks_mcp.ids import Link, compact, parse_link
 from notion_tasks_mcp.notion.concurrency import each
@@ -22,11 +21,6 @@ SEARCH_PAGES = 5
 MAX_PATH_SEGMENTS = 8
 CANDIDATES_SHOWN = 6
 _KINDS = {"page": ("page", "database", "data_source"), "database": ("database", "data_source", "page")}
-
-
-def fold(title: str) -> str:
-    """The form in which titles are compared: case, spacing and Unicode composition ignored."""
-    return " ".join(unicodedata.normalize("NFC", title).casefold().split())
 
 
 class Names:

@@ -1,0 +1,118 @@
+"""Copying pages."""
+
+from typing import Any, Self
+
+from pydantic import model_validator
+
+from notion_tasks_mcp.actions.context import Context
+from notion_tasks_mcp.actions.declaration import Write, action, arg
+from notion_tasks_mcp.actions.edit_list import MAX_EDITS, EditSpec, apply_edits, prepare_edit
+from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.document.blocks import Block
+from notion_tasks_mcp.document.richtext import RichText, Span, merged, plain, rich
+from notion_tasks_mcp.drafting.content import look_up, run_queries, upload_local_files
+from notion_tasks_mcp.drafting.copier import Copier, copy_subpage, leave_out
+from notion_tasks_mcp.drafting.draft import Draft, parent_json
+from notion_tasks_mcp.drafting.properties import carried_properties
+from notion_tasks_mcp.editing.editor import Editor
+from notion_tasks_mcp.editing.text import Variables
+from notion_tasks_mcp.errors import InvalidInput, closest, counted, listing
+from notion_tasks_mcp.ids import compact, url_of
+from notion_tasks_mcp.notion.objects import Item, Page, Source
+from notion_tasks_mcp.notion.values import ValueWriter
+
+
+class CopyAndModify(Write):
+    page: str = arg("the page to copy", also=("source", "sourcePage", "from", "template", "id", "url", "database"))
+    parent: str | None = arg("default: beside the original", default=None, also=("parentPage", "to", "destination"))
+    title: str | None = arg(default=None, also=("newTitle", "name"))
+    edits: list[EditSpec] = arg(
+        "applied to the copy; as in editPage",
+        default=[],
+        max_length=MAX_EDITS,
+        also=("ops", "changes", "modifications"),
+    )
+    variables: dict[str, str] = arg("fills {{name}} in text and titles", default={}, also=("vars", "placeholders"))
+    values: dict[str, Any] = arg("properties, if the copy is a row", default={}, also=("properties",))
+    subpages: bool = arg("copy subpages and databases too", default=True, also=("includeSubpages", "recursive"))
+
+    @model_validator(mode="after")
+    def _stays_in_the_copy(self) -> Self:
+        if any(edit.to_page for edit in self.edits):
+            raise ValueError("toPage works only in editPage")
+        return self
+
+
+@action(
+    example={
+        "page": "Brief template",
+        "parent": "Clients",
+        "title": "Acme brief",
+        "variables": {"client": "Acme"},
+        "edits": [{"op": "append", "markdown": "## Notes\nKick-off on Monday"}],
+    },
+    listed="copyAndModify(page,parent,title,edits?,variables?)",
+    also=("copyPage", "duplicatePage", "duplicate", "copy", "copyDatabase"),
+)
+async def copy_and_modify(ctx: Context, args: CopyAndModify) -> Plan:
+    """Copy a page with all it holds, editing the copy on the way.
+
+    The original is untouched. The receipt names whatever the API cannot create.
+    """
+    draft = Draft(ctx, dry_run=args.dry_run)
+    source = await ctx.names.page(args.page)
+    parent = await ctx.names.parent(args.parent) if args.parent else await draft.beside(source)
+    variables = Variables(args.variables)
+    blocks = await _edited_body(draft, source, args, variables)
+    if args.values and not isinstance(parent, Source):
+        raise InvalidInput(f"{parent.label} is a page, and only a database's rows have values. Name one as parent.")
+    writer = ValueWriter(ctx, parent if isinstance(parent, Source) else None)
+    values = await writer.prepare(args.values)
+    draft.notes += writer.notes
+
+    copier = Copier(draft, copy_subpage if args.subpages else leave_out, variables=variables)
+    await upload_local_files(draft, blocks)
+    page = await copier.page(source, blocks)
+    page.title = _title(args, source, parent, page.title, variables)
+    page.properties = await carried_properties(copier, source, parent) | values
+    _check_variables(draft, args, variables)
+    copier.relink()
+    size = counted(len(page.blocks), "block") + copier.summary()
+    draft.writer.create_page(page, parent_json(parent))
+    made = f'"{plain(page.title)}" ({compact(page.id)})'
+    draft.plan.say("copy", f"{source.label} to {made} in {parent.label}: {size}.")
+    draft.plan.data |= {"id": page.id, "url": url_of(page.id)}
+    return draft.finished()
+
+
+async def _edited_body(draft: Draft, source: Page, args: CopyAndModify, variables: Variables) -> list[Block]:
+    blocks = await draft.session.trees.whole(source.id)
+    variables.in_blocks(blocks)
+    editor = Editor(blocks, args.title or source.title, draft.notes)
+    prepared = [await prepare_edit(draft, spec, variables) for spec in args.edits]
+    if any(front_matter for _, front_matter in prepared):
+        raise InvalidInput("The markdown starts with front matter. Give the copy's properties as values instead.")
+    apply_edits(editor, [edit for edit, _ in prepared])
+    if any(spec.find for spec in args.edits):
+        await run_queries(draft, editor.blocks)
+        await look_up(draft, editor.blocks)
+    return editor.blocks
+
+
+def _title(args: CopyAndModify, source: Page, parent: Item, filled: RichText, variables: Variables) -> RichText:
+    if args.title is not None:
+        return rich(variables.in_string(args.title))
+    is_twin = plain(filled) == source.title and (not args.parent or (source.parent or "  ")[1] == parent.id)
+    return merged([*filled, Span(" (copy)")]) if is_twin else filled
+
+
+def _check_variables(draft: Draft, args: CopyAndModify, variables: Variables) -> None:
+    unfilled = [f"{{{{{name}}}}}" for name in variables.unfilled]
+    for name in variables.unused:
+        if closest(name, variables.unfilled) or len(variables.unused) == len(args.variables):
+            has = f"It has {listing(unfilled)}." if unfilled else "It has no such placeholders; use a find edit."
+            raise InvalidInput(f"The page has no {{{{{name}}}}}. {has}")
+    if variables.unused:
+        draft.notes.append(f"Variables that the page does not use: {listing(variables.unused)}.")
+    if args.variables and unfilled:
+        draft.notes.append(f"Left unfilled: {listing(unfilled)}.")

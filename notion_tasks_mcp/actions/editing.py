@@ -1,0 +1,175 @@
+"""Editing pages in place."""
+
+from collections.abc import Sequence
+from difflib import unified_diff
+from typing import Any
+
+from pydantic import model_validator
+
+from notion_tasks_mcp.actions.arguments import field_named
+from notion_tasks_mcp.actions.context import Context
+from notion_tasks_mcp.actions.declaration import DEFAULT_MAX_CHARS, Write, action, arg
+from notion_tasks_mcp.actions.edit_list import EDITS_HELP, MAX_EDITS, EditSpec, apply_edits, prepare_edit
+from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.document.blocks import Block
+from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.drafting.heading import as_code_block, differing, shown_values
+from notion_tasks_mcp.drafting.properties import update_page, writer_for
+from notion_tasks_mcp.drafting.rewriting import Rewrite, plan_rewrites
+from notion_tasks_mcp.editing.editor import Edit, Editor
+from notion_tasks_mcp.editing.places import matching_headings
+from notion_tasks_mcp.editing.text import Variables
+from notion_tasks_mcp.errors import NotFound, counted, shorten
+from notion_tasks_mcp.markdown import to_markdown
+from notion_tasks_mcp.notion.concurrency import each
+from notion_tasks_mcp.notion.excerpts import fill_layout
+from notion_tasks_mcp.notion.objects import Page
+
+MAX_PAGES = 200
+PREVIEW_LINES = 30
+_FIELD_WORDS = {"properties": "properties set", "icon": "icon set", "cover": "cover set", "is_locked": "lock set"}
+
+
+class EditPage(Write):
+    page: list[str] = arg("one or several", min_length=1, max_length=MAX_PAGES, also=("id", "url"))
+    edits: list[EditSpec] = arg(EDITS_HELP, default=[], max_length=MAX_EDITS, also=("ops", "operations", "changes"))
+    title: str | None = arg(default=None, also=("newTitle", "rename"))
+    icon: str | None = arg("emoji or URL; null clears", default=None, also=("emoji",))
+    cover: str | None = arg(default=None)
+    locked: bool | None = arg(default=None, also=("isLocked", "lock"))
+    trash_children: bool = arg("allow trashing subpages", default=False)
+    overwrite: bool = arg("allow replacing more than one read shows", default=False)
+
+    @model_validator(mode="after")
+    def _has_work(self) -> "EditPage":
+        if not (self.edits or self.model_fields_set & {"title", "icon", "cover", "locked"}):
+            raise ValueError("Give edits, title, icon, cover or locked")
+        return self
+
+    @classmethod
+    def rearranged(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """One edit may be given without its list."""
+        if "op" not in given or "edits" in given:
+            return given
+        edit = {key: value for key, value in given.items() if field_named(cls, key) is None}
+        return {key: value for key, value in given.items() if key not in edit} | {"edits": [edit]}
+
+
+@action(
+    example={"page": "Launch plan", "edits": [{"op": "replace", "section": "Risks", "markdown": "- None"}]},
+    listed="editPage(page,edits:[{op:append|prepend|before|after|replace|delete|move|check,section|block|find?,"
+    "markdown,all?}]) section: under a heading; block: its first words",
+    also=("updatePage", "modifyPage", "renamePage"),
+)
+async def edit_page(ctx: Context, args: EditPage) -> Plan:
+    """Change a page's content, title or icon. Unchanged blocks keep their ids and comments."""
+    draft = Draft(ctx, dry_run=args.dry_run)
+    targets = list({page.id: page for page in await each(ctx.names.page, args.page)}.values())
+    destinations = {spec.to_page: await ctx.names.page(spec.to_page) for spec in args.edits if spec.to_page}
+    pages = {page.id: page for page in (*targets, *destinations.values())}
+    bodies = dict(zip(pages, await each(lambda page: _read_for(ctx, page, args.edits), pages.values()), strict=True))
+    limit = None if args.overwrite else DEFAULT_MAX_CHARS
+    editors = {key: Editor(bodies[key], page.title or "Untitled", draft.notes, limit) for key, page in pages.items()}
+
+    edits: list[Edit] = []
+    front_matter: dict[str, Any] = {}
+    for spec in args.edits:
+        other = editors[destinations[spec.to_page].id] if spec.to_page else None
+        edit, values = await prepare_edit(draft, spec, Variables({}), other)
+        edits.append(edit)
+        front_matter |= values
+    _apply_to_each(draft, targets, editors, edits)
+    properties = {
+        page.id: await _properties(draft, page, editors[page.id], front_matter, args.title) for page in targets
+    }
+
+    rewrites = [Rewrite(key, bodies[key], editor.blocks, editor.moved) for key, editor in editors.items()]
+    if args.dry_run:
+        draft.plan.preview = [line for rewrite in rewrites for line in _preview(rewrite)][:PREVIEW_LINES]
+    counts = await plan_rewrites(draft, rewrites, trash_children=args.trash_children)
+    fields: Json = {
+        f: await draft.picture(f, getattr(args, f)) for f in ("icon", "cover") if f in args.model_fields_set
+    }
+    fields |= {} if args.locked is None else {"is_locked": args.locked}
+    for page, changes in zip(pages.values(), counts, strict=True):
+        words = [changes] * bool(changes)
+        if changes and editors[page.id].matches > 1:
+            words[0] += f" ({counted(editors[page.id].matches, 'match', 'matches')})"
+        if page.id in properties and (done := await update_page(draft, page, properties[page.id], fields)):
+            words += [f'renamed "{args.title}"' if f == "properties" and args.title else _FIELD_WORDS[f] for f in done]
+        if words:
+            draft.plan.say("edit", f"{page.label}: {', '.join(words)}.")
+        if words and page.raw.get("is_locked") and args.locked is None:
+            draft.notes.append(f"{page.label} is locked in Notion's app.")
+    if not draft.plan.steps:
+        draft.plan.say("", "No change: the content is already as asked.")
+    draft.plan.touches.update(pages)
+    draft.plan.data |= {"ids": [page.id for page in targets]}
+    return draft.finished()
+
+
+def _apply_to_each(draft: Draft, targets: Sequence[Page], editors: dict[str, Editor], edits: list[Edit]) -> None:
+    """Over several pages, `all:true` means wherever it occurs: a page without a match is passed over."""
+    if len(targets) == 1:
+        apply_edits(editors[targets[0].id], edits)
+        return
+    for edit in edits:
+        misses: list[NotFound] = []
+        for page in targets:
+            try:
+                apply_edits(editors[page.id], [edit], f"in {page.label}")
+            except NotFound as error:
+                if not edit.every:
+                    raise NotFound(f"{error} With all:true, pages without a match are passed over.") from None
+                misses.append(error)
+        if len(misses) == len(targets):
+            raise misses[0]
+        if misses:
+            wanted = shorten(str(edit.find or edit.block or edit.section), 30)
+            draft.notes.append(f'{counted(len(misses), "page")} had no "{wanted}".')
+
+
+async def _read_for(ctx: Context, page: Page, edits: Sequence[EditSpec]) -> list[Block]:
+    """Only the subtrees that these edits can reach."""
+    if not edits:
+        return []
+    blocks = await ctx.trees.top_level(page.id)
+    sections = [spec.section for spec in edits if spec.section]
+    reshapes = len(edits) > 1 and any(spec.op == "delete" for spec in edits)
+    if reshapes or any(
+        s.block or s.find or s.replaces_body or s.op == "move" or "|" in (s.markdown or "")[:3] for s in edits
+    ):
+        await ctx.trees.fill(blocks)
+    elif sections:
+        await fill_layout(ctx.trees, blocks)
+        found = [matching_headings(blocks, name) for name in sections]
+        reached = [block for places in found for place in places for block in place.section().blocks]
+        await ctx.trees.fill({id(block): block for block in reached}.values() if all(found) else blocks)
+    return blocks
+
+
+async def _properties(
+    draft: Draft, page: Page, editor: Editor, front_matter: dict[str, Any], title: str | None
+) -> Json:
+    values = differing(front_matter, await shown_values(draft.session, page)) if front_matter else {}
+    if not page.source_id and (homeless := {key: value for key, value in values.items() if key != "title"}):
+        editor.blocks.insert(0, as_code_block(homeless))
+        draft.notes.append("The front matter is kept as a code block, since the page has no properties.")
+        values = {key: value for key, value in values.items() if key == "title"}
+    if title is not None:
+        values[next((name for name, value in page.properties.items() if value["type"] == "title"), "title")] = title
+    if not values:
+        return {}
+    writer = await writer_for(draft, page)
+    properties = await writer.prepare(values, page)
+    draft.notes += writer.notes
+    return properties
+
+
+def _preview(rewrite: Rewrite) -> list[str]:
+    old, new = (
+        to_markdown([b for b in blocks if b.type != "query"]).split("\n") for blocks in (rewrite.old, rewrite.new)
+    )
+    lines = list(unified_diff(old, new, lineterm="", n=0))[2:]
+    return [shorten(line, 120) for line in lines if line[1:].strip() and not line.startswith("@@")]

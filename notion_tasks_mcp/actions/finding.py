@@ -1,0 +1,163 @@
+"""Finding one's way: search and the tree."""
+
+from collections.abc import Iterator
+from contextlib import aclosing
+from typing import Any, Literal
+
+from notion_tasks_mcp.actions.context import Context
+from notion_tasks_mcp.actions.declaration import Arguments, LongRead, action, arg
+from notion_tasks_mcp.actions.paging import page_of_lines
+from notion_tasks_mcp.document.blocks import SUBPAGES, walk
+from notion_tasks_mcp.document.richtext import fold, plain, text_from_api
+from notion_tasks_mcp.errors import InvalidInput, counted, shorten
+from notion_tasks_mcp.ids import compact, parse_link
+from notion_tasks_mcp.notion import names
+from notion_tasks_mcp.notion.concurrency import each
+from notion_tasks_mcp.notion.failures import SHARING_HINT
+from notion_tasks_mcp.notion.hierarchy import Node, descend, top_level
+from notion_tasks_mcp.notion.objects import Item, Page, Source
+from notion_tasks_mcp.result import Result
+
+SEARCH_PAGES = 10
+MAX_PAGES_READ = 500
+MAX_DEPTH = 50
+EXCERPT_CHARS = 50
+
+Hit = dict[str, Any]
+
+
+class Search(Arguments):
+    query: str = arg("words in the title; none lists recent pages", default="", also=("q", "text", "title", "name"))
+    type: Literal["page", "database"] | None = arg("page or database", default=None, also=("kind", "object"))
+    under: str | None = arg("only below this page or database", default=None, also=("parent", "in", "page"))
+    content: bool | str = arg("true: search the text of the pages under `under` too", default=False)
+    limit: int = arg(default=10, ge=1, le=200, also=("pageSize", "max", "maxResults"))
+
+
+@action(example={"query": "launch", "under": "Meeting notes", "content": True}, listed="search(query)", also=("find",))
+async def search(ctx: Context, args: Search) -> Result:
+    """Find pages and databases by title, or by their text.
+
+    Other actions take titles, so no search need come first. Notion's index can lag a new page by minutes.
+    """
+    under = await ctx.names.find(args.under) if args.under else None
+    content = {"true": True, "false": False}.get(str(args.content).lower(), args.content)
+    query = content if isinstance(content, str) and content else args.query
+    hits, notes = await (_by_content(ctx, query, under) if content else _by_title(ctx, args, under))
+    hits = [hit for hit in hits if args.type in (None, "page" if hit["type"] == "row" else hit["type"])]
+    lines = [_line(hit) for hit in hits[: args.limit]]
+    if len(hits) > args.limit:
+        lines.append("There are more: raise limit or narrow the query.")
+    elif not hits and not content:
+        lines.append(f'No title matches "{shorten(query)}". content:true with under searches text. {SHARING_HINT}')
+    elif not hits:
+        lines.append(f'No page holds "{shorten(query)}".')
+    return Result("\n".join([*lines, *notes]), {"hits": hits[: args.limit], "more": len(hits) > args.limit})
+
+
+def _line(hit: Hit) -> str:
+    place = f" in {hit['parent']}" if hit["parent"] else ""
+    excerpt = f": {hit['excerpt']}" if hit.get("excerpt") else ""
+    return f"- {shorten(hit['title'], 200) or 'Untitled'} ({hit['type']}{place}) {compact(hit['id'])}{excerpt}"
+
+
+async def _by_title(ctx: Context, args: Search, under: Item | None) -> tuple[list[Hit], list[str]]:
+    async def is_wanted(item: Item) -> bool:
+        if item.in_trash or not await ctx.reach.holds(item):
+            return False
+        return under is None or (item.id != under.id and await ctx.objects.is_inside(item, under.id))
+
+    if parse_link(args.query):
+        return [await _hit(ctx, await ctx.names.find(args.query))], []
+    wanted = fold(args.query)
+    recent = [await ctx.objects.get(kind, item_id) for kind, item_id in ctx.shared.recent(wanted) if wanted]
+    found = {item.id: item for item in recent if item and fold(item.title) == wanted and await is_wanted(item)}
+    only = {"page": "page", "database": "data_source"}.get(args.type or "")
+    seen = 0
+    async with aclosing(names.search(ctx.api, args.query, only, SEARCH_PAGES)) as results:
+        async for item in results:
+            if await is_wanted(item):
+                found.setdefault(item.id, item)
+            if (seen := seen + 1) % 100 == 0 and len(found) > args.limit:
+                break
+    best = sorted(found.values(), key=lambda item: fold(item.title) != wanted)[: args.limit + 1]
+    cut = [f"Only Notion's first {seen:,} matches were checked."] if seen >= SEARCH_PAGES * 100 else []
+    return await each(lambda item: _hit(ctx, item), best), cut
+
+
+async def _hit(ctx: Context, item: Item) -> Hit:
+    parent = ""
+    if item.id != await ctx.reach.root_id():
+        async for above in ctx.objects.ancestors(item):
+            if isinstance(above, Page | Source):
+                parent = shorten(above.title)
+                break
+    return {
+        "id": item.id,
+        "title": item.title,
+        "type": Node.of(item).kind,
+        "parent": parent,
+        "url": item.raw.get("url"),
+    }
+
+
+async def _by_content(ctx: Context, query: str, under: Item | None) -> tuple[list[Hit], list[str]]:
+    if not fold(query):
+        raise InvalidInput("Give query: the text to look for.")
+    tops = [Node.of(under)] if under else await top_level(ctx)
+    unread = await descend(ctx, tops, depth=MAX_DEPTH, limit=MAX_PAGES_READ, bodies=True, rows=True)
+    hits = []
+    for node, above in (entry for top in tops for entry in top.all()):
+        matching = [text for text in _texts(node) if fold(query) in fold(text)]
+        if matching or fold(query) in fold(node.title):
+            more = f" (and {len(matching) - 1} more)" if len(matching) > 1 else ""
+            excerpt = _excerpt(matching[0], query) + more if matching else ""
+            parent = shorten(above[-1].title) if above else ""
+            hits.append({"id": node.id, "title": node.title, "type": node.kind, "parent": parent, "excerpt": excerpt})
+    return hits, [f"{counted(unread, 'more page')} went unread; narrow under."] if unread else []
+
+
+def _texts(node: Node) -> Iterator[str]:
+    for block in walk(node.blocks or ()):
+        if block.type not in SUBPAGES:
+            yield " ".join(dict.fromkeys([block.words, plain(block.caption)]))
+    if isinstance(node.item, Page):
+        yield from (plain(text_from_api(value.get("rich_text"))) for value in node.item.properties.values())
+
+
+def _excerpt(text: str, query: str) -> str:
+    line = " ".join(text.split())
+    start = max(line.lower().find(" ".join(query.lower().split())) - EXCERPT_CHARS, 0)
+    return "…" * bool(start) + shorten(line[start:], len(query) + 2 * EXCERPT_CHARS)
+
+
+class GetTree(LongRead):
+    page: str | None = arg("default: everything shared", default=None, also=("under", "root", "parent"))
+    depth: int = arg("levels to list", default=3, ge=0, le=MAX_DEPTH, also=("maxDepth", "levels"))
+    ids: bool = arg("show ids; repeated titles always do", default=False, also=("includeIds", "showIds"))
+
+
+@action(example={"page": "Wiki", "depth": 2}, listed="getTree(page?)", also=("listPages", "listChildren"))
+async def get_tree(ctx: Context, args: GetTree) -> Result:
+    """List pages and databases as a nested list."""
+    tops = [Node.of(await ctx.names.find(args.page))] if args.page else await top_level(ctx)
+    unread = await descend(ctx, tops, depth=args.depth, limit=MAX_PAGES_READ)
+    entries = [entry for top in tops for entry in top.all()]
+    titles = [fold(node.title) for node, _ in entries]
+    lines = []
+    for node, above in entries:
+        show_id = args.ids or not node.title or titles.count(fold(node.title)) > 1
+        kind = " (database)" * (node.kind == "database")
+        lines.append(
+            f"{'  ' * len(above)}- {shorten(node.title, 200) or 'Untitled'}{kind}{f' {compact(node.id)}' * show_id}"
+        )
+    if unread:
+        lines.append(f"{counted(unread, 'page')} went unopened; name one as page.")
+    elif any(node.kind == "page" and not node.opened for node, _ in entries):
+        lines.append(f"Pages at depth {args.depth} were not opened.")
+    text = page_of_lines(lines, args) if entries else f"Nothing is shared with this token yet. {SHARING_HINT}"
+    return Result(text, {"tree": [_as_data(top) for top in tops]})
+
+
+def _as_data(node: Node) -> dict[str, Any]:
+    return {"id": node.id, "title": node.title, "type": node.kind, "children": list(map(_as_data, node.children))}

@@ -1,0 +1,132 @@
+"""Reading pages."""
+
+import re
+from difflib import unified_diff
+from typing import Any
+
+from notion_tasks_mcp.actions.context import Context
+from notion_tasks_mcp.actions.declaration import LongRead, action, arg
+from notion_tasks_mcp.actions.paging import page_of_lines
+from notion_tasks_mcp.document.blocks import Block
+from notion_tasks_mcp.document.richtext import rich
+from notion_tasks_mcp.drafting.content import CUT_MARK
+from notion_tasks_mcp.drafting.heading import front_matter, shown_values
+from notion_tasks_mcp.editing.places import ambiguous, headings
+from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
+from notion_tasks_mcp.ids import compact
+from notion_tasks_mcp.markdown import to_markdown
+from notion_tasks_mcp.notion.concurrency import each
+from notion_tasks_mcp.notion.excerpts import Excerpt, Position, fill_layout, read_excerpt, sections_named
+from notion_tasks_mcp.notion.objects import Page
+from notion_tasks_mcp.result import Result
+
+MAX_PAGES = 100
+HEADINGS_SHOWN = 60
+LEAST_ROOM = 100
+_CURSOR = re.compile(r"(\d{1,3})(?:\.([0-9a-f]{8})(?:\.(\d{1,9}))?)?")
+
+
+class GetPage(LongRead):
+    page: list[str] = arg("one or several", min_length=1, max_length=MAX_PAGES, also=("id", "url", "title", "name"))
+    section: str | None = arg("only what is under this heading", default=None, also=("heading",))
+    outline: bool = arg("only the headings", default=False, also=("headings",))
+    ids: bool = arg("show the ids of the page and its blocks", default=False, also=("includeIds", "blockIds"))
+
+
+@action(
+    example={"page": "Projects/Launch plan", "section": "Risks"},
+    listed="getPage(page,section?)",
+    also=("readPage", "getPages", "read", "fetch", "getPageContent", "retrievePage"),
+)
+async def get_page(ctx: Context, args: GetPage) -> Result:
+    """Read a page as markdown, with a row's properties.
+
+    A tag with a ref stands for a file, subpage or other block that markdown cannot hold: keep it when writing back.
+    """
+    pages = await each(ctx.names.page, args.page)
+    first, position = _read_cursor(args.cursor, len(pages))
+    parts: list[str] = []
+    records: list[dict[str, Any]] = []
+    room, cursor = args.max_chars, None
+    for number, page in enumerate(pages[first:], first):
+        if parts and room < LEAST_ROOM and not cursor:
+            cursor = str(number)
+            parts.append(f'{CUT_MARK} {counted(len(pages) - number, "more page")}. Continue with cursor "{cursor}".]')
+        if cursor and not ctx.all_data:
+            break
+        blocks = await _blocks_asked_for(ctx, page, args)
+        values = await shown_values(ctx, page)
+        if not cursor:
+            head = "" if position else await _head(ctx, page, {} if args.section or args.outline else values, args.ids)
+            excerpt = await read_excerpt(ctx.trees, blocks, position, max(room - len(head), LEAST_ROOM), ids=args.ids)
+            parts.append("\n\n".join(filter(None, [head, excerpt.text.strip("\n")])))
+            room, position = room - len(parts[-1]), None
+            if excerpt.next:
+                cursor = f"{number}.{excerpt.next.ref}" + f".{excerpt.next.offset}" * bool(excerpt.next.offset)
+                parts.append(_marker(excerpt, cursor, len(pages) - number - 1))
+        if ctx.all_data:
+            await ctx.trees.fill(blocks)
+            record = {"id": page.id, "title": page.title, "url": page.raw.get("url"), "properties": values}
+            records.append(record | {"markdown": to_markdown(blocks, ids=args.ids)})
+    return Result("\n\n".join(parts), (records[0] if len(records) == 1 else {}) | {"pages": records, "cursor": cursor})
+
+
+def _read_cursor(cursor: str | None, pages: int) -> tuple[int, Position | None]:
+    if not cursor:
+        return 0, None
+    found = _CURSOR.fullmatch(cursor.strip())
+    if not found or int(found[1]) >= pages:
+        raise InvalidInput("That cursor is not from this read. Repeat the call with the cursor that its reply gave.")
+    return int(found[1]), Position(found[2], int(found[3] or 0)) if found[2] else None
+
+
+async def _blocks_asked_for(ctx: Context, page: Page, args: GetPage) -> list[Block]:
+    blocks = await ctx.trees.top_level(page.id)
+    if args.section is not None:
+        found = await sections_named(ctx.trees, blocks, args.section)
+        if len(found) > 1:
+            raise ambiguous(found, args.section, "Name one by its id")
+        blocks = found[0].section().blocks
+    if args.outline:
+        await fill_layout(ctx.trees, blocks)
+        return [Block(place.block.type, rich(place.block.words), id=place.block.id) for place in headings(blocks)]
+    return blocks
+
+
+async def _head(ctx: Context, page: Page, values: dict[str, Any], with_id: bool) -> str:
+    title = Block("heading_1", await ctx.reach.concealed(page.rich_title), id=page.id)
+    title.text = rich(title.words or "Untitled")
+    return front_matter(values) + to_markdown([title], ids=with_id).strip("\n")
+
+
+def _marker(excerpt: Excerpt, cursor: str, pages_left: int) -> str:
+    left = counted(len(excerpt.rest), "more block") if excerpt.rest else "there is more"
+    if excerpt.characters_left:
+        left = f"{excerpt.characters_left:,} more characters"
+    if pages_left:
+        left += f", then {counted(pages_left, 'more page')}"
+    names = [shorten(place.block.words, 40) for place in headings(excerpt.rest)]
+    outline = f" Or read a section: {listing(names, HEADINGS_SHOWN, '; ')}." if names else ""
+    return f'{CUT_MARK} {left}. Continue with cursor "{cursor}".{outline}]'
+
+
+class DiffPages(LongRead):
+    pages: list[str] = arg("the two pages", min_length=2, max_length=2)
+
+
+@action(example={"pages": ["Spec v1", "Spec v2"]}, also=("comparePages", "diff"))
+async def diff_pages(ctx: Context, args: DiffPages) -> Result:
+    """Compare two pages, as a unified diff of their markdown."""
+
+    async def lines_of(page: Page) -> list[str]:
+        text = front_matter(await shown_values(ctx, page)) + to_markdown(await ctx.trees.whole(page.id))
+        # A reference names a block, and a copy's blocks are others.
+        return [line for line in re.sub(r' ref="[0-9a-f]{8}"', "", text).split("\n") if line.strip()]
+
+    pages = await each(ctx.names.page, args.pages)
+    names = [page.title or "Untitled" for page in pages]
+    if names[0] == names[1]:
+        names = [f"{names[0]} {compact(page.id)}" for page in pages]
+    first, second = await each(lines_of, pages)
+    lines = list(unified_diff(first, second, names[0], names[1], lineterm="", n=1))
+    return Result(page_of_lines(lines, args) or "No differences.", {"diff": "\n".join(lines), "same": not lines})

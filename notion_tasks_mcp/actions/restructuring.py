@@ -1,0 +1,190 @@
+"""Merging pages into one, and splitting one into several."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from pydantic import model_validator
+
+from notion_tasks_mcp.actions.context import Context
+from notion_tasks_mcp.actions.declaration import Write, action, arg
+from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.changes.steps import Trash
+from notion_tasks_mcp.changes.writing import NewPage, page_parent
+from notion_tasks_mcp.document.blocks import Block, walk
+from notion_tasks_mcp.document.identity import subpages_in
+from notion_tasks_mcp.document.richtext import plain, rich
+from notion_tasks_mcp.drafting.copier import Copier, link_to_original, move_from, require_movable
+from notion_tasks_mcp.drafting.draft import Draft, parent_json
+from notion_tasks_mcp.drafting.properties import filled_properties
+from notion_tasks_mcp.editing.places import Place
+from notion_tasks_mcp.editing.structure import without_repeated_heading
+from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
+from notion_tasks_mcp.ids import compact, url_of
+from notion_tasks_mcp.notion.concurrency import each
+from notion_tasks_mcp.notion.objects import Item, Page, Source
+
+MAX_SOURCES = 200
+DEEPEST_HEADING = 4
+
+
+class MergePages(Write):
+    pages: list[str] = arg("in order", min_length=1, max_length=MAX_SOURCES, also=("sources", "sourcePages", "ids"))
+    parent: str | None = arg("with title: where the new page goes", default=None, also=("parentPage", "under"))
+    title: str | None = arg(default=None, also=("newTitle", "name"))
+    into: str | None = arg("instead: an existing page to append to", default=None, also=("target", "targetPage", "to"))
+    trash_sources: bool = arg(
+        "trash the sources, once their subpages are moved", default=False, also=("deleteSources", "archiveSources")
+    )
+
+    @model_validator(mode="after")
+    def _one_destination(self) -> Self:
+        if bool(self.into) == bool(self.title) or (self.into and self.parent):
+            raise ValueError("Give parent and title for a new page, or into for an existing one")
+        return self
+
+
+@action(
+    example={"pages": ["Week 1", "Week 2"], "parent": "Reports", "title": "January"},
+    listed="mergePages(pages,parent,title)",
+    also=("merge", "combinePages"),
+)
+async def merge_pages(ctx: Context, args: MergePages) -> Plan:
+    """Merge pages into one, each as a section under its title."""
+    draft = Draft(ctx, dry_run=args.dry_run)
+    sources = await each(ctx.names.page, args.pages)
+    if len({page.id for page in sources}) < len(sources):
+        raise InvalidInput("pages names the same page twice.")
+    destination = await _destination(draft, args, sources)
+    if args.into:
+        if args.trash_sources and any(page.id == destination.id for page in sources):
+            raise InvalidInput(
+                f"{destination.label} is a source, so trashSources would trash the result. Leave it out."
+            )
+        sources = [page for page in sources if page.id != destination.id]
+        if not sources:
+            raise InvalidInput(f"There is nothing to merge into {destination.label} but itself.")
+    bodies = await each(lambda page: ctx.trees.whole(page.id), sources)
+    if args.trash_sources:
+        bodies = await _checked_for_removal(ctx, sources, bodies, destination)
+
+    origins = {block.id: page.id for page, body in zip(sources, bodies, strict=True) for block in subpages_in(body)}
+    policy = move_from(origins) if args.trash_sources else link_to_original
+    copier = Copier(draft, policy, removes_source="trashSources" if args.trash_sources else None)
+    blocks: list[Block] = []
+    for page, body in zip(sources, bodies, strict=True):
+        heading = Block("heading_1", await ctx.reach.concealed(page.rich_title) or rich("Untitled"))
+        blocks += [heading, *await copier.blocks(_nested(draft, without_repeated_heading(body, [], page.title, 1)))]
+    result = NewPage(rich(args.title or ""), blocks)
+    result_id = destination.id if args.into else result.id
+    if args.trash_sources:
+        copier.copies |= {page.id: result_id for page in sources}
+    copier.relink()
+
+    size = counted(len(blocks), "block") + copier.summary()
+    if args.into:
+        existing = await ctx.trees.top_level(destination.id)
+        draft.writer.insert(destination.id, [*existing, *blocks], existing)
+        draft.plan.touches.add(destination.id)
+        made = destination.label
+    else:
+        draft.writer.create_page(result, parent_json(destination))
+        made = f'"{args.title}" ({compact(result.id)}) in {destination.label}'
+    draft.writer.finish()
+    draft.plan.say("merge", f"{counted(len(sources), 'page')} into {made}: {size}.")
+    _settle_sources(draft, sources, trash=args.trash_sources)
+    draft.plan.data |= {"id": result_id, "url": url_of(result_id)}
+    return draft.plan
+
+
+async def _destination(draft: Draft, args: MergePages, sources: Sequence[Page]) -> Page | Source:
+    if args.into:
+        return await draft.session.names.page(args.into)
+    return await draft.session.names.parent(args.parent) if args.parent else await draft.beside(sources[0])
+
+
+async def _checked_for_removal(
+    ctx: Context, sources: Sequence[Page], bodies: list[list[Block]], destination: Item
+) -> list[list[Block]]:
+    """The bodies, less any subpage that is itself a source."""
+    for page, body in zip(sources, bodies, strict=True):
+        if page.id == await ctx.reach.root_id() or await ctx.objects.is_inside(destination, page.id):
+            raise InvalidInput(f"The result would lie inside {page.label}, which trashSources would then trash.")
+        require_movable(body, f"Trashing {page.label}", subpages_move=True)
+    merged_ids = {page.id for page in sources}
+    for holder in (h for body in bodies for h in [Block("page", children=body), *walk(body)]):
+        holder.children[:] = [block for block in holder.children if block.id not in merged_ids]
+    return bodies
+
+
+def _nested(draft: Draft, body: list[Block]) -> list[Block]:
+    """Headings move down one level if any would rank with the source's title."""
+    found = [block for block in walk(body, mirrors=False) if block.heading_level]
+    if any(block.heading_level == 1 for block in found):
+        for block in found:
+            if block.heading_level == DEEPEST_HEADING:
+                draft.notes.append("Notion has four heading levels, so the two lowest became one.")
+            block.type = f"heading_{min((block.heading_level or 0) + 1, DEEPEST_HEADING)}"
+    return body
+
+
+def _settle_sources(draft: Draft, sources: Sequence[Page], *, trash: bool) -> None:
+    properties = list(dict.fromkeys(name for page in sources for name in filled_properties(page)))
+    if not trash:
+        draft.notes += [f"The rows' properties are not in the result: {listing(properties)}."] * bool(properties)
+        return
+    ids = {page.id for page in sources}
+    for page in sorted(sources, key=lambda page: (page.parent or "  ")[1] not in ids):  # the inner ones first
+        draft.plan.steps.append(Trash(kind="page", id=page.id, title=page.title, source_id=page.source_id))
+    draft.plan.touches |= ids
+    behind = f" and their properties ({listing(properties)})" if properties else ""
+    draft.plan.say("trash", f"the sources; any comments{behind} stay with them.")
+
+
+class SplitPage(Write):
+    page: str = arg(also=("id", "url", "title"))
+    level: int | None = arg(
+        "the heading level to split at; default: the highest", default=None, ge=1, le=4, also=("headingLevel",)
+    )
+
+
+@action(example={"page": "Handbook", "level": 2}, also=("split",))
+async def split_page(ctx: Context, args: SplitPage) -> Plan:
+    """Turn each section of a page into a subpage, titled by its heading."""
+    draft = Draft(ctx, dry_run=args.dry_run)
+    page = await ctx.names.page(args.page)
+    blocks = await ctx.trees.whole(page.id)
+    sections = _sections(page, blocks, args.level)
+    leaving = [block for place in sections for block in place.section().blocks]
+    require_movable(leaving, f"Splitting {page.label}", subpages_move=True)
+
+    copier = Copier(draft, move_from({b.id: page.id for b in subpages_in(leaving)}), removes_source="Splitting")
+    parts = [NewPage(place.block.text, await copier.blocks(place.body().blocks)) for place in sections]
+    copier.relink()
+    for place, part in zip(sections, parts, strict=True):
+        part.fields["position"] = {"type": "after_block", "after_block": {"id": place.block.id}}
+        draft.writer.create_page(part, page_parent(page.id))
+    draft.writer.finish()
+    moved = {block.id for block in subpages_in(leaving)}
+    for holder in walk(leaving):  # what was moved out is no longer theirs to trash, or to bring back
+        holder.children[:] = [block for block in holder.children if block.id not in moved]
+    staying = [block for block in blocks if block.id not in moved]
+    draft.writer.remove(page.id, staying, {block.id for block in leaving})
+
+    titles = listing((shorten(plain(part.title), 40) for part in parts), 10, "; ")
+    draft.plan.say("split", f"{page.label} into {counted(len(parts), 'subpage')}: {titles}.")
+    draft.notes.append("The moved blocks have new ids; comments on them stay behind.")
+    draft.plan.touches.add(page.id)
+    draft.plan.data |= {"ids": [part.id for part in parts]}
+    return draft.plan
+
+
+def _sections(page: Page, blocks: list[Block], level: int | None) -> list[Place]:
+    levels = [block.heading_level for block in blocks if block.heading_level]
+    if not levels or level not in (None, *levels):
+        has = f"It has levels {listing(map(str, sorted(set(levels))))}." if levels else ""
+        raise InvalidInput(f"{page.label} has no {f'level {level} ' * bool(level)}heading to split at. {has}".strip())
+    if level is None:
+        # A lone top heading at the very start is the document's title, not a section.
+        is_title = blocks[0].heading_level == min(levels) and levels.count(min(levels)) == 1 and len(levels) > 1
+        level = min(levels[1:] if is_title else levels)
+    return [Place(block, blocks, ()) for block in blocks if block.heading_level == level]

@@ -1,0 +1,1 @@
+"""What write actions share in building a plan: the caller's content, copies and rewrites."""

@@ -1,0 +1,103 @@
+"""The markdown that a caller writes, with its queries run, its mentions looked up and its files uploaded."""
+
+import re
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from notion_tasks_mcp.document.blocks import Block, walk
+from notion_tasks_mcp.document.richtext import Mention, RichText, Span, merged, rich
+from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.errors import InvalidInput, NotFound, shorten
+from notion_tasks_mcp.markdown import Parsed, parse_html, parse_markdown
+from notion_tasks_mcp.notion.objects import Page, Source
+from notion_tasks_mcp.notion.people import People
+from notion_tasks_mcp.notion.reach import HIDDEN_TITLE, outside
+from notion_tasks_mcp.notion.rows import run_sql
+from notion_tasks_mcp.tables.cells import cell_text
+
+CUT_MARK = "[Cut here:"
+MAX_QUERY_ROWS = 5000
+_CUT_LINE = re.compile(rf"^{re.escape(CUT_MARK)} .*\bcursor\b", re.MULTILINE)
+
+
+def read_content(draft: Draft, text: str, *, html: bool = False) -> Parsed:
+    if _CUT_LINE.search(text):
+        raise InvalidInput(
+            "The markdown holds the marker of a read that was cut, so it is only part of a page and would drop "
+            "the rest. Edit by section, block or find instead."
+        )
+    parsed = parse_html(text) if html else parse_markdown(text)
+    draft.notes += parsed.warnings
+    return parsed
+
+
+async def run_queries(draft: Draft, blocks: list[Block]) -> None:
+    """Replace each `{{select …}}` by its result. The cells are plain text, so nothing in them is expanded."""
+    for holder in [Block("page", children=blocks), *walk(blocks)]:
+        for index in reversed([i for i, child in enumerate(holder.children) if child.type == "query"]):
+            holder.children[index : index + 1] = await _query_result(draft, holder.children[index].props["sql"])
+
+
+async def _query_result(draft: Draft, sql: str) -> list[Block]:
+    table = await run_sql(draft.session, sql)
+    if not table.complete or len(table.rows) > MAX_QUERY_ROWS:
+        why = " ".join(table.notes) if not table.complete else f"A page takes at most {MAX_QUERY_ROWS:,} rows of one."
+        raise InvalidInput(f'The result of "{shorten(sql)}" cannot be written whole. {why} Narrow the query.')
+    draft.notes += table.notes
+    rows = [tuple(rich(cell_text(value)) for value in row) for row in table.rows]
+    draft.plan.data.setdefault("queries", []).append({"sql": sql, "rows": len(rows)})
+    if not rows:
+        draft.notes.append(f'No rows matched "{shorten(sql)}".')
+    if len(table.columns) == 1:
+        return [Block("bulleted_list_item", cells[0]) for cells in rows]
+    children = [Block("table_row", cells=cells) for cells in [tuple(map(rich, table.columns)), *rows]]
+    return [Block("table", props={"table_width": len(table.columns), "has_column_header": True}, children=children)]
+
+
+async def look_up(draft: Draft, blocks: list[Block]) -> None:
+    """Resolve mentions given by name, and refuse any link into Notion that leaves the root."""
+    for block in walk(blocks, mirrors=False):
+        texts = [await looked_up(draft, text) for text in block.texts()]
+        block.text, block.caption, block.cells = texts[0], texts[1], tuple(texts[2:])
+        if block.id is None and draft.session.reach.confined:
+            for key, kind in (("synced_from", "block"), ("page_id", "page"), ("database_id", "database")):
+                if key in block.props and not await draft.session.reach.holds_id(kind, block.props[key]):
+                    raise outside(block.props[key])
+
+
+async def looked_up(draft: Draft, text: RichText) -> RichText:
+    if not any(span.mention for span in text):
+        return text
+    # A mention that was on the page already shows a hidden title, and may stay.
+    given = tuple(span for span in text if span.mention and span.mention.value and span.text != HIDDEN_TITLE)
+    for item_id in await draft.session.reach.outside_mentions([given]):
+        raise outside(item_id)
+    return tuple([await _named(draft, span) if span.mention and not span.mention.value else span for span in text])
+
+
+async def _named(draft: Draft, span: Span) -> Span:
+    assert span.mention
+    if span.mention.kind == "user":
+        return replace(span, mention=Mention("user", await People(draft.session).find(span.text.removeprefix("@"))))
+    if span.mention.kind not in ("page", "database"):
+        return span
+    item = await draft.session.names.find(span.text, prefer=span.mention.kind)
+    target = item.database_id if isinstance(item, Source) else item.id
+    return replace(span, mention=Mention("page" if isinstance(item, Page) else "database", target))
+
+
+async def upload_local_files(draft: Draft, blocks: list[Block], beside: str = "") -> None:
+    """`beside` is the file that the markdown came from, to which its paths are relative."""
+    for block in walk(blocks):
+        if (path := block.props.pop("path", None)) is None:
+            continue
+        why = "local files are off (see --files)"
+        if draft.session.settings.files:
+            try:
+                block.props["upload"] = await draft.uploads.local(str(PurePosixPath(beside).parent / path))
+                continue
+            except NotFound:
+                why = "there is no such file"
+        draft.notes.append(f'The {block.type} "{shorten(path)}" is written as text: {why}.')
+        label = (*block.caption, Span(f" ({path})")) if block.caption else rich(path)
+        block.type, block.text, block.caption, block.props = "paragraph", merged(label), (), {}

@@ -1,0 +1,110 @@
+"""From a page's tree and the same tree edited to the fewest steps."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from notion_tasks_mcp.changes.steps import UpdateBlock
+from notion_tasks_mcp.document.blocks import Block, walk
+from notion_tasks_mcp.document.fitting import fitted_alone
+from notion_tasks_mcp.document.identity import irreplaceable, name_of, subpages_in
+from notion_tasks_mcp.document.wire import content_to_api
+from notion_tasks_mcp.drafting.content import look_up, run_queries, upload_local_files
+from notion_tasks_mcp.drafting.copier import Copier, leave_out, require_movable
+from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.editing.diff import Level, diff
+from notion_tasks_mcp.errors import InvalidInput, counted, listing
+
+_NUMBERING = ("list_start_index", "list_format")
+
+
+@dataclass
+class Rewrite:
+    page_id: str
+    old: list[Block]
+    new: list[Block]
+    moved: Collection[str | None] = ()
+
+
+async def plan_rewrites(draft: Draft, rewrites: list[Rewrite], *, trash_children: bool) -> list[str]:
+    """Add the steps for several pages, all new content before any removal. Returns each page's counts in words."""
+    for rewrite in rewrites:
+        await run_queries(draft, rewrite.new)
+    by_page = [list(diff(rewrite.page_id, rewrite.old, rewrite.new, rewrite.moved)) for rewrite in rewrites]
+    levels = [level for page in by_page for level in page]
+    written = [block for level in levels for block in level.added]
+    removed = [block for level in levels for block in level.removed]
+    await draft.session.trees.fill([*written, *removed])
+    rebuilt = {block.id: block for block in walk(written, mirrors=False) if block.id}
+    require_movable(rebuilt.values(), "Notion cannot move a block, and rebuilding this one", subpages_move=False)
+    _check_removals(draft, removed, trash_children)
+    await look_up(draft, [*written, *(_detached(level.new, i) for level in levels for i in level.changed)])
+    counts = [_counts(page) for page in by_page]
+
+    copier = Copier(draft, leave_out, removes_source="Rebuilding the moved blocks")
+    await upload_local_files(draft, written)
+    updates: list[UpdateBlock] = []
+    for level in levels:
+        children = await _final_children(draft, copier, level, updates)
+        draft.writer.insert(level.parent_id, children, level.old)
+    draft.writer.finish()
+    draft.plan.steps += updates
+    for level in levels:
+        draft.writer.remove(level.parent_id, level.old, {block.id for block in level.removed})
+    if gone := rebuilt.keys() & {block.id for block in walk(removed)}:
+        draft.notes.append(
+            f"Notion cannot move blocks, so {counted(len(gone), 'block')} got a new id; comments on them stay behind."
+        )
+    return counts
+
+
+def _detached(siblings: list[Block], index: int) -> Block:
+    """Leaves a childless copy in the list, so that working on it does not reach the blocks below."""
+    siblings[index] = siblings[index].alone()
+    return siblings[index]
+
+
+def _check_removals(draft: Draft, removed: list[Block], trash_children: bool) -> None:
+    if (subpages := subpages_in(removed)) and not trash_children:
+        raise InvalidInput(
+            f"This would trash {listing(map(name_of, subpages), 6)}. Keep the references that getPage shows for "
+            "them, edit a smaller part, or pass trashChildren:true."
+        )
+    if stuck := irreplaceable(removed):
+        draft.notes.append(
+            f"Trashes {listing(map(name_of, stuck), 6)}; undo can return such blocks only to the end of their parent."
+        )
+
+
+async def _final_children(draft: Draft, copier: Copier, level: Level, updates: list[UpdateBlock]) -> list[Block]:
+    children: list[Block] = []
+    changed = set(level.changed)
+    for index, block in enumerate(level.new):
+        if index not in level.kept:
+            children += await copier.blocks([block])
+            continue
+        old = level.kept[index]
+        children.append(old)
+        if index in changed:
+            numbering = {key: block.props.pop(key) for key in _NUMBERING if key in block.props}
+            if numbering != {key: old.props[key] for key in _NUMBERING if key in old.props}:
+                draft.notes.append("The API cannot change a list's first number or its letters.")
+            new, *overflow = fitted_alone(block, draft.notes)
+            if new.type != old.type:
+                raise InvalidInput(f"The new content of {name_of(old)} is not valid there. {draft.notes[-1]}")
+            children += overflow
+            if content_to_api(new) != content_to_api(old):
+                # A heading must become a toggle before children can be added to it.
+                opens = new.takes_children and not old.takes_children
+                (draft.plan.steps if opens else updates).append(UpdateBlock(old=old.alone(), new=new))
+    return children
+
+
+def _counts(levels: list[Level]) -> str:
+    totals: Counter[str] = Counter()
+    for level in levels:
+        totals["added"] += len(level.added)
+        totals["changed"] += len(level.changed)
+        totals["removed"] += len(level.removed)
+    parts = [(count, verb) for verb, count in totals.items() if count]
+    return ", ".join(f"{n if index else counted(n, 'block')} {verb}" for index, (n, verb) in enumerate(parts))

@@ -1,0 +1,1 @@
+"""Pure edits of a block tree, and the difference between two trees."""
