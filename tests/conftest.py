@@ -5,6 +5,7 @@ import pytest
 
 from notion_tasks_mcp import Workspace
 from notion_tasks_mcp.emulator import Emulator, VirtualClock
+from tests.openapi import specification
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -27,6 +28,16 @@ def emulator():
     return Emulator(clock=VirtualClock())
 
 
+def check_requests(emulator):
+    """Every request that the product sent must be one that Notion's OpenAPI document allows."""
+    if not SHARED.is_dir():
+        return
+    spec = specification(SHARED / "notion" / "openapi.json")
+    sent = (entry for entry in emulator.log if entry.path.startswith("/v1/"))
+    problems = {spec.problem(entry.method, entry.path, entry.query, entry.body) for entry in sent}
+    assert problems <= {None}
+
+
 @pytest.fixture
 async def connect(emulator, tmp_path):
     """Makes workspaces on the emulator. They share a journal, as the runs of one server do."""
@@ -39,6 +50,7 @@ async def connect(emulator, tmp_path):
             return workspace
 
         yield make
+    check_requests(emulator)
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from notion_tasks_mcp.errors import InvalidInput, NotAllowed, did_you_mean, shor
 from notion_tasks_mcp.settings import Settings
 
 # In the order in which they are listed.
-MODULES = ("finding", "reading", "queries", "creating", "editing", "copying", "restructuring")
+MODULES = ("finding", "reading", "queries", "creating", "editing", "copying", "restructuring", "organising")
 
 
 def all_actions() -> list[Action]:

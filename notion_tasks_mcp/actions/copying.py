@@ -30,7 +30,7 @@ class CopyAndModify(Write):
         "applied to the copy; as in editPage",
         default=[],
         max_length=MAX_EDITS,
-        also=("ops", "changes", "modifications"),
+        also=("operations", "changes", "modifications"),
     )
     variables: dict[str, str] = arg("fills {{name}} in text and titles", default={}, also=("vars", "placeholders"))
     values: dict[str, Any] = arg("properties, if the copy is a row", default={}, also=("properties",))

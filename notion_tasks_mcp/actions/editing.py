@@ -33,7 +33,7 @@ _FIELD_WORDS = {"properties": "properties set", "icon": "icon set", "cover": "co
 
 class EditPage(Write):
     page: list[str] = arg("one or several", min_length=1, max_length=MAX_PAGES, also=("id", "url"))
-    edits: list[EditSpec] = arg(EDITS_HELP, default=[], max_length=MAX_EDITS, also=("ops", "operations", "changes"))
+    edits: list[EditSpec] = arg(EDITS_HELP, default=[], max_length=MAX_EDITS, also=("operations", "changes"))
     title: str | None = arg(default=None, also=("newTitle", "rename"))
     icon: str | None = arg("emoji or URL; null clears", default=None, also=("emoji",))
     cover: str | None = arg(default=None)

@@ -28,11 +28,7 @@ async def update_page(draft: Draft, page: Page, properties: Json, fields: Mappin
     before: Json = {}
     if properties:
         body["properties"] = properties
-        before["properties"] = await stored_values(draft.session, page, properties)
-        for name, value in list(before["properties"].items()):
-            if why := _why_not_restorable(value, properties.get(name, {})):
-                del before["properties"][name]
-                draft.notes.append(f"undo cannot bring back the old {name}: {why}.")
+        before["properties"] = await restorable_values(draft, page, properties)
     for field, value in (fields or {}).items():
         held = page.raw.get(field)
         old = picture_from_api(held) if isinstance(held, dict) else held
@@ -50,6 +46,16 @@ async def update_page(draft: Draft, page: Page, properties: Json, fields: Mappin
         draft.plan.steps.append(step)
     draft.plan.touches.add(page.id)
     return list(body)
+
+
+async def restorable_values(draft: Draft, page: Page, replacements: Mapping[str, Json]) -> Json:
+    """The present values of the properties about to be replaced, for undo. Those that it could not write are named."""
+    values = await stored_values(draft.session, page, replacements)
+    for name in list(values):
+        if why := _why_not_restorable(values[name], replacements.get(name, {})):
+            del values[name]
+            draft.notes.append(f"undo cannot bring back the old {name}: {why}.")
+    return values
 
 
 def _why_not_restorable(old: Json, new: Json) -> str | None:

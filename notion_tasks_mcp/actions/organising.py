@@ -1,0 +1,145 @@
+"""Moving, trashing and restoring pages and databases."""
+
+from typing import Any
+
+from notion_tasks_mcp.actions.context import Context
+from notion_tasks_mcp.actions.declaration import Write, action, arg
+from notion_tasks_mcp.actions.selection import MAX_NAMED, Selection, distinct, named, selected
+from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.changes.steps import Move, Restore, Trash
+from notion_tasks_mcp.drafting.draft import Draft, parent_json
+from notion_tasks_mcp.drafting.properties import filled_properties, restorable_values
+from notion_tasks_mcp.errors import InvalidInput, NotAllowed, NotFound, listing
+from notion_tasks_mcp.notion.concurrency import each
+from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
+
+PREVIEWED = 30
+
+
+class MovePages(Write):
+    pages: list[str] = arg("pages, rows or databases", min_length=1, max_length=MAX_NAMED, also=("ids", "rows"))
+    parent: str = arg(
+        "a page, or a database to make them rows", also=("to", "into", "destination", "newParent", "target", "toPage")
+    )
+
+
+@action(example={"pages": ["Q1 notes", "Q2 notes"], "parent": "Archive"}, also=("move",))
+async def move_pages(ctx: Context, args: MovePages) -> Plan:
+    """Move pages or databases to the end of another page. They keep their ids, links and comments."""
+    draft = Draft(ctx, dry_run=args.dry_run)
+    parent = await ctx.names.parent(args.parent)
+    items = await _whole(ctx, await each(ctx.names.find, args.pages))
+    moving = [item for item in items if item.parent is None or item.parent[1] != parent.id]
+    for item in moving:
+        if await ctx.objects.is_inside(parent, item.id):
+            raise InvalidInput(f"{item.label} cannot be moved into itself, or into anything that it holds.")
+        if not isinstance(item, Page) and (isinstance(parent, Source) or isinstance(item, Source)):
+            raise InvalidInput(f"A database moves whole, and only under a page; {item.label} cannot go there.")
+        draft.plan.steps.append(await _move(draft, item, parent))
+    if moving:
+        draft.plan.say("move", f"{named(moving)}; to {parent.label}.")
+    if staying := [item for item in items if item not in moving]:
+        draft.plan.say("", f"Already there: {named(staying)}.")
+    return _about(draft.plan, moving)
+
+
+async def _move(draft: Draft, item: Item, parent: Page | Source) -> Move:
+    origin = await draft.holder_of(item)
+    if origin is None:
+        draft.notes.append(f"undo cannot move {item.label} back: the API cannot write to where it is now.")
+    step = Move(**_identity(item), to=parent_json(parent), origin=origin and parent_json(origin))
+    if isinstance(item, Page) and (filled := filled_properties(item)):
+        step.values = await restorable_values(draft, item, {name: {} for name in filled})
+        there = parent.properties if isinstance(parent, Source) else {}
+        kinds = {name: item.properties[name]["type"] for name in filled}
+        if lost := [n for n, kind in kinds.items() if kind == "relation" or there.get(n, {}).get("type") != kind]:
+            draft.notes.append(f"Notion may drop these values, which have no place there: {listing(lost)}.")
+    return step
+
+
+@action(
+    example={"database": "Tasks", "where": "Status = 'Done' and Due < '2026-01-01'"},
+    listed="trashPages(pages or database+where)",
+    also=("deletePages", "deletePage", "trashPage", "archivePages", "archivePage", "deleteRows", "trash", "delete"),
+)
+async def trash_pages(ctx: Context, args: Selection) -> Plan:
+    """Move pages, rows or databases to the trash, with everything inside them."""
+    source = await ctx.names.source(args.database) if args.database else None
+    items = list(await selected(ctx, args, source))
+    if source is None:
+        items = await _outermost(ctx, await _whole(ctx, items))
+    if any(item.id == ctx.shared.root_id for item in items):
+        raise NotAllowed("That is the page that this server is confined to (--root); it cannot be trashed from here.")
+    plan = Plan([Trash(**_identity(item)) for item in items])
+    if items:
+        plan.say("trash", f"{named(items, PREVIEWED if args.dry_run else 5)}.")
+    else:
+        plan.say("", "No row matches, so nothing was trashed.")
+    return _about(plan, items)
+
+
+class RestorePages(Write):
+    pages: list[str] = arg("by id, URL or title", min_length=1, max_length=MAX_NAMED, also=("ids", "rows"))
+
+
+@action(example={"pages": ["Old plan"]}, also=("restore", "restorePage", "untrash"))
+async def restore_pages(ctx: Context, args: RestorePages) -> Plan:
+    """Bring pages, rows or databases back from the trash. A page returns at the end of its parent."""
+
+    async def find(name: str) -> Page | Database | Source:
+        try:
+            return await ctx.names.find(name, trashed=True)
+        except NotFound as not_in_trash:
+            try:
+                return await ctx.names.find(name)
+            except NotFound:
+                raise not_in_trash from None
+
+    items = await _whole(ctx, await each(find, args.pages))
+    trashed = [item for item in items if item.in_trash]
+    outermost = await _outermost(ctx, trashed)
+    for item in outermost:
+        holders = [above async for above in ctx.objects.ancestors(item) if above.in_trash]
+        if holders:
+            holder = holders[-1].label if holders[-1].title else "a deleted block"
+            raise InvalidInput(f"{item.label} is in the trash along with {holder}. Restore that instead.")
+    plan = Plan([Restore(**_identity(item)) for item in outermost])
+    if trashed:
+        plan.say("restore", f"{named(trashed)}.")
+    if live := [item for item in items if not item.in_trash]:
+        plan.say("", f"Not in the trash: {named(live)}.")
+    return _about(plan, trashed)
+
+
+async def _whole(ctx: Context, items: list[Page | Database | Source]) -> list[Page | Database | Source]:
+    """A title finds a data source; where that is its database's only one, the database is meant."""
+
+    async def container(item: Page | Database | Source) -> Page | Database | Source:
+        database = await ctx.objects.database(item.database_id) if isinstance(item, Source) else None
+        return database if database and (len(database.sources) < 2 or database.in_trash) else item
+
+    return distinct(await each(container, items))
+
+
+async def _outermost(ctx: Context, items: list[Page | Database | Source]) -> list[Page | Database | Source]:
+    """Without those that go along with another."""
+    ids = {item.id for item in items}
+    if len({item.parent for item in items}) < 2:
+        return items
+    return [item for item in items if not ids & {above.id async for above in ctx.objects.ancestors(item)}]
+
+
+def _identity(item: Item) -> dict[str, Any]:
+    return {
+        "kind": "data_source" if isinstance(item, Source) else item.noun,
+        "id": item.id,
+        "title": item.title,
+        "source_id": item.source_id if isinstance(item, Page) else None,
+        "sources": [source["id"] for source in item.sources] if isinstance(item, Database) else [],
+    }
+
+
+def _about(plan: Plan, items: list[Page | Database | Source]) -> Plan:
+    plan.touches |= {item.id for item in items}
+    plan.data["ids"] = [item.id for item in items]
+    return plan

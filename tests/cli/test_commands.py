@@ -1,0 +1,60 @@
+import io
+import json
+
+import pytest
+
+from notion_tasks_mcp.cli import main
+from notion_tasks_mcp.emulator import Emulator
+from tests.pages import add_page, body
+
+
+@pytest.fixture
+def emulator(monkeypatch, tmp_path):
+    emulator = Emulator()
+    with emulator.serve() as url:
+        monkeypatch.setenv("NOTION_BASE_URL", url)
+        monkeypatch.setenv("NOTION_TOKEN", "ntn_test")
+        monkeypatch.setenv("NOTION_TASKS_STATE_DIR", str(tmp_path / "state"))
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO()))
+        yield emulator
+
+
+def test_call_prints_the_reply(emulator, capsys):
+    add_page(emulator, "Home", "Hello")
+    assert main(["call", "getPage", '{"page": "Home"}']) == 0
+    assert capsys.readouterr().out == "# Home\n\nHello\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_call_reads_standard_input(emulator, monkeypatch, capsys, encoding):
+    add_page(emulator, "Home")
+    params = json.dumps({"parent": "Home", "title": "Café", "markdown": "Hi"}, ensure_ascii=False)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(params.encode(encoding))))
+    assert main(["call", "createPage", "--json"]) == 0
+    assert body(emulator, json.loads(capsys.readouterr().out)["data"]["id"]) == "Hi"
+
+
+def test_an_error_goes_to_standard_error(emulator, capsys):
+    assert main(["call", "getPage", "{page"]) == 1
+    printed = capsys.readouterr()
+    assert (printed.out, printed.err[:24]) == ("", "params is not valid JSON")
+
+
+def test_the_official_servers_headers_give_the_token(emulator, monkeypatch):
+    monkeypatch.delenv("NOTION_TOKEN")
+    monkeypatch.setenv("OPENAPI_MCP_HEADERS", '{"Authorization": "Bearer ntn_other", "Notion-Version": "2022-06-28"}')
+    assert main(["call", "search"]) == 0
+    assert emulator.log[0].token == "ntn_other"
+
+
+def test_a_flag_has_a_variable_and_may_come_first(emulator, monkeypatch, capsys):
+    assert main(["--read-only", "call", "createPage"]) == 1
+    monkeypatch.setenv("NOTION_TASKS_READ_ONLY", "true")
+    assert main(["call", "createPage"]) == 1
+    assert capsys.readouterr().err.count("read-only") == 4
+
+
+def test_describe_makes_no_request(emulator, capsys):
+    assert main(["describe", "mergePages"]) == 0
+    assert capsys.readouterr().out.startswith("mergePages(pages, parent?, title?, into?, trashSources?, dryRun?)")
+    assert emulator.log == []
