@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING, Any
 
 from notion_tasks_mcp.actions.context import Context
-from notion_tasks_mcp.actions.declaration import Arguments, LongRead, Reply, action, arg
+from notion_tasks_mcp.actions.declaration import Arguments, LongRead, action, arg
 from notion_tasks_mcp.errors import InvalidInput
+from notion_tasks_mcp.result import Result
 
 if TYPE_CHECKING:
     from notion_tasks_mcp.tables.cells import Table
@@ -29,7 +30,7 @@ class QueryDatabase(LongRead):
     listed="queryDatabase(database,where? or sql) SQLite: select ... from \"Title\"; Tags='x' tests membership",
     also=("query", "queryDataSource", "sql", "getRows", "listRows"),
 )
-async def query_database(ctx: Context, args: QueryDatabase) -> Reply:
+async def query_database(ctx: Context, args: QueryDatabase) -> Result:
     """List, filter, count or join the rows of databases, as a table.
 
     SQL is SQLite's, with databases as tables and properties as columns; aggregates cover every row.
@@ -51,7 +52,7 @@ async def query_database(ctx: Context, args: QueryDatabase) -> Reply:
         "total": None if table.has_more else len(table.rows),
         "complete": table.complete,
     }
-    return Reply(table_reply(table, start=start, limit=args.limit, max_chars=args.max_chars, ids=args.ids), data)
+    return Result(table_reply(table, start=start, limit=args.limit, max_chars=args.max_chars, ids=args.ids), data)
 
 
 async def _table(ctx: Context, args: QueryDatabase, demand: "Demand") -> "Table":
@@ -83,8 +84,8 @@ class GetDatabase(Arguments):
     listed="getDatabase(database)",
     also=("getSchema", "describeDatabase", "retrieveDatabase", "getDataSource"),
 )
-async def get_database(ctx: Context, args: GetDatabase) -> Reply:
+async def get_database(ctx: Context, args: GetDatabase) -> Result:
     """Show a database's properties, options, relations, data sources, views and templates."""
     from notion_tasks_mcp.notion.overview import overview
 
-    return Reply(*await overview(ctx, await ctx.names.database(args.database)))
+    return Result(*await overview(ctx, await ctx.names.database(args.database)))

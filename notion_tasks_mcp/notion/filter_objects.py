@@ -9,7 +9,7 @@ from notion_tasks_mcp.errors import InvalidInput, shorten
 from notion_tasks_mcp.ids import parse_link
 from notion_tasks_mcp.notion.labels import Labels
 from notion_tasks_mcp.tables.cells import cell_text
-from notion_tasks_mcp.tables.filters import flattened
+from notion_tasks_mcp.tables.filters import MAX_NESTING, flattened, nesting
 from notion_tasks_mcp.tables.schema import OPTION_TYPES, PERSON_TYPES, Field, Schema, best_name
 from notion_tasks_mcp.tables.sql.program import quoted_name, quoted_text
 from notion_tasks_mcp.tables.values import as_list
@@ -34,7 +34,10 @@ def as_clause(values: Mapping[str, Any]) -> str:
 
 
 async def checked_filter(labels: Labels, schema: Schema, where: Mapping[str, Any]) -> Json:
-    return flattened(await _checked(labels, schema, where["filter"] if set(where) == {"filter"} else where, 0))
+    checked = flattened(await _checked(labels, schema, where["filter"] if set(where) == {"filter"} else where, 0))
+    if nesting(checked) > MAX_NESTING:
+        raise InvalidInput("Notion's filters nest only two deep. Write where as SQL, which has no such limit.")
+    return checked
 
 
 async def _checked(labels: Labels, schema: Schema, node: Any, depth: int) -> Json:

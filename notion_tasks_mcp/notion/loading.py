@@ -19,7 +19,7 @@ from notion_tasks_mcp.notion.scans import NEWEST_FIRST, OLDEST_FIRST, Ages, Scan
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.notion.views import View, rows_in_view, view_of
 from notion_tasks_mcp.tables.cells import cell_text
-from notion_tasks_mcp.tables.filters import Clauses, combined
+from notion_tasks_mcp.tables.filters import MAX_NESTING, Clauses, combined, nesting
 from notion_tasks_mcp.tables.schema import TIMESTAMP_TYPES, Field
 from notion_tasks_mcp.tables.sql.demand import Demand, Progress
 from notion_tasks_mcp.tables.sql.engine import Engine
@@ -38,7 +38,7 @@ class Fetch:
     demand: Demand | None = None
     """With none, every row of the result is wanted."""
     filter: Json | None = None
-    """Notion's filter object, for the database that was named beside the query."""
+    """Notion's filter object, for a query of one table."""
     keep: Sequence[Field] | None = None
     """If set, the pages are kept, with these properties."""
 
@@ -63,25 +63,33 @@ class Loader:
         """As JSON text, which takes a fraction of the memory."""
         self.stopped: Progress | None = None
 
-    async def load(self, stored: Stored, fixed: Json | None) -> None:
+    async def load(self, stored: Stored) -> None:
         view = await view_of(self.session, stored.schema)
         clauses = await self._clauses(stored)
         if [] in clauses:
             return
-        filters = [fixed] if fixed else []
+        filters = [self.fetch.filter] if self.fetch.filter else []
         if view.filters:
             self.notes.append(f'Only rows in the view "{view.name}".')
-        before = self._count
-        try:
-            await _Reading(self, stored, view, None).run([*filters, *view.filters], clauses)
-        except NotionError as error:
-            if error.status != 400 or self._count > before or not stored.schema.view_id:
-                raise
-            places, whole = await rows_in_view(self.session, stored.schema.view_id)
+        if not await self._read_with_filters(stored, view, [*filters, *view.filters], clauses):
+            places, whole = await rows_in_view(self.session, str(stored.schema.view_id))
             await _Reading(self, stored, View(), places).run(filters, clauses)
             if not whole:
                 self.note_cap(stored)
         await self.label()
+
+    async def _read_with_filters(self, stored: Stored, view: View, filters: list[Json], clauses: Clauses) -> bool:
+        """False if a query cannot hold the view's settings, which Notion's app can make richer than its API."""
+        if nesting(combined(filters, [])) > MAX_NESTING:
+            return False
+        before = self._count
+        try:
+            await _Reading(self, stored, view, None).run(filters, clauses)
+        except NotionError as error:
+            if error.status != 400 or self._count > before or not (view.filters or view.sorts):
+                raise
+            return False
+        return True
 
     async def _clauses(self, stored: Stored) -> Clauses:
         cautious, bold = (clauses_for(stored, ignores_case=assumed) for assumed in (False, True))

@@ -78,7 +78,7 @@ class People:
         if matches:
             choices = listing((f"{u['name']} {email_of(u) or compact(u['id'])}" for u in matches), 6, "; ")
             raise Ambiguous(f'{len(matches)} people match "{shorten(name)}". Use an e-mail or id: {choices}')
-        names = [user["name"] for user in self._known.values()]
+        names = sorted(user["name"] for user in self._known.values() if user.get("type") != "bot")
         known = f" People: {listing(names)}." if names else ""
         limited = "" if self.can_list else " This token may not list users; an id always works."
         raise NotFound(f'No person is called "{shorten(name)}".{did_you_mean(name, names)}{known}{limited}')

@@ -8,7 +8,7 @@ from typing import Any
 
 from anyio.to_thread import run_sync
 
-from notion_tasks_mcp.errors import InvalidInput, NotFound
+from notion_tasks_mcp.errors import InvalidInput, NotFound, shorten
 from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.notion.labels import Labels
 from notion_tasks_mcp.notion.loading import Fetch, Loader
@@ -23,6 +23,8 @@ from notion_tasks_mcp.tables.schema import PAGE_ID, Schema, best_name
 from notion_tasks_mcp.tables.sql.engine import Engine
 from notion_tasks_mcp.tables.sql.program import Listing, Lookup, Program, Stored, Term, Use
 from notion_tasks_mcp.tables.sql.scope import Relation
+
+_STAND_INS = ("t", "db", "data", "database", "table", "this", "rows")
 
 
 class Query:
@@ -51,7 +53,7 @@ class Query:
             self._refuse_misspellings()
             loader = Loader(self._session, program, engine, self._labels, self._fetch)
             for stored in program.tables.values():
-                await loader.load(stored, self._fetch.filter if schema and stored.schema.id == schema.id else None)
+                await loader.load(stored)
             for lookup in program.lookups:
                 await self._look_up(lookup, is_last_try=True)
             self._refuse_misspellings()
@@ -65,9 +67,7 @@ class Query:
 
     async def _compile(self, sql: str, default: Schema | None, engine: Engine) -> None:
         names = await run_sync(_table_names, sql)
-        schemas = {name: await self._schema(name, default, alone=len(names) == 1) for name in names}
-        if default and names and default not in schemas.values() and self._fetch.filter:
-            raise InvalidInput(f'where filters "{default.title}", which the SQL does not read.')
+        schemas = {name: await self._schema(name, default, alone=len(names) == 1) for name in names if name}
         now = local_time(self._session.api.clock.time())
         from notion_tasks_mcp.tables.sql.compiler import compile_query
 
@@ -75,7 +75,11 @@ class Query:
 
     async def _schema(self, name: str, default: Schema | None, *, alone: bool) -> Schema:
         """Beside `database`, a query's only table is that database, whatever it is called."""
-        if default and (best_name(name, [default.title]) or (alone and not parse_link(name))):
+        if default and best_name(name, [default.title]):
+            return default
+        if default and alone and not parse_link(name):
+            if name.lower() not in _STAND_INS:
+                self._program.notes.append(f'"{shorten(name)}" was read as "{default.title}", which database names.')
             return default
         try:
             source = await self._session.names.source(name)

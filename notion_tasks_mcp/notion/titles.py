@@ -52,10 +52,9 @@ class Titles:
             self._asked |= missing
             if hint and len(missing) > 1 and not self._scan.exhausted:
                 await self._query(hint, max_pages=len(missing))
-            while len(missing := {key for key in missing if key not in self.by_id}) + self._direct_requests > (
-                self._pages_read + 1
-            ):
-                if not missing or not await self._read_on():
+            budget = len(missing) + self._direct_requests - 1
+            while len(missing := {key for key in missing if key not in self.by_id}) > 1 and self._pages_read < budget:
+                if not await self._read_on():
                     break
             # A query may lag behind a write, and leaves out archived rows.
             if not (self._scan.exhausted and self._scan.complete) or len(missing) <= _ABSENTEES_CHECKED:

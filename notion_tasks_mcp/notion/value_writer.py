@@ -101,7 +101,7 @@ class ValueWriter:
             if _is_as_shown(value, plain_value(held, self._labels.known)):
                 return held
         if field.type not in WRITABLE_TYPES:
-            if held and same_value(held, {field.type: value} if isinstance(value, Mapping) else {}):
+            if held and value == held.get(field.type):
                 return held
             raise InvalidInput(f"{field.name} is read-only: Notion fills in a {field.type}. Leave it out.")
         if field.type not in LIST_TYPES:

@@ -6,6 +6,7 @@ from math import prod
 from notion_tasks_mcp.document.richtext import Json
 
 MAX_CONDITIONS = 100
+MAX_NESTING = 2
 
 # A row must meet one condition of every clause. No clauses admit every row; an empty clause admits none.
 Clauses = list[list[Json]]
@@ -32,8 +33,13 @@ def combined(fixed: list[Json], clauses: Clauses) -> Json | None:
     return {"and": parts} if len(parts) > 1 else next(iter(parts), None)
 
 
+def nesting(condition: Json | None) -> int:
+    parts = condition and (condition.get("and") or condition.get("or"))
+    return 1 + max(map(nesting, parts)) if parts else 0
+
+
 def fits_in_a_group(condition: Json) -> bool:
-    return not any("and" in part or "or" in part for part in condition.get("and") or condition.get("or") or ())
+    return nesting(condition) < MAX_NESTING
 
 
 def narrowed(present: Json | None, condition: Json) -> Json | None:

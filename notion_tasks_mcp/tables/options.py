@@ -13,7 +13,7 @@ from notion_tasks_mcp.tables.schema import Field, folded
 _DECORATION = re.compile(r"(?<=\w)-(?=\w)|[\s_.'’!]|[^\w\x00-\x7f$€£¥]")
 _SHORTEST_WITH_A_TYPO = 4
 _SHORTEST_WITH_TWO_TYPOS = 9
-_LONGEST_LABEL = 2
+_LABEL = re.compile(r".{1,2}|[ivx]+|x*[sml]")  # as in Team B, Phase III and XXL
 
 
 class Options:
@@ -65,7 +65,7 @@ def _is_slip(name: str, option: str) -> bool:
     if one == other:
         return name.isascii() or option.isascii()  # "🔴 Team" and "🔵 Team" are two options
     differing = set(name.split()) ^ set(option.split())
-    if all(len(word) <= _LONGEST_LABEL for word in differing) or not re.search("[a-zà-ӿ]", one):
+    if all(map(_LABEL.fullmatch, differing)) or not re.search("[a-zà-ӿ]", one):
         return False
     shortest = min(len(one), len(other))
     if sorted(one) == sorted(other) or f"{one}s" == other or f"{other}s" == one:

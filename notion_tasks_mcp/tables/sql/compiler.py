@@ -11,7 +11,7 @@ from notion_tasks_mcp.errors import InvalidInput, shorten
 from notion_tasks_mcp.tables.schema import CREATED, PAGE_ID, Schema, best_name, folded
 from notion_tasks_mcp.tables.sql.calls import Calls, common_kind
 from notion_tasks_mcp.tables.sql.comparisons import Comparisons, joined
-from notion_tasks_mcp.tables.sql.expressions import Expressions, unsupported
+from notion_tasks_mcp.tables.sql.expressions import Expressions, unsupported, window_name
 from notion_tasks_mcp.tables.sql.parsing import parse_query, source_text
 from notion_tasks_mcp.tables.sql.program import Listing, Program, Stored, Term, Use
 from notion_tasks_mcp.tables.sql.runtime import Value
@@ -282,7 +282,7 @@ class _Compiler:
         if having := node.args.get("having"):
             sql += f" HAVING {expressions.condition(having.this).sql}"
         if windows := node.args.get("windows"):
-            named = (f"w_{folded(each.name).encode().hex()} AS ({expressions.window(each)})" for each in windows)
+            named = (f"{window_name(each.name)} AS ({expressions.window(each)})" for each in windows)
             sql += f" WINDOW {', '.join(named)}"
         return sql, groups
 
@@ -308,7 +308,7 @@ class _Compiler:
             self._first_term(select, columns),
             select.node.args.get("order"),
         )
-        if not use or select.node.args.get("with_"):
+        if not use or select.scope.has_windows or select.node.args.get("with_"):
             return None
         if order and not (key and key.use and not order.expressions[0].args.get("nulls_first")):
             return None

@@ -49,6 +49,17 @@ def unsupported(node: exp.Expr) -> InvalidInput:
     return InvalidInput(f"This is not supported in SQL here: {shorten(source_text(node))}.{hint}")
 
 
+def window_name(name: str) -> str:
+    return f"w_{folded(name).encode().hex()}"
+
+
+def _has_inner_aggregate(window: exp.Window) -> bool:
+    """As in `sum(count(*)) over ()`, where only the count folds rows into one."""
+    own = window.this.find(exp.Anonymous)
+    calls = (call for call in window.find_all(exp.Anonymous) if call is not own)
+    return any(SYNONYMS.get(call.name.lower(), call.name.lower()) in AGGREGATES for call in calls)
+
+
 class Expressions:
     def __init__(self, scope: Scope, comparisons: Comparisons, calls: Calls, subquery: Subquery) -> None:
         self._scope = scope
@@ -87,7 +98,7 @@ class Expressions:
 
     def window(self, node: exp.Expr) -> str:
         """What goes between the parentheses of OVER."""
-        parts = [f"w_{folded(node.alias).encode().hex()}"] if node.alias else []
+        parts = [window_name(node.alias)] if node.alias else []
         if keys := node.args.get("partition_by"):
             parts.append(f"PARTITION BY {', '.join(self.term(key).sql for key in keys)}")
         if order := node.args.get("order"):
@@ -222,9 +233,12 @@ class Expressions:
                 inner = self.term(node.this)
                 return replace(inner, sql=f"{inner.sql} FILTER (WHERE {self.condition(node.expression.this).sql})")
             case exp.Window():
+                aggregated = self._scope.aggregates or _has_inner_aggregate(node)
                 inner = self.term(node.this)
-                self._scope.aggregates = True
-                return replace(inner, sql=f"{inner.sql} OVER ({self.window(node)})", is_constant=False)
+                self._scope.aggregates, self._scope.has_windows = aggregated, True
+                window = self.window(node)
+                over = window if node.alias and " " not in window else f"({window})"
+                return replace(inner, sql=f"{inner.sql} OVER {over}", is_constant=False)
         return self._operation(node) if type(node) in _OPERATORS else None
 
     def _operation(self, node: exp.Expr) -> Term:

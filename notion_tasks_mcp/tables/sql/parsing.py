@@ -29,7 +29,9 @@ _AFTER_A_COLUMN = {
     *("contains", "as", "asc", "desc", "limit", "order by"),
 }
 _CLAUSE_WORDS = {"and", "or", "not", "is", "in", "as", "from", "select", "where", "null", "on", "like"}
-_BARE_TABLE_ID = re.compile(rf"""('(?:[^']|'')*'|"[^"]*")|\b((?:from|join)\s+)({ANY_ID.pattern})\b""", re.IGNORECASE)
+_AWKWARD_TABLE = re.compile(
+    rf"""('(?:[^']|'')*'|"[^"]*")|\b((?:from|join)\s+)({ANY_ID.pattern}|table|database)\b""", re.IGNORECASE
+)
 
 # sqlglot logs a warning for whatever it cannot parse; the caller gets an error instead.
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
@@ -58,20 +60,22 @@ class _NotionSql(SQLite):
 
 
 def table_names(sql: str) -> list[str]:
-    """The tables that a query reads, other than those that it defines."""
+    """The tables that a query reads, other than those that it defines. An empty name stands for a missing FROM."""
     try:
         tree = parse_query(sql, ())
     except InvalidInput:  # it may parse once the tables' column names are known
-        tokens = _tokens(_with_ids_quoted(sql))
+        tokens = _tokens(_with_tables_quoted(sql))
         after = [tokens[i + 1] for i in range(len(tokens) - 1) if tokens[i].text.lower() in ("from", "join")]
         if not tokens or tokens[0].token_type != TokenType.SELECT:
             raise
-        return list(dict.fromkeys(token.text for token in after if token.token_type in (*_QUOTED, TokenType.VAR)))
+        names = [token.text for token in after if token.token_type in (*_QUOTED, TokenType.VAR)]
+        words = [_word(tokens, index) for index in range(len(tokens))]
+        has_from = "from" in words[: words.index("where") if "where" in words else None]
+        return list(dict.fromkeys(names if has_from else ["", *names]))
     defined = {folded(cte.alias) for cte in tree.find_all(exp.CTE)}
     tables = [table for table in tree.find_all(exp.Table) if not isinstance(table.this, exp.Func)]
-    return list(
-        dict.fromkeys(table.name for table in tables if folded(table.name) not in defined or _defines_itself(table))
-    )
+    names = [table.name for table in tables if folded(table.name) not in defined or _defines_itself(table)]
+    return list(dict.fromkeys(["", *names] if isinstance(tree, exp.Select) and not tree.args.get("from_") else names))
 
 
 def _defines_itself(table: exp.Table) -> bool:
@@ -82,7 +86,7 @@ def _defines_itself(table: exp.Table) -> bool:
 
 def parse_query(sql: str, columns: Collection[str]) -> exp.Query:
     """`columns` are the names that may have been left unquoted despite spaces or being keywords."""
-    sql = _with_ids_quoted(sql)
+    sql = _with_tables_quoted(sql)
     tokens = _tokens(sql)
     if not tokens or tokens[0].token_type not in _STARTS_A_QUERY:
         raise InvalidInput(READS_ONLY)
@@ -114,8 +118,8 @@ def source_text(node: exp.Expr) -> str:
     return node.meta.get("source") or node.sql(_NotionSql, normalize_functions=False, comments=False)
 
 
-def _with_ids_quoted(sql: str) -> str:
-    return _BARE_TABLE_ID.sub(lambda found: found[1] or f'{found[2]}"{found[3]}"', sql)
+def _with_tables_quoted(sql: str) -> str:
+    return _AWKWARD_TABLE.sub(lambda found: found[1] or f'{found[2]}"{found[3]}"', sql)
 
 
 def _tokens(sql: str) -> list[Token]:

@@ -54,6 +54,7 @@ class Scope:
     per_item: dict[str, Term] = field(default_factory=dict)
     """For each list that is grouped by, the item that stands for it outside aggregates."""
     aggregates: bool = False
+    has_windows: bool = False
 
     def chain(self) -> list["Scope"]:
         return [self, *(self.outer.chain() if self.outer else ())]
