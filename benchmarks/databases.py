@@ -57,13 +57,21 @@ def run_at(size: int) -> dict[str, float]:
         "Stage": {"select": list(STAGES)},
         "Tags": {"multi_select": ["common", "rare"]},
         "Project": {"relation": {"data_source_id": projects.data_source_id, "single_property": {}}},
-        "Points": "number", "Due": "date", "Owner": "people", "Notes": "rich_text",
+        "Points": "number",
+        "Due": "date",
+        "Owner": "people",
+        "Notes": "rich_text",
     }
     rows = (
         {
-            "Name": f"Task {n}", "Stage": STAGES[n % 4], "Tags": ["rare" if n % 500 == 0 else "common"],
-            "Project": project_ids[n % 80], "Points": n * 7919 % 100_003, "Due": f"2027-03-{n % 28 + 1:02}",
-            "Owner": people[n % 8], "Notes": f"A sentence or so about task number {n}.",
+            "Name": f"Task {n}",
+            "Stage": STAGES[n % 4],
+            "Tags": ["rare" if n % 500 == 0 else "common"],
+            "Project": project_ids[n % 80],
+            "Points": n * 7919 % 100_003,
+            "Due": f"2027-03-{n % 28 + 1:02}",
+            "Owner": people[n % 8],
+            "Notes": f"A sentence or so about task number {n}.",
         }
         for n in range(size)
     )
@@ -95,7 +103,7 @@ async def demo_tokens() -> str:
 
 def main() -> None:
     if len(sys.argv) == 3:
-        print(json.dumps(anyio.run(measure, *sys.argv[1:])))
+        print(json.dumps(anyio.run(measure, sys.argv[1], sys.argv[2])))
         return
     print("| Query | Rows | Requests | Reply tokens | CPU seconds | Peak MB |\n| --- | --- | --- | --- | --- | --- |")
     small, large = map(run_at, SIZES)

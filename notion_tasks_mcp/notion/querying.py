@@ -24,6 +24,7 @@ from notion_tasks_mcp.tables.sql.engine import Engine
 from notion_tasks_mcp.tables.sql.program import Listing, Lookup, Program, Stored, Term, Use
 from notion_tasks_mcp.tables.sql.scope import Relation
 
+_EXACT_ABOVE = 1e10
 _STAND_INS = ("t", "db", "data", "database", "table", "this", "rows")
 
 
@@ -199,7 +200,7 @@ class _Reader:
         if self._is_bool and cell in (0, 1, "true", "false"):
             return cell in (1, "true")
         if isinstance(cell, float) and math.isfinite(cell):  # a computed number sheds binary arithmetic's noise
-            return whole_if_possible(cell if self._term.origin or cell.is_integer() else float(f"{cell:.13g}"))
+            return whole_if_possible(cell if self._term.origin or abs(cell) > _EXACT_ABOVE else float(f"{cell:.13g}"))
         if isinstance(cell, float | bytes):
             return cell.hex() if isinstance(cell, bytes) else str(cell)
         return parse_number(cell) if self._is_number and isinstance(cell, str) else cell

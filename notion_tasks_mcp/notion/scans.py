@@ -23,6 +23,15 @@ def _minute_after(time: str) -> str:
     return (datetime.fromisoformat(time) + timedelta(minutes=1)).isoformat()
 
 
+def _rest(wanted: Json | None, sorts: list[Json], time: str, *, skipping: bool) -> Json | None:
+    """The filter for the rows from that minute on, or from the next one. None if there can be no such filter."""
+    if sorts == [OLDEST_FIRST]:
+        return narrowed(wanted, _created("on_or_after", _minute_after(time) if skipping else time))
+    if sorts == [NEWEST_FIRST]:
+        return narrowed(wanted, _created("before", time if skipping else _minute_after(time)))
+    return None
+
+
 def minute_of(row: Json) -> int:
     return int(datetime.fromisoformat(row["created_time"]).timestamp() // 60)
 
@@ -49,29 +58,23 @@ class Scan:
     async def batches(
         self, wanted: Json | None, sorts: Sequence[Json] = (), first_size: int = PAGE_SIZE
     ) -> AsyncGenerator[list[Json], None]:
-        """Oldest first unless sorted. Only that order can go on past the cap, from the last row's creation time."""
+        """Oldest first unless sorted. Only an order by creation can go on past the cap, from the last row's time."""
+        sorts = list(sorts) or [OLDEST_FIRST]
         self.complete, self.exhausted = True, False
         part, size, resumed_at, last, capped = wanted, first_size, "", "", False
         paging: dict[str, str] = {}
         while not self.exhausted:
-            reply = await self.request(part, sorts or [OLDEST_FIRST], size, **paging)
+            reply = await self.request(part, sorts, size, **paging)
             rows = [row for row in reply["results"] if row["object"] == "page" and "properties" in row]
             last, size = rows[-1]["created_time"] if rows else last, PAGE_SIZE
             capped = capped or (reply.get("request_status") or {}).get("type") == "incomplete"
+            # If one minute holds more rows than the cap, its rest must be skipped: nothing finer can be asked for.
+            is_stuck = last == resumed_at
             if reply.get("has_more") and reply.get("next_cursor"):
                 paging = {"start_cursor": reply["next_cursor"]}
-            elif (
-                capped and last > resumed_at and not sorts and (rest := narrowed(wanted, _created("on_or_after", last)))
-            ):
-                part, resumed_at, paging, capped = rest, last, {}, False
-            elif (
-                capped
-                and last
-                and not sorts
-                and (rest := narrowed(wanted, _created("on_or_after", _minute_after(last))))
-            ):
-                # One minute holds more rows than the cap, and nothing finer can be asked for.
-                part, last, paging, capped, self.complete = rest, "", {}, False, False
+            elif capped and last and (rest := _rest(wanted, sorts, last, skipping=is_stuck)):
+                self.complete = self.complete and not is_stuck
+                part, resumed_at, last, paging, capped = rest, last, "", {}, False
             else:
                 self.complete, self.exhausted = self.complete and not capped, True
             fresh = [row for row in rows if row["id"] not in self._seen]

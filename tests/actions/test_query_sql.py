@@ -168,6 +168,7 @@ REFUSALS = {
     "select * from pragma_table_list()": "not supported",
     "select Name from Plants join Beds": "Write Plants.Name or Beds.Name",
     "select x.Name from Plants p": "Tables: p.",
+    "date(" * 28 + "1" + ")" * 28: "SQL",
     "(" * 200 + "1" + ")" * 200: "nests",
 }
 

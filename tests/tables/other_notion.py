@@ -12,9 +12,15 @@ from urllib.parse import unquote
 import httpx
 
 _TESTS = {
-    "equals": operator.eq, "contains": operator.contains, "less_than": operator.lt, "greater_than": operator.gt,
-    "less_than_or_equal_to": operator.le, "greater_than_or_equal_to": operator.ge,
-    "on_or_after": operator.ge, "on_or_before": operator.le, "before": operator.lt,
+    "equals": operator.eq,
+    "contains": operator.contains,
+    "less_than": operator.lt,
+    "greater_than": operator.gt,
+    "less_than_or_equal_to": operator.le,
+    "greater_than_or_equal_to": operator.ge,
+    "on_or_after": operator.ge,
+    "on_or_before": operator.le,
+    "before": operator.lt,
 }
 
 

@@ -19,8 +19,17 @@ def test_a_list_survives_its_cell():
 
 @pytest.mark.parametrize(
     ("name", "option"),
-    [("Dnoe", "Done"), ("Hig", "High"), ("Lwo", "Low"), ("Bugs", "Bug"), ("in-progress", "In progress")]
-    + [("Urgent", "🔥 Urgent"), ("Sprint12", "Sprint 12"), ("Infrastucure", "Infrastructure"), ("Todo", "To do")],
+    [
+        ("Dnoe", "Done"),
+        ("Hig", "High"),
+        ("Lwo", "Low"),
+        ("Bugs", "Bug"),
+        ("in-progress", "In progress"),
+        ("Urgent", "🔥 Urgent"),
+        ("Sprint12", "Sprint 12"),
+        ("Infrastucure", "Infrastructure"),
+        ("Todo", "To do"),
+    ],
 )
 def test_slips(name, option):
     assert near_miss(name, ["Other", option]) == option
@@ -28,9 +37,24 @@ def test_slips(name, option):
 
 @pytest.mark.parametrize(
     ("name", "option"),
-    [("Sprint 12", "Sprint 11"), ("P3", "P2"), ("Team B", "Team A"), ("C#", "C"), ("A-", "A+"), ("XL", "XS")]
-    + [("Inactive", "Active"), ("July", "June"), ("Lime", "Time"), ("🔵 Team", "🔴 Team"), ("autumn-late", "autumn")]
-    + [("Phase III", "Phase II"), ("已完成", "未完成"), ("v1.2", "v12"), ("Car", "Cat"), ("XXXL", "XXL")],
+    [
+        ("Sprint 12", "Sprint 11"),
+        ("P3", "P2"),
+        ("Team B", "Team A"),
+        ("C#", "C"),
+        ("A-", "A+"),
+        ("XL", "XS"),
+        ("Inactive", "Active"),
+        ("July", "June"),
+        ("Lime", "Time"),
+        ("🔵 Team", "🔴 Team"),
+        ("autumn-late", "autumn"),
+        ("Phase III", "Phase II"),
+        ("已完成", "未完成"),
+        ("v1.2", "v12"),
+        ("Car", "Cat"),
+        ("XXXL", "XXL"),
+    ],
 )
 def test_distinct_options(name, option):
     assert near_miss(name, [option]) is None

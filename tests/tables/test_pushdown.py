@@ -82,7 +82,8 @@ def query(draws):
             f"select Tags, count(*) from Things t where {clause(draws)} group by Tags",
             f"select o.Name, t.Code from Others o {side} join Things t on t.Link = o.id and {clause(draws, 1)} "
             f"where {clause(draws, 1)} or o.N > 4",
-            f"select Code from Things t where {clause(draws, 1)} and N in (select N from Things t where {clause(draws, 1)})",
+            f"select Code from Things t where {clause(draws, 1)} "
+            f"and N in (select N from Things t where {clause(draws, 1)})",
         ]
     )
 
@@ -112,6 +113,13 @@ async def test_pushdown_changes_no_result(connect, emulator, monkeypatch, zone, 
     assert backend != "emulator" or sum("filter" in entry.body for entry in queries(emulator)) > 35
 
 
+async def test_newest_first_goes_past_the_cap(connect, emulator):
+    seed(emulator, random.Random(0))
+    notion = connect(http_client=other_notion.client(emulator, cap=11))
+    result = await notion.run("queryDatabase", {"sql": "select Code from Things order by created_time desc limit 30"})
+    assert [row["Code"] for row in result.data["rows"]] == list(range(40, 10, -1))
+
+
 async def test_rows_beyond_reach_are_owned_up_to(connect, emulator):
     things = seed(emulator, random.Random(0))
     notion = connect(http_client=other_notion.client(emulator, cap=2))
@@ -122,7 +130,11 @@ async def test_rows_beyond_reach_are_owned_up_to(connect, emulator):
         await select_rows(session, await session.names.source(things.id), "true")
 
 
-PIECES = ["Name", "Stage", "Tags", "Height", '"Sown', 'on"', "Keeper", "Bed", "Cost", "Areas", "Code", "id", "p.Name", "*", "'herb'", "'2027-03-04'", "''", "'%'", '"x"', "1", "0", "-2.5", "1e999", "null", "true", "today()", "=", "!=", "<", ">=", "+", "-", "/", "||", "(", ")", ",", ".", ";", "and", "or", "not", "in", "is", "like", "between", "contains", "case", "when", "then", "else", "end", "select", "from", "Plants", "p", "join", "Beds", "on", "where", "group", "order", "by", "limit", "offset", "desc", "distinct", "as", "union", "with", "over", "filter", "exists", "count(", "sum(", "max(", "date(", "strftime(", "coalesce(", "json_each(", "unnest(", "cast(", "interval", "any", "collate", "escape", "[", "'", "?", ":a", "--"]
+WORDS_OF_SQL = """Name Stage Tags Height Keeper Bed Cost Areas Code id p.Name * 'herb' '2027-03-04' '' '%' "x" 1 0 -2.5
+    1e999 null true today() = != < >= + - / || ( ) , . ; and or not in is like between contains case when then else end
+    select from Plants p join Beds on where group order by limit offset desc distinct as union with over filter exists
+    count( sum( max( date( strftime( coalesce( json_each( unnest( cast( interval any collate escape [ ' ? :a --"""
+PIECES = WORDS_OF_SQL.split()
 STARTS = [
     "Stage in ( 'Seed' , 'Done' ) and not Tags contains 'herb' or Height between 1 and 20 order by Name desc limit 2",
     "select Tags , count( * ) n , max( date( \"Sown on\" , '+1 day' ) ) from Plants group by 1 having n > 0 order by 2",

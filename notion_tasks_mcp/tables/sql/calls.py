@@ -53,7 +53,7 @@ def common_kind(terms: list[Term]) -> Kind:
 
 class Calls:
     def __init__(self, comparisons: Comparisons, now: datetime) -> None:
-        self._comparisons = comparisons
+        self.comparisons = comparisons
         self._now = now
 
     def call(self, name: str, args: list[Term], *, distinct: bool = False) -> Term:
@@ -62,7 +62,7 @@ class Calls:
         if special := self._special(name, args, distinct):
             return special
         if name != "count":
-            args = [self._comparisons.labelled(arg) for arg in args]
+            args = [self.comparisons.labelled(arg) for arg in args]
         if name in ("sum", "total", "avg", "median"):
             args = [Term(f"_item_total({arg.sql})") if arg.is_list else arg for arg in args]
         if name in (*_BY_THE_CLOCK, *_BY_THE_INSTANT):
@@ -81,7 +81,7 @@ class Calls:
         return Term(sql, _KINDS.get(name, "any"), is_constant=constant)
 
     def _special(self, name: str, args: list[Term], distinct: bool) -> Term | None:
-        compare = self._comparisons
+        compare = self.comparisons
         forms: dict[tuple[str, int], Callable[..., Term]] = {
             ("today", 0): lambda: replace(literal(self._now.date().isoformat()), kind="date"),
             ("now", 0): lambda: replace(literal(moment_text(self._now)), kind="date"),
@@ -119,7 +119,7 @@ class Calls:
         """A date plus so many units. Whole days from a day give a day."""
         factor, unit = _LONGER_UNITS.get(unit.rstrip("s"), (1, unit))
         modifier = Term(f"(({amount.sql} * {factor}) || {literal(f' {unit}').sql})", is_constant=amount.is_constant)
-        timed = moment.is_constant and "T" in str(self._comparisons.value_of(moment))
+        timed = moment.is_constant and "T" in str(self.comparisons.value_of(moment))
         function = "datetime" if timed or unit.startswith(("hour", "minute", "second")) else "date"
         return self.call(function, [moment, modifier])
 
@@ -127,7 +127,7 @@ class Calls:
         """`now` is the session's clock in the local zone, where SQLite would take the system's in UTC."""
         formats = args[: 1 if name == "strftime" else 0]
         moment, *modifiers = args[len(formats) :] or [literal("now")]
-        named = self._comparisons.value_of(moment) if moment.is_constant else None
+        named = self.comparisons.value_of(moment) if moment.is_constant else None
         if isinstance(named, str) and (relative := relative_moment(named, self._now)):
             moment = literal(relative.isoformat())
         start = replace(moment, sql=f"{'_wall' if name in _BY_THE_CLOCK else 'date_start'}({moment.sql})")
@@ -136,7 +136,7 @@ class Calls:
     def _modifier(self, term: Term) -> Term | None:
         if not term.is_constant:
             return term
-        text = " ".join(str(self._comparisons.value_of(term)).lower().split())
+        text = " ".join(str(self.comparisons.value_of(term)).lower().split())
         if found := re.fullmatch(r"([+-]?\d{1,6}) (week|quarter)s?", text):
             factor, unit = _LONGER_UNITS[found[2]]
             text = f"{int(found[1]) * factor} {unit}"

@@ -20,6 +20,7 @@ from notion_tasks_mcp.tables.schema import OPTION_TYPES, PAGE_ID, Field, best_na
 from notion_tasks_mcp.tables.sql.program import Group, Lookup, Program, Term, Test, quoted_text
 from notion_tasks_mcp.tables.sql.runtime import Value
 
+_LONGEST_CHAIN = 100  # SQLite limits the depth of an expression, and each link of a chain adds to it
 _MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
@@ -37,7 +38,12 @@ def negation(term: Term) -> Term:
 def joined(joint: Literal["and", "or"], terms: Sequence[Term]) -> Term:
     if len(terms) == 1:
         return terms[0]
-    sql = f" {joint} ".join(term.sql for term in terms) or str(int(joint == "and"))
+    parts = [term.sql for term in terms]
+    while len(parts) > _LONGEST_CHAIN:
+        parts = [
+            f"({f' {joint} '.join(parts[at : at + _LONGEST_CHAIN])})" for at in range(0, len(parts), _LONGEST_CHAIN)
+        ]
+    sql = f" {joint} ".join(parts) or str(int(joint == "and"))
     return Term(f"({sql})", "bool", condition=Group(joint, tuple(term.condition for term in terms)))
 
 

@@ -37,8 +37,9 @@ def compile_query(
     """Fills in `program`. `schemas` are by the names that the query uses; `default` serves where it has no FROM."""
     every = [*schemas.values(), *filter(None, [default])]
     tree = parse_query(sql, [field.name for schema in every for field in schema.fields])
+    compiler = _Compiler(schemas, default, program, Calls(Comparisons(program, now, evaluate), now))
     try:
-        program.sql, program.columns = _Compiler(schemas, default, program, now, evaluate).query(tree, Scope(), True)
+        program.sql, program.columns = compiler.query(tree, Scope(), outermost=True)
     except RecursionError:
         raise InvalidInput("The SQL is nested too deeply.") from None
     if program.listing and sum(len(stored.uses) for stored in program.tables.values()) > 1:
@@ -59,19 +60,12 @@ class _Select:
 
 
 class _Compiler:
-    def __init__(
-        self,
-        schemas: Mapping[str, Schema],
-        default: Schema | None,
-        program: Program,
-        now: datetime,
-        evaluate: Callable[[str], Value],
-    ) -> None:
+    def __init__(self, schemas: Mapping[str, Schema], default: Schema | None, program: Program, calls: Calls) -> None:
         self._schemas = schemas
         self._default = default
         self._program = program
-        self._compare = Comparisons(program, now, evaluate)
-        self._calls = Calls(self._compare, now)
+        self._compare = calls.comparisons
+        self._calls = calls
         self._numbers = count()
 
     def query(self, node: exp.Expr, outer: Scope, outermost: bool = False) -> tuple[str, Columns]:

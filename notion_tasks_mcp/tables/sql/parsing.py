@@ -48,6 +48,17 @@ class _Parser(SQLiteParser):
         name: SQLiteParser.NO_PAREN_FUNCTION_PARSERS[name] for name in ("ANY", "CASE")
     }
 
+    def __init__(self, steps: int) -> None:
+        super().__init__(dialect=_NotionSql())
+        self._steps_left = steps
+
+    def _parse_unary(self) -> exp.Expr | None:
+        # sqlglot backtracks, which takes exponential time on some nestings.
+        self._steps_left -= 1
+        if self._steps_left < 0:
+            raise RecursionError
+        return super()._parse_unary()
+
     def _parse_expression(self) -> exp.Expr | None:
         first, node = self._curr, super()._parse_expression()
         if node and first and self._prev:
@@ -141,7 +152,7 @@ def _tokens(sql: str) -> list[Token]:
 
 def _parse(tokens: list[Token], sql: str) -> exp.Query:
     try:
-        trees = [tree for tree in _Parser(dialect=_NotionSql()).parse(tokens, sql) if tree]
+        trees = [tree for tree in _Parser(steps=1000 + 4 * len(tokens)).parse(tokens, sql) if tree]
     except (SqlglotError, ValueError, TypeError, AttributeError, IndexError) as error:
         place = error.errors[0] if isinstance(error, ParseError) and error.errors else {}
         near = shorten(f"{(place.get('start_context') or '')[-25:]}{place.get('highlight') or ''}")
