@@ -11,7 +11,18 @@ from notion_tasks_mcp.errors import InvalidInput, NotAllowed, did_you_mean, shor
 from notion_tasks_mcp.settings import Settings
 
 # In the order in which they are listed.
-MODULES = ("finding", "reading", "queries", "creating", "editing", "copying", "restructuring", "organising")
+MODULES = (
+    "finding",
+    "reading",
+    "queries",
+    "creating",
+    "editing",
+    "copying",
+    "restructuring",
+    "organising",
+    "batch",
+    "history",
+)
 
 
 def all_actions() -> list[Action]:

@@ -47,7 +47,7 @@ async def _move(draft: Draft, item: Item, parent: Page | Source) -> Move:
     origin = await draft.holder_of(item)
     if origin is None:
         draft.notes.append(f"undo cannot move {item.label} back: the API cannot write to where it is now.")
-    step = Move(**_identity(item), to=parent_json(parent), origin=origin and parent_json(origin))
+    step = Move(**_identity(item), to=parent_json(parent), origin=parent_json(origin) if origin else None)
     if isinstance(item, Page) and (filled := filled_properties(item)):
         step.values = await restorable_values(draft, item, {name: {} for name in filled})
         there = parent.properties if isinstance(parent, Source) else {}

@@ -91,7 +91,7 @@ async def merge_pages(ctx: Context, args: MergePages) -> Plan:
         made = f'"{args.title}" ({compact(result.id)}) in {destination.label}'
     draft.writer.finish()
     draft.plan.say("merge", f"{counted(len(sources), 'page')} into {made}: {size}.")
-    _settle_sources(draft, sources, trash=args.trash_sources)
+    await _settle_sources(draft, sources, trash=args.trash_sources)
     draft.plan.data |= {"id": result_id, "url": url_of(result_id)}
     return draft.plan
 
@@ -127,15 +127,18 @@ def _nested(draft: Draft, body: list[Block]) -> list[Block]:
     return body
 
 
-def _settle_sources(draft: Draft, sources: Sequence[Page], *, trash: bool) -> None:
+async def _settle_sources(draft: Draft, sources: Sequence[Page], *, trash: bool) -> None:
     properties = list(dict.fromkeys(name for page in sources for name in filled_properties(page)))
     if not trash:
         draft.notes += [f"The rows' properties are not in the result: {listing(properties)}."] * bool(properties)
         return
-    ids = {page.id for page in sources}
-    for page in sorted(sources, key=lambda page: (page.parent or "  ")[1] not in ids):  # the inner ones first
-        draft.plan.steps.append(Trash(kind="page", id=page.id, title=page.title, source_id=page.source_id))
-    draft.plan.touches |= ids
+    depths = dict.fromkeys((page.id for page in sources), 0)
+    for page in sources if len({page.parent for page in sources}) > 1 else ():
+        depths[page.id] = len([above async for above in draft.session.objects.ancestors(page) if above.id in depths])
+    for page in sorted(sources, key=lambda page: -depths[page.id]):  # nothing inside the trash can be written to
+        trash_it = Trash(kind="page", id=page.id, title=page.title, source_id=page.source_id, depth=depths[page.id])
+        draft.plan.steps.append(trash_it)
+    draft.plan.touches |= set(depths)
     behind = f" and their properties ({listing(properties)})" if properties else ""
     draft.plan.say("trash", f"the sources; any comments{behind} stay with them.")
 

@@ -29,7 +29,7 @@ class Execution:
         self._session = session
         self._api = session.api
         self._journal = journal
-        self._renames = journal.renames()
+        self.renames = journal.renames()
         self.stage = stage
         self.entries = journal.entries(stage)
         self.ids = bound_ids(self.entries)
@@ -39,7 +39,7 @@ class Execution:
 
     def step(self, entry: Entry) -> Step:
         """With every id that is known by now."""
-        return decode(entry.text, self.ids, self._renames)
+        return decode(entry.text, self.ids, self.renames)
 
     def note(self, line: str) -> None:
         if line not in self.stage.about["receipt"]:

@@ -88,6 +88,12 @@ class Journal:
             db.execute("update changes set state = 'running', holder = ? where id = ?", [self.store.holder, change_id])
         return True
 
+    def release_dead(self, change_id: str) -> None:
+        """Record as stopped a change whose process ended while it ran."""
+        change = self.change(change_id)
+        if change and change.state == "stopped":
+            self.close_change(change_id, "stopped", change.error)
+
     def close_change(self, change_id: str, state: str, error: str = "") -> None:
         query = "update changes set state = ?, error = ?, updated = ? where id = ?"
         self.store.write(query, [state, error, self._clock.time(), change_id])
@@ -154,6 +160,12 @@ class Journal:
                 "update stages set state = 'undone' where number = ?"
                 " and change = (select undoes from changes where id = ?)",
                 [stage.about["reverts"], stage.change],
+            )
+            db.execute(
+                "update changes set state = 'undone' where id = (select undoes from changes where id = ?)"
+                " and state != 'running'"
+                " and not exists (select 1 from stages where change = changes.id and state != 'undone')",
+                [stage.change],
             )
             db.executemany(
                 "insert or replace into renames values (?, ?, ?, ?)",

@@ -11,7 +11,7 @@ from notion_tasks_mcp.changes.account import describe_standing, effects, stage_r
 from notion_tasks_mcp.changes.claims import POLL_SECONDS, Claims
 from notion_tasks_mcp.changes.encoding import PLACEHOLDER
 from notion_tasks_mcp.changes.executor import Execution
-from notion_tasks_mcp.changes.journal import Journal, Stage
+from notion_tasks_mcp.changes.journal import Change, Journal, Stage
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.errors import NotionError, NotionTasksError, PartialChange, counted
 from notion_tasks_mcp.notion.activity import Activity
@@ -91,7 +91,7 @@ class Runner:
                     return plan
                 if await claims.acquire(plan.touches, planned_at):
                     break
-            if not plan.steps and reverts is None:
+            if not plan.steps and (reverts is None or plan.data.get("leftAlone")):
                 return Result("\n".join(plan.receipt()), plan.data)
             stage = self.journal.add_stage(self.change_id or await self._open(), plan, reverts)
             return await self._execute(Execution(self.session(), self.journal, stage))
@@ -102,7 +102,7 @@ class Runner:
         """Carry out the rest of a stage that stopped. `check` may first skip steps that are no longer right."""
         claims = Claims(self.journal.store)
         try:
-            await claims.acquire(stage.about["touches"], 0)
+            await claims.acquire([*stage.about["touches"], stage.change], 0)
             execution = Execution(self.session(), self.journal, stage)
             await check(execution)
             return await self._execute(execution)
@@ -111,12 +111,18 @@ class Runner:
 
     async def take_over(self, change_id: str) -> None:
         """Make an earlier change this call's own, once nobody else is working on it."""
-        await self.wait_for(change_id)
-        self._adopt(change_id)
-
-    async def wait_for(self, change_id: str) -> None:
         while not self.journal.take(change_id):
             await anyio.sleep(POLL_SECONDS)
+        self._adopt(change_id)
+
+    async def at_rest(self, change: Change) -> Change:
+        """The change once it is no longer running, here or in another process."""
+        while change.state == "running":
+            self._activity.report(*self.journal.step_counts(change.id), "steps")
+            await anyio.sleep(POLL_SECONDS)
+            change = self.journal.change(change.id) or change
+        self.journal.release_dead(change.id)
+        return change
 
     @asynccontextmanager
     async def recording(self) -> AsyncIterator[None]:

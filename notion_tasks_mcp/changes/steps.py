@@ -123,6 +123,9 @@ class Update(ObjectStep):
 class Trash(ObjectStep):
     """Views and comments have no trash: they are deleted."""
 
+    depth: int = 0
+    """How many others of the same plan hold it. Those must be restored first."""
+
     def request(self) -> Request:
         if self.kind in ("view", "comment", "block"):
             return "DELETE", self.path, None
@@ -201,6 +204,7 @@ class Append(Step):
 class UpdateBlock(Step):
     old: Block
     new: Block
+    parent_id: str | None = None
 
     def request(self) -> Request:
         return "PATCH", f"blocks/{self.old.id}", update_to_api(self.old, self.new)

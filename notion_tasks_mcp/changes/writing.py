@@ -8,7 +8,7 @@ from itertools import groupby, takewhile
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.steps import START, Append, Create, LearnChildIds, RemoveBlock, UpdateBlock
 from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
-from notion_tasks_mcp.document.fitting import MAX_ITEMS, fitted, fitted_field, json_size
+from notion_tasks_mcp.document.fitting import MAX_ITEMS, fitted, fitted_field, json_size, without_tab_icon
 from notion_tasks_mcp.document.identity import fingerprint, irreplaceable
 from notion_tasks_mcp.document.packing import leading_whole, pack
 from notion_tasks_mcp.document.richtext import Json, RichText, plain, text_to_api
@@ -72,7 +72,7 @@ class Writer:
         if not any("title" in value for value in properties.values()):
             properties = {"title": {"title": text_to_api(fitted_field(page.title, self.plan.notes))}} | properties
         body = {"parent": parent, "properties": properties, **page.fields}
-        blocks = self._prepared(page.blocks)
+        blocks = self._prepared(list(map(without_tab_icon, page.blocks)))
         inline = self._inline(blocks, json_size(body))
         self.plan.steps.append(
             Create(

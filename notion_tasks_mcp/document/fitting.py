@@ -35,11 +35,21 @@ def fitted(blocks: list[Block], notes: list[str]) -> list[Block]:
     """Blocks that Notion will accept. Whatever had to change is added to `notes`."""
     result: list[Block] = []
     for block in blocks:
-        children = [] if block.is_mirror else fitted(block.children, notes)
+        inner = block.children if block.type == "tab" else list(map(without_tab_icon, block.children))
+        children = [] if block.is_mirror else fitted(inner, notes)
         parts = fitted_alone(block, notes)
         parts[-1].children = children
         result += _narrowed(parts[0], notes) if block.type == "table" else parts
     return result
+
+
+def without_tab_icon(block: Block) -> Block:
+    """Only a tab's label may be a paragraph with an icon. Elsewhere an emoji joins the text."""
+    if block.type != "paragraph" or "icon" not in block.props:
+        return block
+    props = dict(block.props)
+    emoji = props.pop("icon").get("emoji")
+    return replace(block, props=props, text=merged([*rich(f"{emoji} " if emoji else ""), *block.text]))
 
 
 def fitted_alone(block: Block, notes: list[str]) -> list[Block]:
@@ -47,7 +57,7 @@ def fitted_alone(block: Block, notes: list[str]) -> list[Block]:
     block = block.alone()
     _note_unwritable_spans(block, notes)
     if block.props.get("list_start_index", 1) != 1 or block.props.get("list_format", "numbers") != "numbers":
-        notes.append("The API cannot set a list's first number or its letters, so a rewritten list counts from 1.")
+        notes.append("Notion restarts the numbering of each written list at 1: the API cannot set a start or letters.")
     block = _within_field_limits(block, notes)
     block.caption = fitted_field(block.caption, notes)
     block.cells = tuple(fitted_field(cell, notes) for cell in block.cells)

@@ -1,9 +1,10 @@
 """Recognising a block again, and telling whether it could be made again."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from notion_tasks_mcp.document.blocks import CREATABLE_TYPES, SUBPAGES, Block, walk
-from notion_tasks_mcp.document.richtext import RichText, writable
+from notion_tasks_mcp.document.richtext import Mention, RichText, Span, merged, writable
 from notion_tasks_mcp.document.wire import is_writable_picture
 from notion_tasks_mcp.errors import shorten
 
@@ -14,6 +15,24 @@ def fingerprint(block: Block) -> Fingerprint:
     """Equal for a block as it was sent and as Notion returns it, which normalises runs, links and labels."""
     props = block.props
     return (block.type, *map(wording, block.texts()), props.get("checked", False), props.get("expression"))
+
+
+def appearance(block: Block) -> Fingerprint:
+    """Like `fingerprint`, and also changed by a new style, colour, link or address."""
+    props = [block.props.get(key) for key in ("color", "is_toggleable", "url")]
+    return (*fingerprint(block), *map(_styles, block.texts()), *(str(value).rstrip("/") for value in props))
+
+
+def _styles(text: RichText) -> tuple[Span, ...]:
+    spans = (replace(span, link=span.link and span.link.rstrip("/")) for span in map(writable, text))
+    return merged(_unlabelled(span) for span in spans if span.mention or span.text.strip())
+
+
+def _unlabelled(span: Span) -> Span:
+    if span.mention is None:
+        return replace(span, text="".join(span.text.split()))
+    target = span.mention.value[:10] if span.mention.kind == "date" else span.mention.value
+    return replace(span, text="", mention=Mention(span.mention.kind, target))
 
 
 def wording(text: RichText) -> str:

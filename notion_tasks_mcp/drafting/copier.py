@@ -151,10 +151,13 @@ class Copier:
         self.lose(name_of(source) + " (its text is kept)" * bool(kept))
         return kept
 
-    def relink(self) -> None:
+    def name_losses(self, lead: str) -> None:
         if self._lost:
             named = [what if count == 1 else f"{count} × {what}" for what, count in Counter(self._lost).items()]
-            self.draft.notes.append(f"Not copied: {listing(named, 20, '; ')}.")
+            self.draft.notes.append(f"{lead}: {listing(named, 20, '; ')}.")
+
+    def relink(self) -> None:
+        self.name_losses("Not copied")
         made = {block.id for body in self._bodies for block in walk(body) if block.type not in SUBPAGES}
         for block in (block for body in self._bodies for block in walk(body)):
             for key in ("page_id", "database_id", "synced_from"):

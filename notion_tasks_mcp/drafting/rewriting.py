@@ -96,7 +96,9 @@ async def _final_children(draft: Draft, copier: Copier, level: Level, updates: l
             if content_to_api(new) != content_to_api(old):
                 # A heading must become a toggle before children can be added to it.
                 opens = new.takes_children and not old.takes_children
-                (draft.plan.steps if opens else updates).append(UpdateBlock(old=old.alone(), new=new))
+                (draft.plan.steps if opens else updates).append(
+                    UpdateBlock(old=old.alone(), new=new, parent_id=level.parent_id)
+                )
     return children
 
 

@@ -3,6 +3,7 @@
 import re
 
 from notion_tasks_mcp.document.blocks import Block, walk
+from notion_tasks_mcp.document.fitting import without_tab_icon
 from notion_tasks_mcp.document.identity import name_of
 from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.editing.places import Stretch
@@ -20,6 +21,8 @@ def suited_to(point: Stretch, content: list[Block], markdown: str) -> tuple[Stre
     bare_rows = bool(lines) and all(line[:1] == "|" and not _DELIMITER_ROW.fullmatch(line) for line in lines)
     if bare_rows and before and before.type == "table":
         point = Stretch(before.children, len(before.children), len(before.children), before)
+    if not point.parent or point.parent.type != "tab":
+        content = [without_tab_icon(block) for block in content]
     if not point.parent or point.parent.type != "table" or all(block.type == "table_row" for block in content):
         return point, content
     width = point.parent.props["table_width"]

@@ -58,7 +58,6 @@ class Builder:
     def number_from(self, start: int, first: Block, *, continues: bool = False) -> None:
         if start != 1 or continues:
             first.props["list_start_index"] = start
-            self.warnings.add("Notion restarts the numbering of each new list at 1, whatever it starts at", str(start))
 
     def code(self, text: RichText, language: str, attributes: Attributes) -> Block:
         language = take(attributes, "language", "lang") or language

@@ -21,14 +21,15 @@ async def list_children(api: Api, parent_id: str) -> list[Block]:
 class Trees:
     """Reads bodies without entering subpages, and without showing what lies outside the root."""
 
-    def __init__(self, api: Api, reach: Reach) -> None:
+    def __init__(self, api: Api, reach: Reach | None) -> None:
         self._api = api
         self._reach = reach
 
     async def top_level(self, parent_id: str) -> list[Block]:
         """Blocks that have children come back `unread`."""
         blocks = await list_children(self._api, parent_id)
-        await self._reach.conceal(blocks)
+        if self._reach:
+            await self._reach.conceal(blocks)
         return blocks
 
     async def whole(self, parent_id: str) -> list[Block]:

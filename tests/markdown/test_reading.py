@@ -123,7 +123,6 @@ def test_other_spellings_are_accepted(written, canonical):
             "text: #top, ../x.md.",
         ),
         ('[a](https://a.com "Title")', "[a](https://a.com)", "no link titles; left out: Title."),
-        ("1. dig\n2. rake\n# H\n3. sow", "1. dig\n2. rake\n\n# H\n\n3. sow", "restarts the numbering"),
         ("##### a\n###### b", "#### a\n\n#### b", "H5 and H6 became H4"),
         ("```nosuchlang\na\n```", "```\na\n```", "plain text: nosuchlang."),
         ("a[^1]\n\n[^1]: b\n[^2]: c", "a[^1]\n\n[^1]: b\n\n[^2]: c", "no footnotes"),

@@ -1,0 +1,154 @@
+"""Changes: seeing, undoing and resuming them."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from notion_tasks_mcp.actions.batch import Batch, run_steps
+from notion_tasks_mcp.actions.context import Context
+from notion_tasks_mcp.actions.declaration import Arguments, Write, action, arg
+from notion_tasks_mcp.changes.account import describe_standing, receipts, standing
+from notion_tasks_mcp.changes.encoding import PLACEHOLDER
+from notion_tasks_mcp.changes.journal import KEPT_DAYS, Change
+from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.changes.runner import preview
+from notion_tasks_mcp.drafting.history import finish_open_stages, reversal_of, revert, standing_stages
+from notion_tasks_mcp.errors import InvalidInput, NotFound, shorten
+from notion_tasks_mcp.result import Result
+
+OFFERED = 4
+
+
+class GetChanges(Arguments):
+    change: str | None = arg("one change's progress", default=None, also=("id",))
+    limit: int = arg(default=10, ge=1, le=100)
+
+
+@action(example={"change": "c104729"}, also=("getChange", "listChanges", "history", "status"))
+async def get_changes(ctx: Context, args: GetChanges) -> Result:
+    """List this token's recent changes, or show how far one is."""
+    if args.change is None:
+        changes = ctx.runner.journal.recent(await ctx.reach.root_id(), args.limit)
+        text = "\n".join(_line(ctx, change) for change in changes) or f"No changes in the last {KEPT_DAYS} days."
+        return Result(text, {"changes": [_record(ctx, change) for change in changes]})
+    change = await _named(ctx, args.change)
+    lines = [_status(ctx, change)]
+    if change.state == "done":
+        lines += [result.text for result in receipts(ctx.runner.journal, change.id)]
+    elif change.state != "undone":
+        lines += [change.error, describe_standing(standing(ctx.runner.journal, change.id))]
+        lines += ["resume finishes it; undo reverts it."] * (change.state == "stopped")
+    return Result("\n".join(filter(None, lines)), _record(ctx, change))
+
+
+class OnChange(Write):
+    change: str | None = arg("default: your latest write", default=None, also=("id",))
+
+
+@action(example={"change": "c104729"}, listed="undo()", also=("revert", "rollback", "undoChange"))
+async def undo(ctx: Context, args: OnChange) -> Result:
+    """Revert a change: content, values, order, schemas, moves, trash and comments.
+
+    It works after a restart. What someone has changed since is left alone and named. It does not cover exported
+    files, api calls, or new select options made by a value.
+    """
+    if args.change is None:
+        change = ctx.runner.journal.change(ctx.runner.call.previous or "")
+        if change is None or change.undoes or change.state == "undone" or not _did_something(ctx, change):
+            raise await _choose(
+                ctx, "Nothing was undone: your latest write is unknown, changed nothing or was an undo."
+            )
+    change = await _named(ctx, args.change or str(ctx.runner.call.previous))
+    if args.dry_run:
+        plans = [await reversal_of(ctx.runner, change, s, dry_run=True) for s in standing_stages(ctx.runner, change)]
+        return _joined([preview(plan) if isinstance(plan, Plan) else plan for plan in plans], "Nothing to undo.")
+    ctx.runner.stop_job(change.id)
+    change = await ctx.runner.at_rest(change)
+    if (target := ctx.runner.journal.change(change.undoes or "")) and target.undoes:
+        raise InvalidInput(f"{change.id} put change {target.undoes} back. Undo that one instead.")
+    return _joined(await revert(ctx.runner, change), f"Change {change.id} is undone already.")
+
+
+@action(example={"change": "c104729"}, also=("resumeChange", "continue", "retry"))
+async def resume(ctx: Context, args: OnChange) -> Result:
+    """Finish a change that stopped midway. No step is taken twice; a batch starts over."""
+    runner, journal = ctx.runner, ctx.runner.journal
+    change = await (_named(ctx, args.change) if args.change else _latest_unfinished(ctx))
+    if args.dry_run:
+        return Result(f"Dry run. {_status(ctx, change)} {describe_standing(standing(journal, change.id))}".strip())
+    change = await runner.at_rest(change)
+    if change.state == "done":
+        journal.mark_reported(change.id)
+        done = _joined(receipts(journal, change.id), "")
+        return Result(f"{done.text}\nChange {change.id} is complete.", done.data, change.id)
+    if change.action == "batch":
+        await runner.take_over(change.id)
+        return await run_steps(ctx, Batch.model_validate(change.params), starting_over=True)
+    if change.state == "undone":
+        raise InvalidInput(f"Change {change.id} was undone, so there is nothing to resume. Make the call again.")
+    if target := journal.change(change.undoes or ""):
+        return _joined(await revert(runner, target), "")
+    if undoing := journal.unfinished_undo(change.id):
+        raise InvalidInput(f"Change {change.id} is half undone. Resume or undo {undoing.id} first.")
+    await runner.take_over(change.id)
+    await finish_open_stages(runner, change.id)
+    return _joined(receipts(journal, change.id), "It had not begun to write. Make the call again.")
+
+
+async def _latest_unfinished(ctx: Context) -> Change:
+    mine = ctx.runner.journal.change(ctx.runner.call.previous or "")
+    recent = ctx.runner.journal.recent(await ctx.reach.root_id(), 2)
+    # The rollback of a failed batch is a later change than the batch.
+    latest = [change for change in recent if change is recent[0] or change.id == recent[0].undoes]
+    for change in [mine, *reversed(latest)] if mine else reversed(latest):
+        if change.state in ("running", "stopped") and (change.action == "batch" or change in (mine, latest[0])):
+            return await _named(ctx, change.id)
+    raise await _choose(ctx, "Nothing was resumed: the latest change is not unfinished.")
+
+
+async def _named(ctx: Context, name: str) -> Change:
+    change = ctx.runner.journal.change(name.strip().lower().removeprefix("change").strip())
+    root = await ctx.reach.root_id()
+    if change is None or root not in (None, change.root):
+        under = " under this root" if root else ""
+        why = f'This token made no change "{shorten(name, 20)}"{under} in the last {KEPT_DAYS} days.'
+        raise NotFound(str(await _choose(ctx, why)))
+    return change
+
+
+async def _choose(ctx: Context, why: str) -> InvalidInput:
+    recent = ctx.runner.journal.recent(await ctx.reach.root_id(), OFFERED)
+    offer = ["Name one of these as change:", *(_line(ctx, change) for change in recent)] if recent else []
+    return InvalidInput("\n".join([why, *offer]))
+
+
+def _did_something(ctx: Context, change: Change) -> bool:
+    return change.state != "stopped" or bool(standing(ctx.runner.journal, change.id).keys() & {"done", "sent"})
+
+
+def _status(ctx: Context, change: Change) -> str:
+    done, total = ctx.runner.journal.step_counts(change.id)
+    progress = f" at {done} of {total} steps" if change.state in ("running", "stopped") else ""
+    when = datetime.fromtimestamp(change.started, UTC).strftime("%m-%d %H:%MZ")
+    return f"{change.id} {change.action} {when} {change.state}{progress}"
+
+
+def _line(ctx: Context, change: Change) -> str:
+    stages = ctx.runner.journal.stages(change.id)
+    first = PLACEHOLDER.sub("", next((line for stage in stages for line in stage.about["receipt"]), ""))
+    summary = shorten(first.replace(" ()", ""), 70)
+    return f"{_status(ctx, change)}: " + (summary if change.state in ("done", "undone") else f"meant: {summary}")
+
+
+def _record(ctx: Context, change: Change) -> dict[str, Any]:
+    done, total = ctx.runner.journal.step_counts(change.id)
+    started = datetime.fromtimestamp(change.started, UTC).isoformat(timespec="seconds")
+    return {"id": change.id, "action": change.action, "state": change.state, "started": started} | {
+        "done": done,
+        "total": total,
+    }
+
+
+def _joined(results: Sequence[Result], if_none: str) -> Result:
+    data = {key: value for result in results for key, value in result.data.items()}
+    return Result("\n".join(result.text for result in results) or if_none, data)
