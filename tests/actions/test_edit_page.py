@@ -32,7 +32,7 @@ async def edit(notion, page, *edits, **options):
         ({"op": "replace", "block": "Soil", "markdown": "> Clay"}, "Soil", "> Clay", 2),
         ({"op": "replace", "find": "ros", "markdown": "**ee**"}, "Frost", "F**ee**t", 1),
         ({"op": "replace", "find": "- [ ] sow", "markdown": "- [x] sow"}, "[ ] sow", "[x] sow", 1),
-        ({"op": "replace", "find": "Soil\n## Risks", "markdown": "Clay\n\n## Odds"}, "Soil\n\n## Risks", "Clay\n\n## Odds", 2),
+        ({"op": "replace", "find": "il\n## Risks", "markdown": "d\n\n## Odds"}, "il\n\n## Risks", "d\n\n## Odds", 2),
         ({"op": "replace", "find": "o", "section": "Risks", "markdown": "0"}, "Frost", "Fr0st", 1),
         ({"op": "delete", "section": "Detail"}, "### Detail\n\nSoil\n\n", "", 2),
         ({"op": "delete", "block": "dig"}, "- [ ] dig\n  - deep\n", "", 1),

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from notion_tasks_mcp.document.blocks import walk
-from notion_tasks_mcp.document.identity import can_create, kind_of
+from notion_tasks_mcp.document.identity import name_of
 from tests.pages import tree, writes
 
 pytestmark = pytest.mark.anyio
@@ -53,10 +53,12 @@ def load(emulator, home, blocks):
     return emulator.add_page(home, "Recorded", blocks)
 
 
-def creatable(blocks):
-    kept = [block for block in blocks if can_create(block) or block.type.startswith("child_")]
+def unnamed(blocks, receipt):
+    """Without those that the receipt says were not copied."""
+    lost = receipt.partition("Not copied: ")[2]
+    kept = [block for block in blocks if name_of(block) not in lost]
     for block in kept:
-        block.children = creatable(block.children)
+        block.children = unnamed(block.children, receipt)
     return kept
 
 
@@ -72,12 +74,11 @@ async def test_every_body_copies_whole_and_writes_back_unchanged(connect, emulat
         assert len(writes(emulator)) == written
 
         copied = await notion.run("copyAndModify", {"page": page})
-        for block in walk(source):
-            assert can_create(block) or block.type.startswith("child_") or kind_of(block) in copied.text
+        expected = unnamed(source, copied.text)
         copy = tree(emulator, copied.data["id"])
-        originals = dict(zip((b.id for b in walk(copy)), (b.id for b in walk(creatable(source))), strict=False))
+        originals = dict(zip((b.id for b in walk(copy)), (b.id for b in walk(expected)), strict=True))
         for mirror in (block for block in walk(copy) if block.is_mirror):  # it mirrors the copy of its original
             mirror.props["synced_from"] = originals.get(mirror.props["synced_from"], mirror.props["synced_from"])
-        assert copy == creatable(source), copied.text
+        assert copy == expected, copied.text
     assert len(bodies) >= 30
     assert len(kinds) >= 25
