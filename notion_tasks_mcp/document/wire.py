@@ -44,6 +44,8 @@ def block_from_api(raw: Mapping[str, Any]) -> Block:
         unread=bool(raw.get("has_children")) and not nested and kind not in SUBPAGES,
     )
     _flatten_props(block, body)
+    if block.is_mirror and block.id and not nested:
+        block.unread = True  # only a listing tells an empty original from one that is not shared
     return block
 
 
