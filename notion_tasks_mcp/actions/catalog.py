@@ -20,6 +20,12 @@ MODULES = (
     "copying",
     "restructuring",
     "organising",
+    "importing",
+    "exporting",
+    "comments",
+    "files",
+    "audit",
+    "raw",
     "batch",
     "history",
 )

@@ -1,0 +1,119 @@
+"""Exporting pages, databases and queries to local files."""
+
+import os
+from pathlib import PurePosixPath
+from typing import Any, Literal, Self
+
+from anyio.to_thread import run_sync
+from pydantic import model_validator
+
+from notion_tasks_mcp.actions.context import Context
+from notion_tasks_mcp.actions.declaration import Write, action, arg
+from notion_tasks_mcp.drafting.bundle import check_targets, safe_stem, write_all
+from notion_tasks_mcp.errors import InvalidInput, counted, listing
+from notion_tasks_mcp.notion.folder import Folder
+from notion_tasks_mcp.notion.objects import Page, Source
+from notion_tasks_mcp.notion.rows import read_table, run_sql
+from notion_tasks_mcp.result import Result
+
+_SUFFIXES = {"markdown": ".md", "csv": ".csv", "tsv": ".tsv", "json": ".json"}
+_FORMATS = {suffix: name for name, suffix in _SUFFIXES.items()} | {".markdown": "markdown"}
+_OTHER_FORMATS = (".xlsx", ".xls", ".pdf", ".html", ".docx", ".zip", ".jsonl", ".xml")
+
+
+class Export(Write):
+    page: str | None = arg(default=None)
+    database: str | None = arg("a view's URL gives its rows", default=None, also=("dataSource", "db", "table"))
+    where: str | dict[str, Any] | None = arg("which rows of database", default=None, also=("filter",))
+    sql: str | None = arg(default=None, also=("query",))
+    path: str = arg("a file or folder under --files", also=("file", "filePath", "to", "output", "folder", "dir"))
+    format: Literal["markdown", "csv", "tsv", "json"] | None = arg(
+        "markdown, csv, tsv or json; default: by path, else csv for rows", default=None, also=("type", "as")
+    )
+    overwrite: bool = arg("replace files that exist", default=False, also=("force", "replace"))
+    subpages: bool = arg("databases too", default=True, also=("recursive",))
+    row_pages: bool = arg("in a page tree, rows' bodies too: a request each", default=True)
+    attachments: bool = arg("download hosted files", default=True, also=("images",))
+
+    @classmethod
+    def rearranged(cls, given: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(spelt := given.get("format"), str):
+            given["format"] = _FORMATS.get(f".{spelt.lower().lstrip('.')}", spelt)
+        return given
+
+    @model_validator(mode="after")
+    def _one_subject(self) -> Self:
+        if bool(self.page) == bool(self.database or self.sql):
+            raise ValueError("Give one of page, database and sql")
+        if self.where is not None and (self.sql or not self.database):
+            raise ValueError("where goes with database, and not with page or sql")
+        return self
+
+
+@action(
+    example={"database": "Tasks", "where": "Status = 'Done'", "path": "done.csv"},
+    also=("exportPage", "exportDatabase", "exportTable", "exportCsv", "download", "backup"),
+)
+async def export(ctx: Context, args: Export) -> Result:
+    """Save a page tree as linked markdown files, or a database or query as CSV, JSON or markdown.
+
+    It changes nothing in Notion, and undo does not cover files.
+    """
+    from notion_tasks_mcp.drafting.page_files import PageFiles, Scope, require_whole
+    from notion_tasks_mcp.tables.files.writing import table_bytes
+
+    folder = Folder(ctx.settings.files)
+    folder.locate(args.path)
+    subject = await _subject(ctx, args)
+    path, format = _destination(folder, args, subject)
+    check_targets(folder, [path], overwrite=args.overwrite)
+    if isinstance(subject, Page):
+        tree = PageFiles(ctx, Scope(args.subpages, args.row_pages, args.attachments))
+        await tree.gather(subject, path)
+        paths, counts, notes = tree.paths, dict(tree.counts), tree.notes
+        check_targets(folder, paths, overwrite=args.overwrite)
+        files = {} if args.dry_run else await tree.contents()
+    else:
+        rows = (
+            read_table(ctx, subject, args.where) if subject and not args.sql else run_sql(ctx, args.sql or "", subject)
+        )
+        table = require_whole(await rows)
+        paths, counts, notes = [path], {"row": len(table.rows)}, table.notes
+        files = {path: await run_sync(table_bytes, table, format)}
+    replaced = check_targets(folder, paths, overwrite=args.overwrite)  # again, since fetching takes time
+    if not args.dry_run:
+        await run_sync(write_all, folder, files)
+    what = ", ".join(counted(number, noun) for noun, number in counts.items())
+    where = str(path) if len(paths) == 1 else f"{path} and {counted(len(paths) - 1, 'file')} in the folder beside it"
+    replacing = f", replacing {listing(map(str, replaced), 2)}" if replaced else ""
+    line = f"{what} to {where}{replacing}. undo does not cover files."
+    head = "Dry run: nothing was written. Would export" if args.dry_run else "Exported"
+    data = {"path": str(path), "files": list(map(str, paths)), **{f"{noun}s": n for noun, n in counts.items()}}
+    return Result("\n".join([f"{head} {line}", *notes]), data | ({"dryRun": True} if args.dry_run else {}))
+
+
+async def _subject(ctx: Context, args: Export) -> Page | Source | None:
+    if args.page:
+        return await ctx.names.parent(args.page)
+    return await ctx.names.source(args.database) if args.database else None
+
+
+def _destination(folder: Folder, args: Export, subject: Page | Source | None) -> tuple[PurePosixPath, str]:
+    """The file, relative to the folder, and its format. In a folder, a file is named after what it holds."""
+    target = folder.locate(args.path)
+    path = PurePosixPath(target.relative_to(folder.root).as_posix())
+    suffix = path.suffix.lower()
+    is_folder = args.path.endswith(("/", "\\")) or not suffix or os.path.isdir(target)
+    if not is_folder and suffix in _OTHER_FORMATS:
+        raise InvalidInput(f"export writes markdown, CSV, TSV and JSON, not {suffix}. Excel opens the CSV.")
+    implied = None if is_folder else _FORMATS.get(suffix)
+    if implied and args.format not in (None, implied):
+        raise InvalidInput(f"format is {args.format}, but path ends in {suffix}. Make them agree.")
+    format = args.format or implied or ("markdown" if isinstance(subject, Page) else "csv")
+    if isinstance(subject, Page) and format != "markdown":
+        raise InvalidInput(
+            f"{subject.label} is a page, which is exported as markdown. {format} is for database or sql."
+        )
+    if is_folder or not (implied or args.format or suffix == ".txt"):  # as in "backup-1.2"
+        path /= safe_stem(subject.title if subject else "query") + _SUFFIXES[format]
+    return path, format

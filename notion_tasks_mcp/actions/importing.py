@@ -1,0 +1,180 @@
+"""Importing a table as a new database, and adding rows to one that exists."""
+
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from anyio.to_thread import run_sync
+from pydantic import model_validator
+
+from notion_tasks_mcp.actions.context import Context
+from notion_tasks_mcp.actions.declaration import Write, action, arg
+from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.errors import InvalidInput, counted, listing
+from notion_tasks_mcp.ids import compact, url_of
+from notion_tasks_mcp.notion.folder import Folder
+from notion_tasks_mcp.notion.objects import Page
+from notion_tasks_mcp.notion.rows import run_sql
+from notion_tasks_mcp.tables.schema import folded
+
+if TYPE_CHECKING:
+    from notion_tasks_mcp.tables.files.parsing import Parser
+    from notion_tasks_mcp.tables.files.sheet import Sheet
+
+TYPES_SHOWN = 30
+_TABLE_NAMES = ("csv", "tsv", "markdown", "content", "text", "json")
+
+
+class FromTable(Write):
+    """The arguments of an action that reads a table."""
+
+    table: str | list[Any] | dict[str, Any] | None = arg("markdown, CSV, TSV or JSON", default=None, also=_TABLE_NAMES)
+    file: str | None = arg("one of those or .xlsx, under --files", default=None, also=("path", "filePath"))
+    sheet: str | None = arg("name or number; default the first", default=None, also=("worksheet", "tab"))
+    header: int | None = arg("its line, if not found; 0 for none", default=None, ge=0, also=("headerRow", "headerLine"))
+    date_order: Literal["dmy", "mdy"] | None = arg("dmy or mdy, for 03/04/2027", default=None)
+    decimal: Literal[".", ","] | None = arg('"." or ",", for 1,234', default=None, also=("decimalMark",))
+
+
+class ImportTable(FromTable):
+    parent: str = arg("a page", also=("parentPage", "page", "under", "in"))
+    title: str | None = arg("default: the file's name", default=None, also=("name", "databaseTitle"))
+    types: dict[str, Any] = arg(
+        'overrides: {"Zip":"text","Task":"title","Size":{"type":"select","options":["S","M"]}}',
+        default={},
+        also=("schema", "properties", "columnTypes"),
+    )
+    inline: bool = arg("show it inside the page", default=False, also=("isInline",))
+
+    @classmethod
+    def rearranged(cls, given: dict[str, Any]) -> dict[str, Any]:
+        rows = next((key for key in ("rows", "data", "records") if key in given), None)
+        if rows and "table" not in given:
+            header = given.pop("columns", None) or given.pop("headers", None)
+            given["table"] = {"columns": header, "rows": given.pop(rows)} if header else given.pop(rows)
+        return given
+
+    @model_validator(mode="after")
+    def _one_table(self) -> Self:
+        if (self.table is None) == (self.file is None):
+            raise ValueError("Give either table or file")
+        if not (self.title or "").strip() and not self.file:
+            raise ValueError("title is missing")
+        return self
+
+
+@action(
+    example={"parent": "Garden", "title": "Seeds", "table": "Name,Sown,Price\nDill,2027-03-04,$2.50"},
+    listed="importTable(parent,title,table) CSV or markdown to a typed database",
+    also=("import", "importCsv", "importDatabase", "tableToDatabase"),
+)
+async def import_table(ctx: Context, args: ImportTable) -> Plan:
+    """Create a database from a table, inferring each column's type.
+
+    A column whose dates or numbers can be read two ways is named and kept as text. dryRun shows the types first.
+    """
+    from notion_tasks_mcp.drafting.new_rows import create_database
+    from notion_tasks_mcp.tables.files.columns import typed_columns
+
+    parser = _parser(await _read(ctx, args, args.table), args)
+    if not parser.sheet.columns:
+        raise InvalidInput("The table is empty.")
+    columns = await run_sync(typed_columns, parser, args.types)
+    parent = await ctx.names.find(args.parent, prefer="page")
+    if not isinstance(parent, Page):
+        raise InvalidInput(f"{parent.label} is a database. addRows adds a table to it; importTable needs a page.")
+    draft = Draft(ctx, dry_run=args.dry_run)
+    draft.notes += [*parser.notes, *parser.sheet.notes]
+    title = (args.title or "").strip() or PurePosixPath((args.file or "").replace("\\", "/")).stem
+    source, outcome = await create_database(draft, parent, title, columns, parser.sheet.places, inline=args.inline)
+    size = counted(len(outcome.added), "row")
+    draft.plan.say("create", f'database "{title}" ({compact(source.database_id)}) in {parent.label}: {size}.')
+    draft.plan.say("", f"Types: {listing((f'{column.name} {column.label}' for column in columns), TYPES_SHOWN)}.")
+    draft.plan.data |= {
+        "id": source.database_id,
+        "url": url_of(source.database_id),
+        "dataSourceId": source.id,
+        "types": {column.name: column.type for column in columns},
+        "ids": outcome.added,
+    }
+    return draft.finished()
+
+
+class AddRows(FromTable):
+    database: str = arg(also=("dataSource", "db", "parent", "to", "into"))
+    rows: list[dict[str, Any] | list[Any] | str] | str | None = arg(
+        "objects of plain values", default=None, also=("data", "records", "items", "values", "properties", "pages")
+    )
+    sql: str | None = arg("a SELECT whose columns are named as the properties", default=None, also=("query",))
+    key: list[str] = arg(
+        "one or more properties: rows that match are updated, and empty cells clear",
+        default=[],
+        also=("upsertKey", "matchOn", "match", "on", "uniqueKey"),
+    )
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if sum(given is not None for given in (self.rows, self.table, self.file, self.sql)) != 1:
+            raise ValueError("Give one of rows, table, file and sql")
+        return self
+
+
+@action(
+    example={"database": "Tasks", "rows": [{"Name": "Sow dill", "Due": "2027-03-04", "Tags": ["herb"]}], "key": "Name"},
+    listed="addRows(database,rows)",
+    also=("addRow", "createRows", "createRow", "insertRows", "upsertRows", "upsert", "appendRows"),
+)
+async def add_rows(ctx: Context, args: AddRows) -> Plan:
+    """Add rows to a database from objects, a table, a file or a query; with key, update those already there.
+
+    Every row is checked before the first is written.
+    """
+    from notion_tasks_mcp.drafting.new_rows import add_to_database
+
+    source = await ctx.names.source(args.database)
+    if args.sql is not None:
+        sheet = await _queried(ctx, args.sql)
+    elif args.rows == []:
+        raise InvalidInput("rows is empty.")
+    else:
+        sheet = await _read(ctx, args, args.rows or args.table or "", frozenset(map(folded, source.properties)))
+    draft, parser = Draft(ctx, dry_run=args.dry_run), _parser(sheet, args)
+    outcome = await add_to_database(draft, source, parser, args.key)
+    draft.notes += [*parser.notes, *sheet.notes]
+    added, updated, unchanged = outcome.added, outcome.updated, outcome.unchanged
+    if added:
+        only = f" ({compact(added[0])})" if len(added) == 1 else ""
+        draft.plan.say("add", f"{counted(len(added), 'row')}{only} to {source.label}.")
+    if updated:
+        draft.plan.say("update", f"{counted(len(updated), 'row')}{'' if added else f' of {source.label}'}.")
+    if unchanged or not sheet.rows:
+        draft.plan.say("", f"{counted(len(unchanged), 'row')} unchanged." if unchanged else "There are no rows to add.")
+    draft.plan.data |= {"ids": added, "added": len(added), "updated": len(updated), "unchanged": len(unchanged)}
+    draft.plan.data |= {"id": added[0]} if len(added) == 1 else {}
+    return draft.finished()
+
+
+async def _read(ctx: Context, args: FromTable, given: Any, known: frozenset[str] = frozenset()) -> "Sheet":
+    from notion_tasks_mcp.tables.files.layout import Layout
+    from notion_tasks_mcp.tables.files.reading import read_file, read_given
+    from notion_tasks_mcp.tables.files.sheet import MAX_BYTES
+
+    layout = Layout(args.header, args.sheet, known)
+    if args.file is None:
+        return await run_sync(read_given, given, layout)
+    return await run_sync(read_file, Folder(ctx.settings.files).read(args.file, MAX_BYTES), args.file, layout)
+
+
+async def _queried(ctx: Context, sql: str) -> "Sheet":
+    from notion_tasks_mcp.tables.files.sheet import Sheet
+
+    table = await run_sql(ctx, sql)
+    if not table.complete:
+        raise InvalidInput(f"The query's result is not whole, so no row was added. {' '.join(table.notes)}")
+    return Sheet(table.columns, table.records(), [f"Row {n}" for n in range(1, len(table.rows) + 1)], table.notes)
+
+
+def _parser(sheet: "Sheet", args: FromTable) -> "Parser":
+    from notion_tasks_mcp.tables.files.parsing import Parser, Spelling
+
+    return Parser(sheet, Spelling(args.date_order, args.decimal))

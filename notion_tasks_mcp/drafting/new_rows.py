@@ -1,0 +1,259 @@
+"""A table's rows as steps: into a new database, or into one that exists, where a key may find them there already."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from anyio.lowlevel import checkpoint
+
+from notion_tasks_mcp.changes.steps import Create
+from notion_tasks_mcp.changes.writing import NewPage, page_parent, source_parent
+from notion_tasks_mcp.document.fitting import json_size
+from notion_tasks_mcp.document.richtext import Json, rich, text_from_api, text_to_api
+from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.drafting.properties import update_page
+from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, counted, listing, shorten
+from notion_tasks_mcp.ids import compact, parse_link, placeholder
+from notion_tasks_mcp.notion.objects import Page, Source
+from notion_tasks_mcp.notion.people import People
+from notion_tasks_mcp.notion.rows import select_rows
+from notion_tasks_mcp.notion.schemas import schema_of
+from notion_tasks_mcp.notion.values import ValueWriter
+from notion_tasks_mcp.tables.cells import cell_text
+from notion_tasks_mcp.tables.dates import instant
+from notion_tasks_mcp.tables.files.columns import Column
+from notion_tasks_mcp.tables.files.parsing import Parser, list_items
+from notion_tasks_mcp.tables.files.sheet import is_empty
+from notion_tasks_mcp.tables.inputs import items_of
+from notion_tasks_mcp.tables.schema import PAGE_ID, RICH_TEXT_TYPES, WRITABLE_TYPES, Field, Schema, folded
+from notion_tasks_mcp.tables.values import as_list, plain_value
+
+MAX_ROW_BYTES = 490_000
+MAX_KEYS_ASKED_FOR = 40
+PROBLEMS_SHOWN = 3
+PROBLEMS_COUNTED = 20
+
+Key = tuple[str, ...]
+
+
+@dataclass
+class Row:
+    place: str
+    values: dict[str, Any]
+    """Plain values, by the keys that `ValueWriter` takes."""
+    current: Page | None = None
+
+
+@dataclass
+class Outcome:
+    added: list[str] = field(default_factory=list)
+    updated: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+
+
+async def create_database(
+    draft: Draft, parent: Page, title: str, columns: list[Column], places: list[str], *, inline: bool
+) -> tuple[Source, Outcome]:
+    for column in columns:
+        if column.name == "title" and column.type != "title":  # in a request, that key is the title's id
+            column.name = "Title"
+        if column.type == "people":
+            await _look_up_people(draft, column, places)
+    database_id, source_id, rich_title = placeholder(), placeholder(), text_to_api(rich(title))
+    schema = {column.name: {column.type: column.config} for column in columns}
+    body: Json = {"parent": page_parent(parent.id), "title": rich_title, "is_inline": inline}
+    body["initial_data_source"] = {"properties": schema}
+    draft.plan.steps.append(Create(kind="database", id=database_id, first_source=source_id, title=title, body=body))
+    properties = {column.name: {"type": column.type, column.type: column.config} for column in columns}
+    source = Source(
+        {"id": source_id, "title": rich_title, "properties": properties, "parent": {"database_id": database_id}}
+    )
+    rows = [Row(place, {c.name: c.values[index] for c in columns}) for index, place in enumerate(places)]
+    return source, await _write(draft, source, ValueWriter(draft.session, source), rows)
+
+
+async def _look_up_people(draft: Draft, column: Column, places: list[str]) -> None:
+    """Here, because the writer of values would search the rows of a database that does not exist yet."""
+    people = People(draft.session)
+    for index, value in enumerate(column.values):
+        with _naming(f"{places[index]}: {column.name}"):
+            column.values[index] = [await people.find(cell_text(name)) for name in items_of(value)]
+
+
+async def add_to_database(draft: Draft, source: Source, parser: Parser, key_names: Sequence[str]) -> Outcome:
+    source = replace(source, view_id=None)  # a key must not miss the rows that a view hides
+    schema, writer = await schema_of(draft.session, source), ValueWriter(draft.session, source)
+    keys = [_key_field(schema, name) for name in key_names]
+    sheet = parser.sheet
+    fields = {name: _field_of(schema, writer, name, keys) for name in sheet.columns}
+    computed = [name for name, each in fields.items() if each.type not in WRITABLE_TYPES]
+    if left_out := [name for name in computed if fields[name] not in keys]:
+        draft.notes.append(f"Left out, since Notion fills them in: {listing(left_out)}.")
+    values = {name: _values(parser, name, each) for name, each in fields.items()}
+    rows = [
+        Row(place, {name: values[name][index] for name in given})
+        for index, (place, given) in enumerate(zip(sheet.places, sheet.rows, strict=True))
+    ]
+    if keys:
+        draft.plan.touches.add(source.id)
+        await _match(draft, source, writer, rows, fields, keys)
+    for row in rows:
+        row.values = {name: value for name, value in row.values.items() if name not in computed}
+    return await _write(draft, source, writer, rows)
+
+
+def _key_field(schema: Schema, name: str) -> Field:
+    return PAGE_ID if schema.column(name) == PAGE_ID else schema.require(name)
+
+
+def _field_of(schema: Schema, writer: ValueWriter, column: str, keys: list[Field]) -> Field:
+    if PAGE_ID in keys and schema.column(column) == PAGE_ID:
+        return PAGE_ID
+    return schema.require(writer.property_named(column))
+
+
+def _values(parser: Parser, column: str, target: Field) -> list[Any]:
+    values = parser.values(column, target.type, percent=target.config.get("format") == "percent")
+    if target.type != "multi_select" or any(";" in option for option in target.options):
+        return values
+    return [items if isinstance(v, str) else v for v, items in zip(values, list_items(values), strict=True)]
+
+
+async def _match(
+    draft: Draft, source: Source, writer: ValueWriter, rows: list[Row], fields: Mapping[str, Field], keys: list[Field]
+) -> None:
+    """Give each row the existing one that has its key."""
+    columns = {each: name for name, each in fields.items()}
+    if absent := [key.name for key in keys if key not in columns]:
+        raise InvalidInput(f"key is {absent[0]}, but the rows have no such column. Theirs: {listing(fields)}.")
+    is_assigned = any(key.type in ("id", "unique_id") for key in keys)
+    label = " and ".join(key.name for key in keys)
+
+    def quoted(row: Row) -> str:
+        return f'{label} "{shorten(", ".join(_words(row.values.get(columns[key])) for key in keys))}"'
+
+    by_key: dict[Key, Row] = {}
+    for row in rows:
+        with _naming(row.place):
+            wanted = tuple([await _given_key(writer, key, row.values.get(columns[key])) for key in keys])
+        if not any(wanted):
+            if not is_assigned:
+                raise InvalidInput(f"{row.place} has no {label}, which is the key.")
+        elif (earlier := by_key.setdefault(wanted, row)) is not row:
+            raise InvalidInput(
+                f"{earlier.place} and {row.place.lower()} both have {quoted(row)}. A key must be unique."
+            )
+    where = _narrowing(keys[0], [wanted[0] for wanted in by_key])
+    found: dict[Key, list[Page]] = {}
+    for page in await select_rows(draft.session, source, where, columns=[f.name for f in columns if f.id]):
+        found.setdefault(tuple(_comparable(key, plain_value(key.of(page.raw), {})) for key in keys), []).append(page)
+    for wanted, row in by_key.items():
+        pages = found.get(wanted, [])
+        if len(pages) > 1:
+            raise Ambiguous(
+                f"{row.place}: {len(pages)} rows of {source.label} have {quoted(row)}: "
+                f"{listing((compact(page.id) for page in pages), 3)}. Trash the extra ones, or add a column to key."
+            )
+        if is_assigned and not pages:
+            raise NotFound(f"{row.place}: no row has {quoted(row)}. Notion assigns it, so leave it empty in a new row.")
+        row.current = next(iter(pages), None)
+        if row.current:  # it matched, perhaps in another case, and keeps its own spelling
+            row.values = {name: value for name, value in row.values.items() if fields[name] not in keys}
+
+
+def _words(value: Any) -> str:
+    is_rich = isinstance(value, list) and all(isinstance(item, Mapping) and "text" in item for item in value)
+    return cell_text(plain_value({"rich_text": value}, {}) if is_rich else value)
+
+
+async def _given_key(writer: ValueWriter, key: Field, value: Any) -> str:
+    if key.type in WRITABLE_TYPES:
+        return _comparable(key, plain_value((await writer.prepare({key.name: value}))[key.name], {}))
+    link = parse_link(cell_text(value)) if key == PAGE_ID else None
+    return _comparable(key, compact(link.id) if link else value)
+
+
+def _comparable(key: Field, value: Any) -> str:
+    if key.type == "date" and value and "T" in value:
+        return "/".join(str(instant(end)) for end in value.split("/"))
+    if key.type == "unique_id":
+        return cell_text(value).rpartition("-")[2].strip()
+    return ",".join(sorted(folded(cell_text(item)) for item in as_list(value)))
+
+
+def _narrowing(key: Field, wanted: list[str]) -> str | None:
+    """A condition that every match meets, so that a few keys do not fetch a whole large database."""
+    if not 0 < len(wanted) <= MAX_KEYS_ASKED_FOR or not all(wanted):
+        return None
+    column = '"' + key.name.replace('"', '""') + '"'
+    if key.type == "number":
+        return f"{column} in ({', '.join(wanted)})"
+    words = [max(re.findall("[a-z0-9]+(?:[-@.][a-z0-9]+)*", text), key=len, default="") for text in wanted]
+    # Outside ASCII, folding can change a word's letters.
+    if key.type in (*RICH_TEXT_TYPES, "email", "url") and all(words) and all(map(str.isascii, wanted)):
+        return " or ".join(f"{column} like '%{word}%'" for word in dict.fromkeys(words))
+    return None
+
+
+async def _write(draft: Draft, source: Source, writer: ValueWriter, rows: list[Row]) -> Outcome:
+    outcome = Outcome()
+    prepared = await _prepared(writer, rows)
+    for row, properties in zip(rows, prepared, strict=True):
+        if row.current:
+            changed = await update_page(draft, row.current, properties)
+            (outcome.updated if changed else outcome.unchanged).append(row.current.id)
+    for row, properties in zip(rows, prepared, strict=True):
+        if not row.current:
+            title = next((text_from_api(value["title"]) for value in properties.values() if "title" in value), ())
+            page = NewPage(title, properties=properties)
+            draft.writer.create_page(page, source_parent(source.id))
+            outcome.added.append(page.id)
+    draft.notes += writer.notes
+    return outcome
+
+
+async def _prepared(writer: ValueWriter, rows: list[Row]) -> list[Json]:
+    """Every row's properties; or an error that names several faults, so that one more call can mend them."""
+    prepared, problems = [], []
+    for row in rows:
+        await checkpoint()
+        values = {name: value for name, value in row.values.items() if row.current or not is_empty(value)}
+        try:
+            prepared.append(await writer.prepare(values, row.current))
+            if json_size(prepared[-1]) > MAX_ROW_BYTES:
+                raise InvalidInput("It holds more than the 500 KB of one request. Put long text in the page.")
+        except InvalidInput as error:
+            problems.append((row.place, await _with_column(writer, values, row.current, error)))
+            if len(problems) == PROBLEMS_COUNTED:
+                break
+    if problems:
+        places: dict[str, str] = {}
+        for place, problem in problems:
+            places.setdefault(problem, place)
+        lines = [f"{place}: {problem}" for problem, place in places.items()][:PROBLEMS_SHOWN]
+        lines = lines if sum(map(len, lines)) < 450 else lines[:1]
+        total = f"{'At least ' * (len(problems) == PROBLEMS_COUNTED)}{counted(len(problems), 'row')} cannot be written"
+        raise InvalidInput("\n".join([*lines, f"{total}, so none was."]))
+    return prepared
+
+
+async def _with_column(writer: ValueWriter, values: Mapping[str, Any], current: Page | None, error: Exception) -> str:
+    """Most refusals name their property, but not those about a person or a related row."""
+    if any(str(error).startswith(f"{writer.property_named(name)} ") for name in values):
+        return str(error)
+    for name, value in values.items():
+        try:
+            await writer.prepare({name: value}, current)
+        except InvalidInput:
+            return f"{name}: {error}"
+    return str(error)
+
+
+@contextmanager
+def _naming(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InvalidInput as error:
+        raise type(error)(f"{place}: {error}") from None

@@ -1,0 +1,68 @@
+"""A table as it was read, before its columns have types."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from notion_tasks_mcp.document.richtext import RichText, plain
+from notion_tasks_mcp.errors import InvalidInput
+
+MAX_BYTES = 20 * 2**20
+MAX_ROWS = 25_000
+MAX_COLUMNS = 500
+MAX_CELLS = 1_000_000
+
+Line = tuple[int, list[Any]]
+"""A row's number in its source, and its cells."""
+
+
+class Verbatim(str):
+    """Text that its source marks as text, however much it looks like a number."""
+
+
+class Formatted(str):
+    """The words of a cell that has links or emphasis."""
+
+    spans: RichText
+
+    def __new__(cls, spans: RichText) -> Self:
+        text = super().__new__(cls, plain(spans))
+        text.spans = spans
+        return text
+
+
+@dataclass
+class Sheet:
+    columns: list[str]
+    rows: list[dict[str, Any]]
+    """A row has no key for a column that its source left out, which is not the same as an empty cell."""
+    places: list[str]
+    """How a message names each row, such as "Line 7"."""
+    notes: list[str] = field(default_factory=list)
+    separator: str = ""
+
+    def __post_init__(self) -> None:
+        check_size(len(self.rows), len(self.columns))
+
+    def cells(self, column: str) -> list[Any]:
+        return [row.get(column) for row in self.rows]
+
+
+def check_size(rows: int, columns: int) -> None:
+    if rows > MAX_ROWS or columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+        raise too_large()
+
+
+def too_large() -> InvalidInput:
+    return InvalidInput(
+        f"The table is too large. One call takes {MAX_ROWS:,} rows, {MAX_COLUMNS} columns and {MAX_CELLS:,} cells. "
+        "Split it, and add the later parts with addRows."
+    )
+
+
+def is_empty(cell: Any) -> bool:
+    return cell is None or cell == [] or (isinstance(cell, str) and not cell.strip())
+
+
+def filled(cells: Iterable[Any]) -> list[Any]:
+    return [cell for cell in cells if not is_empty(cell)]
