@@ -11,10 +11,11 @@ from notion_tasks_mcp.actions.context import Context
 from notion_tasks_mcp.actions.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.writing import NewPage
-from notion_tasks_mcp.document.blocks import Block, walk
+from notion_tasks_mcp.document.blocks import Block, block_count, walk
 from notion_tasks_mcp.document.richtext import Json, Mention, RichText, fold, plain, rich, text_from_api
 from notion_tasks_mcp.drafting.content import look_up, read_content, run_queries, upload_local_files
-from notion_tasks_mcp.drafting.copier import Copier, copy_subpage
+from notion_tasks_mcp.drafting.copier import Copier
+from notion_tasks_mcp.drafting.database_copy import WithDatabases
 from notion_tasks_mcp.drafting.draft import Draft, parent_json
 from notion_tasks_mcp.drafting.heading import as_code_block
 from notion_tasks_mcp.drafting.properties import carried_properties
@@ -59,7 +60,7 @@ async def create_page(ctx: Context, args: CreatePage) -> Plan:
     A line {{select …}} in the markdown becomes a table of the result.
     """
     draft = Draft(ctx, dry_run=args.dry_run)
-    content = _read_body(draft, args)
+    content = await _read_body(draft, args)
     parent = await ctx.names.parent(args.parent)
     source = parent if isinstance(parent, Source) else None
     if args.values and not source and [fold(key) for key in args.values] != ["title"]:
@@ -85,7 +86,7 @@ async def create_page(ctx: Context, args: CreatePage) -> Plan:
     page.properties |= {name: value for name, value in properties.items() if "title" not in value}
     page.fields |= {field: picture for field, picture in pictures.items() if picture}
 
-    size = counted(len(page.blocks), "block")
+    size = counted(block_count(page.blocks), "block")
     rows = sum(query["rows"] for query in draft.plan.data.get("queries", ()))
     draft.writer.create_page(page, parent_json(parent))
     queried = f", with {counted(rows, 'queried row')}" if rows else ""
@@ -94,12 +95,14 @@ async def create_page(ctx: Context, args: CreatePage) -> Plan:
     return draft.finished()
 
 
-def _read_body(draft: Draft, args: CreatePage) -> Parsed:
+async def _read_body(draft: Draft, args: CreatePage) -> Parsed:
     if not args.file:
-        return read_content(draft, args.html or args.markdown or "", html=bool(args.html))
+        return await read_content(draft, args.html or args.markdown or "", html=bool(args.html))
     text = decode_text(Folder(draft.session.settings.files).read(args.file, MAX_FILE_BYTES))
     is_html = args.file.lower().endswith((".html", ".htm", ".xhtml"))
-    return read_content(draft, text, html=is_html or text.lstrip()[:14].lower().startswith(("<!doctype html", "<html")))
+    return await read_content(
+        draft, text, html=is_html or text.lstrip()[:14].lower().startswith(("<!doctype html", "<html"))
+    )
 
 
 def _sorted_front_matter(front_matter: dict[str, Any], source: Source | None) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -134,7 +137,7 @@ def _title(args: CreatePage, properties: Json, from_front_matter: str | None, bl
 async def _from_template(draft: Draft, name: str, parent: Page | Source) -> NewPage:
     """Copied block to block, because Notion applies its own templates late and with no sign of failure."""
     template = await _find_template(draft, name, parent)
-    copier = Copier(draft, copy_subpage)
+    copier = Copier(draft, WithDatabases())
     page = await copier.page(template)
     page.properties = await carried_properties(copier, template, parent)
     now = datetime.fromtimestamp(draft.session.api.clock.time(), UTC).astimezone()

@@ -96,7 +96,7 @@ async def prepare_edit(
     draft: Draft, spec: EditSpec, variables: Variables, other_page: Editor | None = None
 ) -> tuple[Edit, dict[str, Any]]:
     """The edit with its markdown parsed, and the front matter of markdown that replaces a whole body."""
-    parsed = read_content(draft, spec.markdown or "")
+    parsed = await read_content(draft, spec.markdown or "")
     blocks = [] if spec.find and spec.op == "replace" else parsed.blocks  # the editor reads that in its context
     if parsed.front_matter and not spec.replaces_body:
         blocks = [as_code_block(parsed.front_matter), *blocks]

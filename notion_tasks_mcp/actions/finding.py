@@ -1,5 +1,6 @@
 """Finding one's way: search and the tree."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import aclosing
 from typing import Any, Literal
@@ -143,10 +144,10 @@ async def get_tree(ctx: Context, args: GetTree) -> Result:
     tops = [Node.of(await ctx.names.find(args.page))] if args.page else await top_level(ctx)
     unread = await descend(ctx, tops, depth=args.depth, limit=MAX_PAGES_READ)
     entries = [entry for top in tops for entry in top.all()]
-    titles = [fold(node.title) for node, _ in entries]
+    titles = Counter(fold(node.title) for node, _ in entries)
     lines = []
     for node, above in entries:
-        show_id = args.ids or not node.title or titles.count(fold(node.title)) > 1
+        show_id = args.ids or not node.title or titles[fold(node.title)] > 1
         kind = " (database)" * (node.kind == "database")
         lines.append(
             f"{'  ' * len(above)}- {shorten(node.title, 200) or 'Untitled'}{kind}{f' {compact(node.id)}' * show_id}"

@@ -10,7 +10,7 @@ from notion_tasks_mcp.actions.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.steps import Trash
 from notion_tasks_mcp.changes.writing import NewPage, page_parent
-from notion_tasks_mcp.document.blocks import Block, walk
+from notion_tasks_mcp.document.blocks import Block, block_count, walk
 from notion_tasks_mcp.document.identity import subpages_in
 from notion_tasks_mcp.document.richtext import plain, rich
 from notion_tasks_mcp.drafting.copier import Copier, link_to_original, move_from, require_movable
@@ -80,7 +80,7 @@ async def merge_pages(ctx: Context, args: MergePages) -> Plan:
         copier.copies |= {page.id: result_id for page in sources}
     copier.relink()
 
-    size = counted(len(blocks), "block") + copier.summary()
+    size = counted(block_count(blocks), "block") + copier.summary()
     if args.into:
         existing = await ctx.trees.top_level(destination.id)
         draft.writer.insert(destination.id, [*existing, *blocks], existing)
@@ -190,4 +190,4 @@ def _sections(page: Page, blocks: list[Block], level: int | None) -> list[Place]
         # A lone top heading at the very start is the document's title, not a section.
         is_title = blocks[0].heading_level == min(levels) and levels.count(min(levels)) == 1 and len(levels) > 1
         level = min(levels[1:] if is_title else levels)
-    return [Place(block, blocks, ()) for block in blocks if block.heading_level == level]
+    return [Place(block, blocks, (), index) for index, block in enumerate(blocks) if block.heading_level == level]

@@ -1,7 +1,7 @@
 """Turns new pages and new blocks into steps."""
 
-from collections import deque
-from collections.abc import Callable, Collection, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, takewhile
 
@@ -9,12 +9,15 @@ from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.steps import START, Append, Create, LearnChildIds, RemoveBlock, UpdateBlock
 from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
 from notion_tasks_mcp.document.fitting import MAX_ITEMS, fitted, fitted_field, json_size, without_tab_icon
-from notion_tasks_mcp.document.identity import fingerprint, irreplaceable
+from notion_tasks_mcp.document.identity import Fingerprint, fingerprint, irreplaceable
 from notion_tasks_mcp.document.packing import leading_whole, pack
 from notion_tasks_mcp.document.richtext import Json, RichText, plain, text_to_api
 from notion_tasks_mcp.ids import PLACEHOLDER_PREFIX, compact, is_placeholder, placeholder
 
 MAX_FOLLOWED = 20
+
+Lookalikes = Mapping[Fingerprint, list[str]]
+"""The ids of a parent's present children, by how they read."""
 
 
 @dataclass
@@ -153,7 +156,10 @@ class Writer:
             self.subpages[str(block.id)](parent_id)
         present = {block.id for block in children if self._is_there(block)} | {block.id for block in subpages}
         last = subpages[-1].id if subpages else existing[-1].id if existing else None
-        self.later(lambda: self._append_runs(parent_id, children, present, last, existing, skip))
+        alike: defaultdict[Fingerprint, list[str]] = defaultdict(list)
+        for block in existing:
+            alike[fingerprint(block)].append(str(block.id))
+        self.later(lambda: self._append_runs(parent_id, children, present, last, alike, skip))
 
     def _append_runs(
         self,
@@ -161,7 +167,7 @@ class Writer:
         children: Sequence[Block],
         present: Collection[str | None],
         last: str | None,
-        existing: Sequence[Block],
+        existing: Lookalikes,
         skip: int,
         *,
         with_mirrors: bool = False,
@@ -177,7 +183,7 @@ class Writer:
         if len(now) < len(children):
             self._place_mirrors_later(parent_id, children, existing)
 
-    def _place_mirrors_later(self, parent_id: str, children: Sequence[Block], existing: Sequence[Block]) -> None:
+    def _place_mirrors_later(self, parent_id: str, children: Sequence[Block], existing: Lookalikes) -> None:
         present = {block.id for block in children if not _mirrors_new_block(block)}
 
         def place() -> None:
@@ -185,22 +191,18 @@ class Writer:
 
         self.later(lambda: self.later(place))  # twice, so that it follows the bodies still waiting
 
-    def _append(
-        self, parent_id: str, run: list[Block], after: str | None, existing: Sequence[Block], skip: int
-    ) -> None:
+    def _append(self, parent_id: str, run: list[Block], after: str | None, existing: Lookalikes, skip: int) -> None:
         for holder in walk(run):
             if any(map(_mirrors_new_block, holder.children)):
-                self._place_mirrors_later(str(holder.id), holder.children, ())
+                self._place_mirrors_later(str(holder.id), holder.children, {})
                 holder.children = [child for child in holder.children if not _mirrors_new_block(child)]
         for load in pack(run):
-            first = fingerprint(load.blocks[0])
-            lookalikes = [str(block.id) for block in existing if fingerprint(block) == first]
             self.plan.steps.append(
                 Append(
                     parent_id=parent_id,
                     blocks=load.blocks,
                     after=after,
-                    lookalikes=lookalikes,
+                    lookalikes=existing.get(fingerprint(load.blocks[0]), []),
                     skip=skip,
                     inside_new=is_placeholder(parent_id),
                 )
@@ -208,7 +210,7 @@ class Writer:
             self.wanted.update(str(rest.parent.id) for rest in load.rests)
             self._learn_wanted_ids(load.blocks)
             for rest in load.rests:
-                self._append(str(rest.parent.id), rest.children, None, (), rest.sent)
+                self._append(str(rest.parent.id), rest.children, None, {}, rest.sent)
             after = after and load.blocks[-1].id
 
     def _learn_wanted_ids(self, sent: list[Block]) -> None:

@@ -100,6 +100,11 @@ def walk(blocks: Iterable[Block], *, mirrors: bool = True) -> Iterator[Block]:
             stack += block.children[::-1]
 
 
+def block_count(blocks: Iterable[Block]) -> int:
+    """As receipts count them: at every depth, but without what a mirror only shows."""
+    return sum(1 for _ in walk(blocks, mirrors=False))
+
+
 def short_ref(block_id: str) -> str:
     """A short name for a block in markdown. A hash, because real ids share long prefixes."""
     return blake2b(block_id.replace("-", "").encode(), digest_size=4).hexdigest()

@@ -42,8 +42,8 @@ class BlockReversal:
                 removed[step.parent_id].append(step)
         updates = [update for step in steps if isinstance(step, UpdateBlock) for update in await self._as_before(step)]
         # A heading must be a toggle while it has children.
-        closing = [update for update in updates if update.old.takes_children and not update.new.takes_children]
-        plan.steps += (update for update in updates if update not in closing)
+        closing = [update for update in updates if _closes(update)]
+        plan.steps += (update for update in updates if not _closes(update))
         restores = [
             r for parent_id, group in removed.items() for r in await self._bring_back(parent_id, group, leaving)
         ]
@@ -133,6 +133,10 @@ class BlockReversal:
         self._draft.writer.wanted.update(copier.copies.values())
         self._rebuilt += sum(1 for _ in walk(copies))
         return copies
+
+
+def _closes(update: UpdateBlock) -> bool:
+    return update.old.takes_children and not update.new.takes_children
 
 
 def _position(order: list[Block], follows: list[str]) -> int:

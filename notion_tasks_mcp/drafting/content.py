@@ -4,6 +4,8 @@ import re
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from anyio.to_thread import run_sync
+
 from notion_tasks_mcp.document.blocks import Block, walk
 from notion_tasks_mcp.document.richtext import Mention, RichText, Span, merged, rich
 from notion_tasks_mcp.drafting.draft import Draft
@@ -17,16 +19,18 @@ from notion_tasks_mcp.tables.cells import cell_text
 
 CUT_MARK = "[Cut here:"
 MAX_QUERY_ROWS = 5000
+MAX_CHARS_ON_LOOP = 100_000
 _CUT_LINE = re.compile(rf"^{re.escape(CUT_MARK)} .*\bcursor\b", re.MULTILINE)
 
 
-def read_content(draft: Draft, text: str, *, html: bool = False) -> Parsed:
+async def read_content(draft: Draft, text: str, *, html: bool = False) -> Parsed:
     if _CUT_LINE.search(text):
         raise InvalidInput(
             "The markdown holds the marker of a read that was cut, so it is only part of a page and would drop "
             "the rest. Edit by section, block or find instead."
         )
-    parsed = parse_html(text) if html else parse_markdown(text)
+    parse = parse_html if html else parse_markdown
+    parsed = await run_sync(parse, text) if len(text) > MAX_CHARS_ON_LOOP else parse(text)
     draft.notes += parsed.warnings
     return parsed
 

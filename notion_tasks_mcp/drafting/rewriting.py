@@ -1,6 +1,5 @@
 """From a page's tree and the same tree edited to the fewest steps."""
 
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -8,7 +7,7 @@ from notion_tasks_mcp.changes.steps import UpdateBlock
 from notion_tasks_mcp.document.blocks import Block, walk
 from notion_tasks_mcp.document.fitting import fitted_alone
 from notion_tasks_mcp.document.identity import irreplaceable, name_of, subpages_in
-from notion_tasks_mcp.document.wire import content_to_api
+from notion_tasks_mcp.document.wire import content_to_api, update_to_api
 from notion_tasks_mcp.drafting.content import look_up, run_queries, upload_local_files
 from notion_tasks_mcp.drafting.copier import Copier, leave_out, require_movable
 from notion_tasks_mcp.drafting.draft import Draft
@@ -39,7 +38,8 @@ async def plan_rewrites(draft: Draft, rewrites: list[Rewrite], *, trash_children
     require_movable(rebuilt.values(), "Notion cannot move a block, and rebuilding this one", subpages_move=False)
     _check_removals(draft, removed, trash_children)
     await look_up(draft, [*written, *(_detached(level.new, i) for level in levels for i in level.changed)])
-    counts = [_counts(page) for page in by_page]
+    gone = rebuilt.keys() & {block.id for block in walk(removed, mirrors=False)}
+    counts = [_counts(page, gone) for page in by_page]
 
     copier = Copier(draft, leave_out, removes_source="Rebuilding the moved blocks")
     await upload_local_files(draft, written)
@@ -51,7 +51,7 @@ async def plan_rewrites(draft: Draft, rewrites: list[Rewrite], *, trash_children
     draft.plan.steps += updates
     for level in levels:
         draft.writer.remove(level.parent_id, level.old, {block.id for block in level.removed})
-    if gone := rebuilt.keys() & {block.id for block in walk(removed)}:
+    if gone:
         draft.notes.append(
             f"Notion cannot move blocks, so {counted(len(gone), 'block')} got a new id; comments on them stay behind."
         )
@@ -89,7 +89,9 @@ async def _final_children(draft: Draft, copier: Copier, level: Level, updates: l
             numbering = {key: block.props.pop(key) for key in _NUMBERING if key in block.props}
             if numbering != {key: old.props[key] for key in _NUMBERING if key in old.props}:
                 draft.notes.append("The API cannot change a list's first number or its letters.")
-            new, *overflow = fitted_alone(block, draft.notes)
+            # An update that sends no text cannot harm it, whatever it holds.
+            sends_text = block.type != "to_do" or "rich_text" in update_to_api(old, block)["to_do"]
+            new, *overflow = fitted_alone(block, draft.notes) if sends_text else [block]
             if new.type != old.type:
                 raise InvalidInput(f"The new content of {name_of(old)} is not valid there. {draft.notes[-1]}")
             children += overflow
@@ -102,11 +104,16 @@ async def _final_children(draft: Draft, copier: Copier, level: Level, updates: l
     return children
 
 
-def _counts(levels: list[Level]) -> str:
-    totals: Counter[str] = Counter()
-    for level in levels:
-        totals["added"] += len(level.added)
-        totals["changed"] += len(level.changed)
-        totals["removed"] += len(level.removed)
+def _counts(levels: list[Level], moved: Collection[str | None]) -> str:
+    """At every depth. A block that is rebuilt elsewhere counts once, as moved."""
+    added = [block.id for level in levels for block in walk(level.added, mirrors=False)]
+    removed = [block.id for level in levels for block in walk(level.removed, mirrors=False)]
+    changed = [(level.kept[index], level.new[index]) for level in levels for index in level.changed]
+    totals = {
+        "added": sum(block_id not in moved for block_id in added),
+        "changed": sum(content_to_api(old) != content_to_api(new) for old, new in changed),
+        "moved": len({block_id for block_id in (*added, *removed) if block_id in moved}),
+        "removed": sum(block_id not in moved for block_id in removed),
+    }
     parts = [(count, verb) for verb, count in totals.items() if count]
     return ", ".join(f"{n if index else counted(n, 'block')} {verb}" for index, (n, verb) in enumerate(parts))

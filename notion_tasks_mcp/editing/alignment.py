@@ -1,8 +1,8 @@
 """Pairing the items of two sequences without changing their order."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 Pair = tuple[int, int]
 MAX_COMPARISONS = 250_000
@@ -12,17 +12,35 @@ def heaviest_in_order(pairs: Sequence[tuple[int, int, float]]) -> list[Pair]:
     """Of weighted pairs sorted by their second index, the heaviest choice that rises in both indexes."""
     if all(a[0] < b[0] and a[1] < b[1] for a, b in pairwise(pairs)):
         return [(old, new) for old, new, _ in pairs]
+    # A Fenwick tree over the first index: the heaviest chain that ends below it, and that chain's last pair.
+    tree = [(0.0, -1)] * (max(old for old, _, _ in pairs) + 2)
     best: list[tuple[float, int]] = []
-    for index, (old, new, weight) in enumerate(pairs):
-        earlier = ((best[i][0], i) for i in range(index) if pairs[i][0] < old and pairs[i][1] < new)
-        total, previous = max(earlier, key=lambda option: option[0], default=(0.0, -1))
-        best.append((total + weight, previous))
+    for _, group in groupby(enumerate(pairs), key=lambda entry: entry[1][1]):
+        rivals = list(group)
+        for _, (old, _, weight) in rivals:
+            total, previous = max((tree[node] for node in _nodes_below(old)), key=_rank, default=(0.0, -1))
+            best.append((total + weight, previous))
+        for index, (old, _, _) in rivals:
+            node = old + 1
+            while node < len(tree):
+                tree[node] = max(tree[node], (best[index][0], index), key=_rank)
+                node += node & -node
     chain = []
     index = max(range(len(best)), key=lambda i: best[i][0])
     while index >= 0:
         chain.append(pairs[index][:2])
         index = best[index][1]
     return chain[::-1]
+
+
+def _nodes_below(node: int) -> Iterator[int]:
+    while node:
+        yield node
+        node &= node - 1
+
+
+def _rank(chain: tuple[float, int]) -> tuple[float, int]:
+    return chain[0], -chain[1]
 
 
 def equal_in_order(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:

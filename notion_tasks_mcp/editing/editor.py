@@ -1,13 +1,12 @@
 """Applies a list of edits to a tree in memory."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from notion_tasks_mcp.document.blocks import TEXT_TYPES, Block, walk
+from notion_tasks_mcp.document.blocks import MEDIA, Block, walk
 from notion_tasks_mcp.document.identity import name_of
-from notion_tasks_mcp.document.richtext import rich
-from notion_tasks_mcp.editing.finding import Hit, Passages, find_text, replace_hits
+from notion_tasks_mcp.editing.finding import Hit, Passages, find_text, is_behind_text, replace_hits
 from notion_tasks_mcp.editing.places import (
     Place,
     Stretch,
@@ -16,10 +15,11 @@ from notion_tasks_mcp.editing.places import (
     find_blocks,
     find_sections,
     matching_headings,
-    mirrored,
+    outermost,
     places,
 )
 from notion_tasks_mcp.editing.reconcile import reconcile, references, resolve_references
+from notion_tasks_mcp.editing.replacing import in_kind, is_plain, marker_is_text, with_children_of
 from notion_tasks_mcp.editing.structure import check_structure, suited_to, without_repeated_heading
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, shorten
 from notion_tasks_mcp.markdown import parse_markdown, to_markdown
@@ -72,8 +72,7 @@ class Editor:
         elif edit.section is None and edit.block is None:
             self._edit_page(edit)
         else:
-            for place in reversed(self._targets(edit)) if edit.op != "move" else self._targets(edit):
-                self._edit_place(edit, place, as_section=edit.block is None)
+            self._edit_places(edit, self._targets(edit), as_section=edit.block is None)
         check_structure(self.blocks)
 
     def _targets(self, edit: Edit) -> list[Place]:
@@ -82,18 +81,22 @@ class Editor:
         else:
             found = find_blocks(self._scope(edit), edit.block, only="to_do" if "check" in edit.op else None)
         targets = chosen(found, str(edit.block or edit.section), every=edit.every, notes=self._notes)
-        if edit.op in ("delete", "move") or (edit.op == "replace" and edit.block is None):
-            return _outermost(targets, Place.section if edit.block is None else Place.alone)
+        if edit.op == "delete" or (edit.op == "replace" and edit.block is None):
+            return outermost(targets, Place.section if edit.block is None else Place.alone)
         return targets
 
-    def _scope(self, edit: Edit) -> list[Place]:
+    def _regions(self, edit: Edit) -> list[Stretch]:
         """Given beside `block` or `find`, a section narrows the search."""
-        every = list(places(self.blocks))
         if edit.section is None:
-            return every
+            return [Stretch(self.blocks, 0, len(self.blocks), None)]
         sections = chosen(find_sections(self.blocks, edit.section), edit.section, every=edit.every, notes=[])
-        inside = {id(block) for place in sections for block in walk(place.body().blocks)}
-        return [place for place in every if id(place.block) in inside]
+        return [place.body() for place in outermost(sections, Place.section)]
+
+    def _scope(self, edit: Edit) -> list[Place]:
+        if edit.section is None:
+            return list(places(self.blocks))
+        inside = {id(block) for region in self._regions(edit) for block in walk(region.blocks)}
+        return [place for place in places(self.blocks) if id(place.block) in inside]
 
     def _edit_page(self, edit: Edit) -> None:
         page = Stretch(self.blocks, 0, len(self.blocks), None)
@@ -103,11 +106,19 @@ class Editor:
         else:
             self._insert(page.edge(at_end=edit.op == "append"), content, edit)
 
+    def _edit_places(self, edit: Edit, targets: list[Place], *, as_section: bool) -> None:
+        if edit.op == "move":
+            extent = Place.section if as_section else Place.alone
+            self._move([extent(place) for place in outermost(targets, extent)], edit)
+            return
+        for place in reversed(targets):
+            self._edit_place(edit, place, as_section=as_section)
+
     def _edit_place(self, edit: Edit, place: Place, *, as_section: bool) -> None:
         whole = place.section() if as_section else place.alone()
         match edit.op:
             case "append" | "prepend":
-                inside = place.body() if as_section else _inside(place)
+                inside = place.body() if as_section else place.inside()
                 content = self._content(edit)
                 if as_section:
                     content = without_repeated_heading(content, [], place.block.words, level=place.block.heading_level)
@@ -121,8 +132,6 @@ class Editor:
                 self._replace_block(place, edit)
             case "delete":
                 whole.become([])
-            case "move":
-                self._move(place, edit, as_section=as_section)
             case _:
                 self._tick(place.body().blocks if as_section else [place.block.alone()], place, edit)
 
@@ -135,9 +144,10 @@ class Editor:
             to_do.props |= {"checked": True} if edit.op == "check" else {}
 
     def _edit_found(self, edit: Edit, wanted: str) -> None:
-        hits = find_text(self._scope(edit), wanted)
+        scope = self._scope(edit)
+        hits = find_text(scope, wanted)
         if not hits:
-            self._edit_passages(edit, Passages(self.blocks, wanted, self._scope(edit)))
+            self._edit_passages(edit, Passages(self._regions(edit), wanted))
             return
         rewrites = edit.op in ("replace", "delete")
         found = [hit.place for hit in hits] if rewrites else list({id(h.place.block): h.place for h in hits}.values())
@@ -146,54 +156,65 @@ class Editor:
         if not edit.every and len(own := [place for place in found if not place.mirror]) > 1:
             raise ambiguous(own, wanted, "Pass all:true for every one, or give longer text")
         targets = chosen(found, wanted, every=edit.every, notes=self._notes)
-        if rewrites:
-            self._rewrite([hit for hit in hits if not hit.place.mirror], edit)
-        else:
-            for place in _outermost(targets, Place.alone) if edit.op == "move" else reversed(targets):
-                self._edit_place(edit, place, as_section=False)
+        if not rewrites:
+            self._edit_places(edit, targets, as_section=False)
+            return
+        if edit.every and not hits[0].in_markup and is_behind_text(scope, wanted):
+            self._notes.append(f'"{shorten(wanted, 30)}" also occurs in an address or equation; that was left alone.')
+        self._rewrite([hit for hit in hits if not hit.place.mirror], edit)
 
     def _rewrite(self, hits: list[Hit], edit: Edit) -> None:
         self.matches += len(hits)
-        makes_blocks = _BLOCK_SYNTAX.search(edit.markdown) is not None
+        is_prose = any(hit.field == 0 and hit.place.block.type != "code" for hit in hits)
+        content = self._parsed(edit.markdown, quietly=True) if is_prose else []
+        has_syntax = _BLOCK_SYNTAX.search(edit.markdown) is not None
+        makes_blocks = bool(content) and (has_syntax or not is_plain(content))
         within: list[Hit] = []
         for hit in reversed(hits):
             block = hit.place.block
-            if block.type != "code" and hit.is_whole_block and makes_blocks:
-                self._replace_block(hit.place, replace(edit, blocks=self._parsed(edit.markdown)))
-            elif hit.is_whole_block and not edit.markdown and not (block.children or block.unread or block.caption):
+            is_whole = hit.is_whole_block
+            if is_whole and makes_blocks and block.type != "code" and not marker_is_text(block, edit.markdown):
+                self._replace_block(hit.place, replace(edit, blocks=content))
+            elif is_whole and not edit.markdown and not (block.children or block.unread or block.caption):
                 hit.place.alone().become([])
             else:
-                within.insert(0, hit)
-        if len(within) == 1 and makes_blocks and "\n" in edit.markdown and within[0].field == 0:
-            passages = Passages(self.blocks, str(edit.find), self._scope(edit))
-            if within[0].place.block.type != "code" and len(passages.ranges) == 1:
+                within.append(hit)
+        breaks_text = (has_syntax and "\n" in edit.markdown) or any(block.type in MEDIA for block in content)
+        if len(hits) == len(within) == 1 and is_prose and breaks_text:
+            passages = Passages(self._regions(edit), str(edit.find))
+            if len(passages) == 1:
                 passages.replace(edit.markdown, self._rewrite_stretch)
                 return
-        replace_hits(within, edit.markdown)
+        replace_hits(within[::-1], edit.markdown)
 
     def _edit_passages(self, edit: Edit, passages: Passages) -> None:
-        if not passages.ranges:
+        if not passages:
             raise passages.not_found()
-        if len(passages.ranges) > 1 and not edit.every:
-            count = len(passages.ranges)
-            raise Ambiguous(f'{count} matches for "{shorten(str(edit.find))}". Pass all:true, or give longer text.')
+        wanted = str(edit.find)
+        if len(passages) > 1 and not edit.every:
+            raise Ambiguous(f'{len(passages)} matches for "{shorten(wanted)}". Pass all:true, or give longer text.')
         if edit.op in ("replace", "delete"):
-            self.matches += len(passages.ranges)
+            self.matches += len(passages)
             passages.replace(edit.markdown, self._rewrite_stretch)
-        elif "\n" in str(edit.find).strip() and edit.op in ("before", "after"):
-            for stretch, _ in passages.stretches():
-                self._insert(stretch.edge(at_end=edit.op == "after"), self._content(edit), edit)
+        elif "\n" not in wanted.strip() or edit.op not in ("before", "after", "move"):
+            self.apply(replace(edit, find=None, block=wanted))
+        elif edit.op == "move":
+            self._move(passages.holders(), edit)
         else:
-            self.apply(replace(edit, find=None, block=edit.find))
+            for stretch in reversed(passages.holders()):
+                self._insert(stretch.edge(at_end=edit.op == "after"), self._content(edit), edit)
 
     def _rewrite_stretch(self, stretch: Stretch, markdown: str) -> None:
         content = self._parsed(markdown)
         resolve_references(content, self._references)
+        first = stretch.siblings[stretch.start]
+        if content and first.type == "numbered_list_item" and "list_start_index" not in first.props:
+            content[0].props.pop("list_start_index", None)  # its number came from the items before it
         stretch.become(reconcile(stretch.blocks, content))
 
-    def _parsed(self, markdown: str) -> list[Block]:
+    def _parsed(self, markdown: str, *, quietly: bool = False) -> list[Block]:
         parsed = parse_markdown(f"\n{markdown}")  # a leading rule is not front matter here
-        self._notes += parsed.warnings
+        self._notes += [] if quietly else parsed.warnings
         return parsed.blocks
 
     def _content(self, edit: Edit) -> list[Block]:
@@ -216,38 +237,29 @@ class Editor:
     def _replace_block(self, place: Place, edit: Edit) -> None:
         old = place.block
         _, content = suited_to(place.alone(), self._content(edit), edit.markdown)
-        is_plain = len(content) == 1 and content[0] == Block("paragraph", content[0].text)
-        if old.type == "code" and content and content[0].type != "code" and not edit.markdown.startswith("{{"):
-            content = [replace(old.alone(), text=rich(edit.markdown), id=None)]
-        elif is_plain and old.type in TEXT_TYPES:
-            content = [replace(old.alone(), text=content[0].text, id=None)]
-        if content and old.children and old.type in TEXT_TYPES and not any(block.children for block in content):
-            # The edit said nothing of the children, so they stay.
-            first = content[0]
-            if first.type == old.type and old.heading_level:
-                first.props["is_toggleable"] = True
-            if first.type == old.type and len(content) == 1:
-                place.alone().become([replace(first, id=old.id, children=old.children, file_url=old.file_url)])
-                return
-            (first.children if first.takes_children else content).extend(old.children)
-        self._replace(place.alone(), content)
+        content = with_children_of(old, in_kind(old, content, edit.markdown))
+        if len(content) == 1 and content[0].children is old.children:
+            place.alone().become(content)
+        else:
+            self._replace(place.alone(), content)
 
-    def _move(self, place: Place, edit: Edit, *, as_section: bool) -> None:
+    def _move(self, sources: list[Stretch], edit: Edit) -> None:
+        """The sources, given in reading order, arrive as one run."""
         assert edit.to
         other, to = edit.to.page or self, edit.to
         if (edge := _PAGE_EDGES.get(str(to.target).lower())) and not matching_headings(other.blocks, str(to.target)):
             to = Destination(edge)
-        source = place.section() if as_section else place.alone()
-        content = source.blocks
+        content = [block for source in sources for block in source.blocks]
         anchor = other._anchor(to)
         if anchor and any(anchor.block is block for block in walk(content)):
             raise InvalidInput(f"The destination {name_of(anchor.block)} is part of what is being moved.")
-        source.become([])
+        for source in reversed(sources):
+            source.become([])
         at_end = to.relation in ("after", "into", "end")
         if anchor is None:
             around = Stretch(other.blocks, 0, len(other.blocks), None)
         else:
-            around = _inside(anchor) if to.relation == "into" else anchor.section()
+            around = anchor.inside() if to.relation == "into" else anchor.section()
         other._insert(around.edge(at_end=at_end), content, edit)
         other.moved.update(block.id for block in content)
         check_structure(other.blocks)
@@ -259,24 +271,3 @@ class Editor:
         if len(own := [place for place in found if not place.mirror]) > 1:
             raise ambiguous(own, to.target, "Name the destination by its id or by more words")
         return chosen(found, to.target, every=False, notes=self._notes)[0]
-
-
-def _inside(place: Place) -> Stretch:
-    block = place.block
-    if block.heading_level:
-        return place.body()
-    if block.is_mirror:
-        raise mirrored(block, "The place for the new content")
-    if block.type == "table_row":  # a table is known by its first row
-        return Stretch(place.siblings, place.index + 1, len(place.siblings), place.parent)
-    if not block.takes_children and block.type not in ("table", "column_list", "tab"):
-        raise InvalidInput(f"Notion allows nothing inside {name_of(block)}. Use op before or after.")
-    return Stretch(block.children, 0, len(block.children), block)
-
-
-def _outermost(targets: list[Place], extent: Callable[[Place], Stretch]) -> list[Place]:
-    """Without those that go along with another."""
-    covered = {
-        id(inner.block) for place in targets for inner in places(extent(place).blocks) if inner.block is not place.block
-    }
-    return [place for place in targets if id(place.block) not in covered]

@@ -1,12 +1,13 @@
 """The `find` target: text within a page as `getPage` shows it."""
 
 import re
-from collections.abc import Callable
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import accumulate
 
-from notion_tasks_mcp.document.blocks import CREATABLE_TYPES, Block
+from notion_tasks_mcp.document.blocks import CREATABLE_TYPES
 from notion_tasks_mcp.document.richtext import RichText, plain, rich
 from notion_tasks_mcp.editing.places import Place, Stretch
 from notion_tasks_mcp.editing.text import Range, occurrences, spliced
@@ -56,6 +57,17 @@ def find_text(scope: list[Place], wanted: str) -> list[Hit]:
     ]
 
 
+def is_behind_text(scope: list[Place], wanted: str) -> bool:
+    """Whether it occurs where a match in words does not reach: in an address, or in part of an equation."""
+    for block in (place.block for place in scope if not place.mirror):
+        spans = [span for text in block.texts() for span in text]
+        equations = [span.text for span in spans if span.equation and span.text != wanted]
+        behind = [block.props.get("url"), block.props.get("expression"), *equations, *(span.link for span in spans)]
+        if any(wanted in text for text in behind if text):
+            return True
+    return False
+
+
 def replace_hits(hits: list[Hit], markdown: str) -> None:
     by_field: dict[tuple[int, int], list[Hit]] = {}
     for hit in hits:
@@ -65,10 +77,7 @@ def replace_hits(hits: list[Hit], markdown: str) -> None:
         first, ranges = group[0], [hit.span for hit in group]
         block = first.place.block
         if first.in_markup:
-            source = inline_markdown(first.text)
-            for start, stop in reversed(ranges):
-                source = source[:start] + markdown + source[stop:]
-            text = parse_inline(source)
+            text = parse_inline(_substituted(inline_markdown(first.text), ranges, markdown))
         else:
             is_code = block.type == "code" and first.field == 0
             text = spliced(first.text, ranges, rich(markdown) if is_code else replacement, markdown)
@@ -77,51 +86,89 @@ def replace_hits(hits: list[Hit], markdown: str) -> None:
         block.text, block.caption, block.cells = texts[0], texts[1], tuple(texts[2:])
 
 
-class Passages:
-    """Matches that take in block markers or run over several blocks, found in the whole page's markdown."""
+class _Region:
+    """A run of siblings as markdown, and the matches in it."""
 
-    def __init__(self, blocks: list[Block], wanted: str, scope: list[Place]) -> None:
-        self._blocks = blocks
-        chunks = markdown_chunks(blocks)
-        self._source = "".join(chunks)
+    def __init__(self, stretch: Stretch, pattern: re.Pattern[str]) -> None:
+        self._stretch = stretch
+        # From the first sibling on, since an item's number depends on those before it.
+        chunks = markdown_chunks(stretch.siblings[: stretch.stop])
         self._starts = [0, *accumulate(map(len, chunks))]
-        self._wanted = wanted
-        # A model rarely repeats the blank lines between blocks exactly.
-        pattern = r"[ \t]*\n\s*".join(map(re.escape, re.split(r"[ \t]*\n\s*", wanted.strip())))
-        tops = {id((place.ancestors or [place.block])[0]) for place in scope}
-        within = [index for index, block in enumerate(blocks) if id(block) in tops] if wanted.strip() else []
-        bounds = (self._starts[within[0]], self._starts[within[-1] + 1]) if within else (0, 0)
-        self.ranges = [found.span() for found in re.compile(pattern).finditer(self._source, *bounds) if found[0]]
+        self._source = "".join(chunks)
+        start = self._starts[stretch.start]
+        self.text = self._source[start:]
+        self.ranges = [found.span() for found in pattern.finditer(self._source, start) if found[0]]
 
-    def stretches(self) -> list[tuple[Stretch, list[Range]]]:
-        """The top-level blocks that hold the matches, last first."""
+    def groups(self) -> Iterator[tuple[Stretch, str, list[Range]]]:
+        """The blocks that hold the matches, each run with its markdown and the matches within that."""
         groups: list[tuple[int, int, list[Range]]] = []
         for start, stop in self.ranges:
-            first = max(index for index, at in enumerate(self._starts) if at <= start)
-            last = min(index for index, at in enumerate(self._starts) if at >= stop)
-            if groups and first < groups[-1][1]:
-                groups[-1] = (groups[-1][0], last, [*groups[-1][2], (start, stop)])
-            else:
-                groups.append((first, last, [(start, stop)]))
-        return [(Stretch(self._blocks, first, last, None), ranges) for first, last, ranges in reversed(groups)]
+            first, last = bisect_right(self._starts, start) - 1, bisect_left(self._starts, stop)
+            first, _, ranges = groups.pop() if groups and first < groups[-1][1] else (first, last, [])
+            ranges.append((start - self._starts[first], stop - self._starts[first]))
+            groups.append((first, last, ranges))
+        for first, last, ranges in groups:
+            stretch = Stretch(self._stretch.siblings, first, last, self._stretch.parent)
+            yield stretch, self._source[self._starts[first] : self._starts[last]], ranges
+
+
+class Passages:
+    """Matches that take in block markers or run over several blocks, found in the markdown of `regions`."""
+
+    def __init__(self, regions: Sequence[Stretch], wanted: str) -> None:
+        self._wanted = wanted
+        # A model rarely repeats the blank lines between blocks, or the padding of cells, exactly.
+        lines = [_line_pattern(line.strip()) for line in wanted.split("\n") if line.strip()]
+        pattern = re.compile(r"[ \t]*\n\s*".join(lines))
+        self._regions = [_Region(region, pattern) for region in regions]
+
+    def __len__(self) -> int:
+        return sum(len(region.ranges) for region in self._regions)
+
+    def holders(self) -> list[Stretch]:
+        """The innermost blocks that hold the matches, in reading order."""
+        found: list[Stretch] = []
+        for stretch, _, ranges in (group for region in self._regions for group in region.groups()):
+            block, *others = stretch.blocks
+            inside = [] if others or block.is_mirror else block.children
+            inner = Passages([Stretch(inside, 0, len(inside), block)], self._wanted)
+            found += inner.holders() if len(inner) == len(ranges) else [stretch]
+        return found
 
     def replace(self, markdown: str, rewrite: Callable[[Stretch, str], None]) -> None:
-        for stretch, ranges in self.stretches():
-            offset = self._starts[stretch.start]
-            source = self._source[offset : self._starts[stretch.stop]]
-            for start, stop in reversed(ranges):
-                source = source[: start - offset] + markdown.strip("\n") + source[stop - offset :]
-            rewrite(stretch, source)
+        markdown = markdown.strip("\n")
+        for stretch, source, ranges in reversed([group for region in self._regions for group in region.groups()]):
+            spans = ranges if markdown else [_with_its_line(source, *span) for span in ranges]
+            rewrite(stretch, _substituted(source, spans, markdown))
 
     def not_found(self) -> NotFound:
-        lines = [line.strip() for line in self._source.splitlines() if line.strip()]
+        source = "\n".join(region.text for region in self._regions)
+        lines = [line.strip() for line in source.splitlines() if line.strip()]
         wanted = self._wanted.strip().partition("\n")[0][:200]
-        if found := re.search(re.escape(self._wanted), self._source, re.IGNORECASE):
+        if found := re.search(re.escape(self._wanted), source, re.IGNORECASE):
             hint = f' Case matters: the page has "{shorten(found[0])}".'
         else:
             near = get_close_matches(wanted, [line[:200] for line in lines[:2000]], n=1, cutoff=0.3)
             hint = f' Nearest line: "{shorten(near[0], 120)}".' if near else ""
         return NotFound(f'The text "{shorten(self._wanted)}" is not on the page.{hint}')
+
+
+def _line_pattern(line: str) -> str:
+    if not line.startswith("|"):
+        return re.escape(line)
+    return r"\|" + r" *\|".join(" *" * bool(cell.strip()) + re.escape(cell.strip()) for cell in line[1:].split("|"))
+
+
+def _with_its_line(source: str, start: int, stop: int) -> Range:
+    """A deleted line leaves no blank one behind, which would end a table."""
+    line_start = source.rfind("\n", 0, start)
+    is_whole = line_start >= 0 and not source[line_start:start].strip() and source[stop : stop + 1] in ("", "\n")
+    return (line_start, stop) if is_whole else (start, stop)
+
+
+def _substituted(source: str, ranges: Sequence[Range], new: str) -> str:
+    edges = [0, *(edge for span in ranges for edge in span), len(source)]
+    return new.join(source[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True))
 
 
 def _searched(text: RichText, in_markup: bool) -> str:

@@ -1,11 +1,12 @@
 """Finding sections and blocks in a tree."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
 from notion_tasks_mcp.document.blocks import Block, short_ref
+from notion_tasks_mcp.document.identity import name_of
 from notion_tasks_mcp.document.richtext import fold, plain
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, listing, shorten
 from notion_tasks_mcp.ids import compact, parse_link
@@ -18,14 +19,17 @@ _LAYOUT = ("column_list", "column", "synced_block", "tab")
 
 @dataclass(frozen=True, eq=False)
 class Place:
-    """A block and where it stands. Positions are looked up on use, because edits shift them."""
+    """A block and where it stands. Edits shift positions, so `found_at` is checked on each use."""
 
     block: Block
     siblings: list[Block]
     ancestors: tuple[Block, ...]
+    found_at: int
 
     @property
     def index(self) -> int:
+        if self.found_at < len(self.siblings) and self.siblings[self.found_at] is self.block:
+            return self.found_at
         return next(index for index, sibling in enumerate(self.siblings) if sibling is self.block)
 
     @property
@@ -45,6 +49,19 @@ class Place:
         if self.block.props.get("is_toggleable"):
             return Stretch(self.block.children, 0, len(self.block.children), self.block)
         return Stretch(self.siblings, self.index + 1, self.section().stop, self.parent)
+
+    def inside(self) -> "Stretch":
+        """Where content goes that is put into it."""
+        block = self.block
+        if block.heading_level:
+            return self.body()
+        if block.is_mirror:
+            raise mirrored(block, "The place for the new content")
+        if block.type == "table_row":  # a table is known by its first row
+            return Stretch(self.siblings, self.index + 1, len(self.siblings), self.parent)
+        if not block.takes_children and block.type not in ("table", "column_list", "tab"):
+            raise InvalidInput(f"Notion allows nothing inside {name_of(block)}. Use op before or after.")
+        return Stretch(block.children, 0, len(block.children), block)
 
     def section(self) -> "Stretch":
         level, start = self.block.heading_level, self.index
@@ -77,10 +94,18 @@ class Stretch:
 
 
 def places(blocks: list[Block], ancestors: tuple[Block, ...] = ()) -> Iterator[Place]:
-    for block in blocks:
-        yield Place(block, blocks, ancestors)
+    for index, block in enumerate(blocks):
+        yield Place(block, blocks, ancestors, index)
         if block.children:
             yield from places(block.children, (*ancestors, block))
+
+
+def outermost(targets: Sequence[Place], extent: Callable[[Place], Stretch]) -> list[Place]:
+    """Without those that go along with another."""
+    covered = {
+        id(inner.block) for place in targets for inner in places(extent(place).blocks) if inner.block is not place.block
+    }
+    return [place for place in targets if id(place.block) not in covered]
 
 
 def headings(blocks: list[Block]) -> list[Place]:

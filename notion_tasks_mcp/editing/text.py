@@ -33,16 +33,20 @@ def _intrudes(match: Range, start: int, stop: int, span: Span) -> bool:
 
 def spliced(text: RichText, ranges: Sequence[Range], replacement: RichText, literal: str) -> RichText:
     """Each range replaced. New text takes the style of what it replaces; inside code it is taken literally."""
+    after: list[RichText] = []
     for start, stop in reversed(ranges):
         old = _slice(text, start, stop)
         new = rich(literal) if all(span.code for span in old) else replacement
+        if len(old) == 1 and old[0].equation and not any(span.equation or span.mention for span in new):
+            new = (Span(literal, equation=True),)
         if new == rich(plain(new)):  # only the words that differ are rewritten, so the others keep their styles
             start, stop, new = _narrowed(text, start, stop, plain(new))
         model = (_slice(text, start, stop) or _slice(text, max(start - 1, 0), start) or old)[0]
         if model.link and not _slice(text, start, stop):
             model = model if len(old) == 1 else replace(model, link=None)
-        text = (*_slice(text, 0, start), *(_styled_like(span, model) for span in new), *_slice(text, stop, None))
-    return merged(text)
+        after.append((*(_styled_like(span, model) for span in new), *_slice(text, stop, None)))
+        text = _slice(text, 0, start)
+    return merged([*text, *(span for part in reversed(after) for span in part)])
 
 
 def _narrowed(text: RichText, start: int, stop: int, new: str) -> tuple[int, int, RichText]:
