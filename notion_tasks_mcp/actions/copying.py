@@ -1,4 +1,4 @@
-"""Copying pages."""
+"""Copying pages and databases."""
 
 from typing import Any, Self
 
@@ -11,19 +11,20 @@ from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.richtext import RichText, Span, merged, plain, rich
 from notion_tasks_mcp.drafting.content import look_up, run_queries, upload_local_files
-from notion_tasks_mcp.drafting.copier import Copier, copy_subpage, leave_out
+from notion_tasks_mcp.drafting.copier import Copier, leave_out
+from notion_tasks_mcp.drafting.database_copy import WithDatabases
 from notion_tasks_mcp.drafting.draft import Draft, parent_json
 from notion_tasks_mcp.drafting.properties import carried_properties
 from notion_tasks_mcp.editing.editor import Editor
 from notion_tasks_mcp.editing.text import Variables
-from notion_tasks_mcp.errors import InvalidInput, closest, counted, listing
+from notion_tasks_mcp.errors import InvalidInput, NotFound, closest, counted, listing
 from notion_tasks_mcp.ids import compact, url_of
-from notion_tasks_mcp.notion.objects import Item, Page, Source
+from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
 from notion_tasks_mcp.notion.values import ValueWriter
 
 
 class CopyAndModify(Write):
-    page: str = arg("the page to copy", also=("source", "sourcePage", "from", "template", "id", "url", "database"))
+    page: str = arg("a page or a database", also=("source", "sourcePage", "from", "template", "id", "url", "database"))
     parent: str | None = arg("default: beside the original", default=None, also=("parentPage", "to", "destination"))
     title: str | None = arg(default=None, also=("newTitle", "name"))
     edits: list[EditSpec] = arg(
@@ -35,6 +36,7 @@ class CopyAndModify(Write):
     variables: dict[str, str] = arg("fills {{name}} in text and titles", default={}, also=("vars", "placeholders"))
     values: dict[str, Any] = arg("properties, if the copy is a row", default={}, also=("properties",))
     subpages: bool = arg("copy subpages and databases too", default=True, also=("includeSubpages", "recursive"))
+    rows: bool = arg("false copies databases empty", default=True, also=("includeRows", "withRows", "copyRows"))
 
     @model_validator(mode="after")
     def _stays_in_the_copy(self) -> Self:
@@ -55,12 +57,14 @@ class CopyAndModify(Write):
     also=("copyPage", "duplicatePage", "duplicate", "copy", "copyDatabase"),
 )
 async def copy_and_modify(ctx: Context, args: CopyAndModify) -> Plan:
-    """Copy a page with all it holds, editing the copy on the way.
+    """Copy a page or database with all it holds, editing the copy on the way.
 
     The original is untouched. The receipt names whatever the API cannot create.
     """
     draft = Draft(ctx, dry_run=args.dry_run)
-    source = await ctx.names.page(args.page)
+    source = await ctx.names.find(args.page, prefer="page")
+    if not isinstance(source, Page):
+        return await _copy_database(draft, source, args)
     parent = await ctx.names.parent(args.parent) if args.parent else await draft.beside(source)
     variables = Variables(args.variables)
     blocks = await _edited_body(draft, source, args, variables)
@@ -70,7 +74,7 @@ async def copy_and_modify(ctx: Context, args: CopyAndModify) -> Plan:
     values = await writer.prepare(args.values)
     draft.notes += writer.notes
 
-    copier = Copier(draft, copy_subpage if args.subpages else leave_out, variables=variables)
+    copier = Copier(draft, WithDatabases(with_rows=args.rows) if args.subpages else leave_out, variables=variables)
     await upload_local_files(draft, blocks)
     page = await copier.page(source, blocks)
     page.title = _title(args, source, parent, page.title, variables)
@@ -82,6 +86,35 @@ async def copy_and_modify(ctx: Context, args: CopyAndModify) -> Plan:
     made = f'"{plain(page.title)}" ({compact(page.id)})'
     draft.plan.say("copy", f"{source.label} to {made} in {parent.label}: {size}.")
     draft.plan.data |= {"id": page.id, "url": url_of(page.id)}
+    return draft.finished()
+
+
+async def _copy_database(draft: Draft, item: Database | Source, args: CopyAndModify) -> Plan:
+    session, variables = draft.session, Variables(args.variables)
+    if args.edits or args.values:
+        raise InvalidInput(
+            f"{item.label} is a database, and edits and values are for a page. "
+            "Copy it, then use updateDatabase or setProperties on the copy."
+        )
+    database = await session.objects.database(item.database_id) if isinstance(item, Source) else item
+    if database is None:
+        raise NotFound(f"The database that holds {item.label} is not shared with this integration.")
+    parent = await session.names.parent(args.parent) if args.parent else await draft.beside(database)
+    if not isinstance(parent, Page):
+        raise InvalidInput(f"{parent.label} is a database. A copy goes under a page; addRows with sql copies rows.")
+    databases = WithDatabases(with_rows=args.rows)
+    copier = Copier(draft, databases if args.subpages else leave_out, variables=variables)
+    copy = await databases.read(copier, database)
+    if copy is None:
+        raise NotFound(f"{database.label} is a linked view, or its data is not shared. Name the original database.")
+    copy.title = _title(args, database, parent, copy.title, variables)
+    _check_variables(draft, args, variables)
+    copier.relink()
+    draft.writer.subpages[copy.id](parent.id)
+    size = counted(len(copy.sources), "data source") if len(copy.sources) > 1 else "schema"
+    made = f'"{plain(copy.title)}" ({compact(copy.id)})'
+    draft.plan.say("copy", f"database {database.label} to {made} in {parent.label}: {size}{copier.summary()}.")
+    draft.plan.data |= {"id": copy.id, "dataSourceId": copy.sources[0].id, "url": url_of(copy.id)}
     return draft.finished()
 
 
@@ -99,7 +132,7 @@ async def _edited_body(draft: Draft, source: Page, args: CopyAndModify, variable
     return editor.blocks
 
 
-def _title(args: CopyAndModify, source: Page, parent: Item, filled: RichText, variables: Variables) -> RichText:
+def _title(args: CopyAndModify, source: Item, parent: Item, filled: RichText, variables: Variables) -> RichText:
     if args.title is not None:
         return rich(variables.in_string(args.title))
     is_twin = plain(filled) == source.title and (not args.parent or (source.parent or "  ")[1] == parent.id)

@@ -50,7 +50,7 @@ async def rows_holding(
     session: Session, source_id: str, field: Field, limit: int, options: Collection[str] = ()
 ) -> list[Page]:
     """The first rows that have a value of their own in the property, or one of those options."""
-    if field.type not in WRITABLE_TYPES:
+    if field.type not in (*WRITABLE_TYPES, "unique_id"):
         return []
     wanted = set(options)
     if field.type == "status" and not options:  # every row has the first status until it is given another
@@ -132,8 +132,8 @@ async def _property_conflict(
         return f"there is a new property called {key}" if field else None
     if field is None:
         return f"{(sent or {}).get('name') or (key if restored is None else 'a property')} was renamed or removed since"
-    if sent is None:  # the far side of a relation, whose links live on in the near side
-        return None
+    if sent is None or (restored is None and not type_in(sent)):
+        return None  # the far side of a relation, whose links live on in the near side
     if "name" in sent and sent["name"] != field.name:
         return f"{sent['name']} was renamed to {field.name} since"
     kind = type_in(restored or {})
@@ -146,6 +146,8 @@ async def _property_conflict(
 
 async def _values_at_stake(session: Session, source: Source, field: Field, kind: str, settings: Json) -> str | None:
     """If the property were given that type and those settings; or removed, with no type."""
+    if field.type == "unique_id":  # nobody typed those in
+        return None
     if (field.type, kind) == ("multi_select", "select"):
         rows = await rows_holding(session, source.id, field, limit=2**31)
         if any(len(field.of(row.raw)[field.type]) > 1 for row in rows):

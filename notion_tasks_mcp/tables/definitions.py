@@ -94,7 +94,7 @@ def fulfils(present: Json, patch: Json) -> bool:
         return len(options) == len(wanted["options"]) and all(
             _has_option(options.get(folded(option["name"])), option) for option in wanted["options"]
         )
-    return all(held.get(key) == value for key, value in wanted.items())
+    return all(held.get(key) == value for key, value in wanted.items() if key != "dual_property")
 
 
 def _has_option(held: Json | None, wanted: Json) -> bool:

@@ -1,0 +1,79 @@
+"""Setting the properties of rows."""
+
+from typing import Any
+
+from notion_tasks_mcp.actions.context import Context
+from notion_tasks_mcp.actions.declaration import action, arg
+from notion_tasks_mcp.actions.selection import TITLES_SHOWN, Selection, named, selected
+from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.drafting.properties import update_page, writer_for
+from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
+from notion_tasks_mcp.notion.objects import Page, Source
+from notion_tasks_mcp.notion.schemas import schema_of
+from notion_tasks_mcp.notion.values import ValueWriter
+
+PREVIEWED = 30
+
+
+class SetProperties(Selection):
+    values: dict[str, Any] = arg(
+        'plain values by property; null clears; "Tags+" adds to a list and "Tags-" removes',
+        min_length=1,
+        also=("properties", "set", "fields", "updates", "changes"),
+    )
+
+
+@action(
+    example={"database": "Tasks", "where": "Due < today()", "values": {"Status": "Blocked", "Tags+": "late"}},
+    listed='setProperties(pages or database+where,values) "Tags+" adds',
+    also=("setProperty", "updateRows", "updateRow", "updateProperties", "updatePageProperties", "bulkUpdate"),
+)
+async def set_properties(ctx: Context, args: SetProperties) -> Plan:
+    """Set the same values on rows, named or matched by a condition.
+
+    Every row is checked before the first write, and those that already hold the values are skipped.
+    People and related rows go by name. For different values in each row, use addRows with key.
+    """
+    draft = Draft(ctx, dry_run=args.dry_run)
+    source = await ctx.names.source(args.database) if args.database else None
+    writers: dict[str | None, ValueWriter] = {source.id: ValueWriter(ctx, source)} if source else {}
+    columns = await _columns(ctx, source, writers[source.id], args.values) if source else ()
+    rows = await selected(ctx, args, source, columns)
+    changed: list[Page] = []
+    names: dict[str, None] = {}
+    for row in rows:
+        if not isinstance(row, Page):
+            raise InvalidInput(f"{row.label} is a database. Give it as database, with where; or use updateDatabase.")
+        if row.source_id not in writers:
+            writers[row.source_id] = await writer_for(draft, row)
+        properties = await _prepared(writers[row.source_id], args.values, row, is_alone=len(rows) == 1)
+        if await update_page(draft, row, properties):
+            changed.append(row)
+            names |= dict.fromkeys(properties)
+    if not rows and source:
+        await writers[source.id].prepare(args.values)  # a wrong value is wrong whether or not a row matches
+        draft.plan.say("", "No row matches, so nothing changed.")
+    elif changed:
+        draft.plan.say("set", f"{listing(names)} on {named(changed, PREVIEWED if args.dry_run else TITLES_SHOWN)}.")
+        draft.notes += (note for writer in writers.values() for note in writer.notes)
+    if skipped := len(rows) - len(changed):
+        draft.plan.say("", f"{counted(skipped, 'row')} already had that{'' if changed else ', so nothing changed'}.")
+    draft.plan.data |= {"ids": [row.id for row in changed], "updated": len(changed), "unchanged": skipped}
+    return draft.finished()
+
+
+async def _columns(ctx: Context, source: Source, writer: ValueWriter, values: Json) -> list[str]:
+    """The properties to read. A page's own id or creation time may be among values that were read."""
+    schema = await schema_of(ctx, source)
+    return [writer.property_named(key) for key in values if not (fact := schema.column(key)) or fact.id]
+
+
+async def _prepared(writer: ValueWriter, values: Json, row: Page, *, is_alone: bool) -> Json:
+    try:
+        return await writer.prepare(values, row)
+    except InvalidInput as error:
+        if not is_alone:
+            error.args = (f'At "{shorten(row.title, 40)}": {error} No row was changed.',)
+        raise
