@@ -65,6 +65,7 @@ def typed_columns(parser: Parser, types: Mapping[str, Any]) -> list[Column]:
         # A title is text too, so asking for text does not rule a column out.
         title = title_column(parser, {name: (kinds | texts)[name] for name in names if name in kinds or name in texts})
         asked[title] = Column(title, "title")
+        parser.notes[:] = [note for note in parser.notes if not note.startswith(f"{title} is text,")]
     columns = [asked.get(name) or Column(name, kinds[name]) for name in names]
     for column in columns:
         try:

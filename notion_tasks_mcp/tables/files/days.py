@@ -35,6 +35,7 @@ _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.年] ?)(\d\d?)(?:[-/.月] ?)(\d\d?)[.�
 _YEAR_LAST = re.compile(r"(\d\d?)([-/]|\. ?)(\d\d?)\2(\d{4}|\d\d)")
 _DAY_THEN_NAME = re.compile(r"(?P<day>\d\d?)(st|nd|rd|th|er|\.)?[-/ ]?(of |de )?(?P<month>[a-z]+)\.?,?[-/ ]?(de )?")
 _NAME_THEN_DAY = re.compile(r"(?P<month>[a-z]+)\.?[-/ ](?P<day>\d\d?)(st|nd|rd|th)?(, ?|[-/ ])")
+_HAS_THREE_PARTS = re.compile(r"\d\D++\d++\D++\d|\d.*[^\W\d]{3}.*\d|[^\W\d]{3}.*\d\D+\d")  # a quick first test
 _LONGEST = 120
 _EXCEL_EPOCH = datetime(1899, 12, 30)
 _SERIALS = (10_000, 80_000)  # 1927 to 2119
@@ -42,7 +43,7 @@ _SERIALS = (10_000, 80_000)  # 1927 to 2119
 
 def read_dates(cell: Any) -> dict[str, str]:
     """A date or range in ISO form, for each order of day and month that it can be read in."""
-    if not isinstance(cell, str) or len(cell) > _LONGEST:
+    if not isinstance(cell, str) or len(cell) > _LONGEST or not _HAS_THREE_PARTS.search(cell):
         return {}
     ends = [_moments(end) for end in _RANGE.split(" ".join(cell.split()))]
     readings = {order: [end[order] for end in ends] for order in ORDERS if all(order in end for end in ends)}

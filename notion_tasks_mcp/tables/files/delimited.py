@@ -12,10 +12,11 @@ from typing import Any
 from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.tables.files.guard import unguarded
 from notion_tasks_mcp.tables.files.layout import Layout, sheet_of
-from notion_tasks_mcp.tables.files.sheet import MAX_BYTES, Line, Sheet
+from notion_tasks_mcp.tables.files.sheet import MAX_BYTES, Line, Sheet, too_large
 
 _SEPARATORS = "\t;,|"  # on a tie the earlier wins, since a comma may be a decimal mark
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
+_WIDEST_SHEET = 16_384
 _SAMPLE_ROWS = 200
 _SAMPLE_CHARS = 500_000
 _RULE = re.compile(r"[-=+]{3,}")
@@ -52,6 +53,8 @@ def _lines(text: str, separator: str, options: dict[str, Any]) -> Iterator[Line]
     number = 1
     try:
         for cells in reader:
+            if len(cells) > _WIDEST_SHEET:
+                raise too_large()
             if not (cells and all(_RULE.fullmatch(cell.strip()) for cell in cells) and number < 4):
                 yield number, [unguarded(cell.strip()) for cell in cells]
             number = reader.line_num + 1

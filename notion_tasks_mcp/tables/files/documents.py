@@ -9,9 +9,10 @@ from notion_tasks_mcp.document.richtext import RichText, Span, plain, rich
 from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.markdown import inline_markdown, parse_html, parse_inline, split_table_row
 from notion_tasks_mcp.tables.files.layout import Layout, sheet_of
-from notion_tasks_mcp.tables.files.sheet import Formatted, Line, Sheet
+from notion_tasks_mcp.tables.files.sheet import Formatted, Line, Sheet, check_size
 
 _RULE = re.compile(r"(?=.*\|)(?=.*-)[-|:+ \t]+")
+_INNER_RULE = re.compile(r"\|?[ :]*+---++[ :]*+([|+][ :]*+---++[ :]*+)++\|?")
 # A lone asterisk, underscore or dollar sign is left alone: in a table of data it is seldom markup.
 _MARKUP = re.compile(r"\*\*.*\*\*|~~.*~~|`.*`|\]\(|<https?:|\\[*_`~\[\]<$]|\A\*[^*]+\*\Z|&(amp|lt|gt|nbsp);", re.DOTALL)
 _LONGEST_WITH_MARKUP = 5000
@@ -19,11 +20,13 @@ _LONGEST_WITH_MARKUP = 5000
 
 def pipe_tables(text: str) -> list[list[Line]]:
     """Each table's lines, without the prose around it."""
+    if "|" not in text:
+        return []
     lines = [line.lstrip(" \t>") for line in text.split("\n")]
     tables = list(_ruled_tables(lines))
     written = [(number, line.rstrip()) for number, line in enumerate(lines, 1) if line.strip()]
     if not tables and written and all(line[0] == line[-1] == "|" for _, line in written):
-        return [[(number, _cells(line)) for number, line in written]]
+        return [_split(written)]
     return tables
 
 
@@ -36,16 +39,21 @@ def _ruled_tables(lines: list[str]) -> Iterator[list[Line]]:
         if not starts_table(index) or _RULE.fullmatch(lines[index]):
             index += 1
             continue
-        table: list[Line] = [(index + 1, _cells(lines[index]))]
+        table = [(index + 1, lines[index])]
         index += 2
         # Rows that go on after a blank line still belong to it.
         while index < len(lines) and ("|" in lines[index] or not lines[index].strip()):
             if not lines[index - 1].strip() and lines[index] and (starts_table(index) or lines[index][0] != "|"):
                 break
-            if lines[index].strip() and not (_RULE.fullmatch(lines[index]) and "---" in lines[index]):
-                table.append((index + 1, _cells(lines[index])))
+            if lines[index].strip() and not _INNER_RULE.fullmatch(lines[index].strip()):
+                table.append((index + 1, lines[index]))
             index += 1
-        yield table
+        yield _split(table)
+
+
+def _split(lines: list[tuple[int, str]]) -> list[Line]:
+    check_size(len(lines) - 1, 1)
+    return [(number, _cells(line)) for number, line in lines]
 
 
 def _cells(line: str) -> list[str]:

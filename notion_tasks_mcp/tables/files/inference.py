@@ -6,9 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from notion_tasks_mcp.document.richtext import utf16_length
+from notion_tasks_mcp.errors import shorten
 from notion_tasks_mcp.tables.cells import cell_text
+from notion_tasks_mcp.tables.files.days import numeric_date
 from notion_tasks_mcp.tables.files.parsing import Parser, link_of, list_items, stands_for_nothing, truth_of
-from notion_tasks_mcp.tables.files.sheet import Formatted, Verbatim, filled
+from notion_tasks_mcp.tables.files.sheet import Formatted, Verbatim, filled, is_empty
 from notion_tasks_mcp.tables.inputs import MAX_ITEMS, MAX_NAME_LENGTH
 from notion_tasks_mcp.tables.schema import folded
 
@@ -19,6 +21,7 @@ def _header(words: str) -> re.Pattern[str]:
 
 _PHONE_HEADER = _header("phone|telephone|telefon|tel|mobile|fax")
 _CODE_HEADER = _header("zip|zipcode|postal|postcode|plz|version|sku|isbn|ean|upc|iban")
+_DATE_HEADER = _header("date|datum|day|due|deadline|start|end|created|updated|on|at")
 _LIST_HEADER = _header("tags?|labels|keywords|categories|topics|skills|genres")
 _CHOICE_HEADER = _header("status|stage|state|priority|category|type|kind|severity|size|phase|level")
 _PROSE_HEADER = _header("notes?|description|comments?|details|summary|address|remarks?")
@@ -61,7 +64,7 @@ def infer_type(parser: Parser, column: str) -> str:
         return "phone_number"
     if parser.holds_only(column, parser.numbers(column)):
         return "number" if _are_quantities(parser, column, stated) else "rich_text"
-    return _kind_of_words(column, cells)
+    return "rich_text" if _is_spoilt(parser, column) else _kind_of_words(column, cells)
 
 
 def title_column(parser: Parser, kinds: Mapping[str, str]) -> str:
@@ -108,12 +111,28 @@ def _are_quantities(parser: Parser, column: str, cells: Sequence[Any]) -> bool:
     if len(units - {None}) > 1 or units == {"percent", None}:
         parser.notes.append(f"{column} is text, since its numbers are in different units.")
         return False
+    if _DATE_HEADER.search(column) and all(map(numeric_date, cells)):
+        parser.notes.append(f'{column} may hold dates written as numbers; types: {{"{column}": "date"}} reads them so.')
     texts = [cell.strip() for cell in cells if isinstance(cell, str)]
     if len(texts) < len(cells):
         return True
     lengths = set(map(len, texts))
     is_serial = all(map(str.isdigit, texts)) and len(lengths) == 1 and min(lengths) >= _LONG_CODE
     return not (is_serial or _CODE_HEADER.search(column))
+
+
+def _is_spoilt(parser: Parser, column: str) -> bool:
+    """Whether a few cells keep it from being numbers or dates. The first is named."""
+    cells = parser.sheet.cells(column)
+    stated = [index for index, cell in enumerate(cells) if not (is_empty(cell) or stands_for_nothing(cell))]
+    kinds: dict[str, Sequence[Any]] = {"number": parser.numbers(column), "date": parser.dates(column)}
+    for kind, readings in kinds.items():
+        odd = [index for index in stated if not readings[index]]
+        if 0 < len(odd) * 4 <= len(stated):
+            place, text = parser.sheet.places[odd[0]].lower(), shorten(cell_text(cells[odd[0]]), 30)
+            parser.notes.append(f'{column} is text, since "{text}" in {place} is no {kind}.')
+            return True
+    return False
 
 
 def _kind_of_words(column: str, cells: Sequence[Any]) -> str:

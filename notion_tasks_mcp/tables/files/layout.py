@@ -12,6 +12,7 @@ from notion_tasks_mcp.tables.files.sheet import MAX_ROWS, Line, Sheet, check_siz
 from notion_tasks_mcp.tables.schema import folded
 
 _LINES_SEARCHED = 30
+_MOST_LINES = 2**20 + 1  # a spreadsheet may save all its empty rows
 _FIGURE = re.compile(r"[-+($€£]*\d[\d\s.,:/T%€)+Z-]*")
 _FOOTER = re.compile(r"(source|notes?|generated|exported|printed|end of)\b|\(?\d+ (rows?|records?)\b|\*", re.IGNORECASE)
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt):?", re.IGNORECASE)
@@ -31,7 +32,7 @@ class Layout:
 
 def sheet_of(every: Iterable[Line], layout: Layout, *, noun: str, framed: bool = False, grid: bool = False) -> Sheet:
     """With `framed`, the lines hold the table alone. With `grid`, cells have fixed places, so no row is too long."""
-    lines = _with_content(every)
+    lines, after_gaps = _with_content(every)
     notes: list[str] = []
     start = _header_index(lines, layout, framed)
     header: list[Any] = [] if start is None else lines[start][1]
@@ -40,7 +41,7 @@ def sheet_of(every: Iterable[Line], layout: Layout, *, noun: str, framed: bool =
         above = f'{counted(start, noun.lower())} above the header ("{_words(lines[0])}")'
         notes.append(f"Skipped {above}; header: {lines[0][0]} would start there.")
     if not framed and len(filled(header)) > 1:
-        body = _without_asides(body, header, notes, grid)
+        body = _without_asides(body, header, after_gaps, notes, grid)
     if start is not None and not grid:
         _refuse_long_rows(body, len(header), noun)
     if layout.header is None and not framed and _is_like_the_rows(header, body):
@@ -60,16 +61,21 @@ def clean_name(cell: Any) -> str:
     return " ".join(_INVISIBLE.sub("", cell_text(cell)).split())
 
 
-def _with_content(every: Iterable[Line]) -> list[Line]:
-    lines = []
-    for line in every:
-        if not all(map(is_empty, line[1])):
-            lines.append(line)
-            if len(lines) > MAX_ROWS + _LINES_SEARCHED:
-                raise too_large()
+def _with_content(every: Iterable[Line]) -> tuple[list[Line], set[int]]:
+    """And the numbers of those that follow an empty one."""
+    lines: list[Line] = []
+    after_gaps: set[int] = set()
+    is_gap = False
+    for number, cells in every:
+        follows_gap, is_gap = is_gap, all(map(is_empty, cells))
+        if not is_gap:
+            lines.append((number, cells))
+            after_gaps.update([number] * follows_gap)
+        if len(lines) > MAX_ROWS + _LINES_SEARCHED or number > _MOST_LINES:
+            raise too_large()
     if not lines:
         raise InvalidInput("The table is empty.")
-    return lines
+    return lines, after_gaps
 
 
 def _words(line: Line) -> str:
@@ -111,11 +117,13 @@ def _is_preamble(lines: list[Line], full: Line, widest: int) -> bool:
     return len(filled(cells)) <= max(widest / 2, 1) and not any(map(_is_figure, full[1]))
 
 
-def _without_asides(body: list[Line], header: list[Any], notes: list[str], grid: bool) -> list[Line]:
+def _without_asides(
+    body: list[Line], header: list[Any], after_gaps: set[int], notes: list[str], grid: bool
+) -> list[Line]:
     end = len(body)
     while end and len(filled(body[end - 1][1])) == 1:
         end -= 1
-    after_gap = (i for i in range(max(end, 1), len(body)) if body[i][0] > body[i - 1][0] + 1)
+    after_gap = (i for i in range(max(end, 1), len(body)) if body[i][0] in after_gaps)
     footer_from = next(after_gap, len(body))
 
     def is_aside(index: int, cells: list[Any]) -> bool:

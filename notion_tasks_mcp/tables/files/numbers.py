@@ -18,7 +18,7 @@ _NUMBER = re.compile(
     rf"(?P<power>[eE][-+]?\d{{1,3}})? ?(?P<after>{_UNIT})?(?P<trailing>-?)",
     re.ASCII,
 )
-_TYPOGRAPHY = str.maketrans("\u2212\u2013\xa0\u202f\u2009\u2019", "--   '")
+_TYPOGRAPHY = str.maketrans("\u2212\u2013\xa0\u202f\u2009\u2019０１２３４５６７８９．，－％￥", "--   '0123456789.,-%¥")
 _SHAPES = {
     mark: re.compile(
         rf"(\d*|[1-9]\d{{0,2}}([{other}' ])\d{{3}}(?:\2\d{{3}})*|[1-9]\d?(?:,\d\d)+,\d{{3}})(?:[{mark}](\d+))?"

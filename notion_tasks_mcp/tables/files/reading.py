@@ -16,7 +16,9 @@ from notion_tasks_mcp.tables.files.workbook import read_workbook
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _JSON_START = re.compile(r'\s*+(\[\s*+([{\]]|\[\s*+["\d\]])|\{\s*+["}])')
 _HTML_TABLE = re.compile(r"\s*+<.*?(?<=<)table\b", re.DOTALL | re.IGNORECASE)
-_FENCED = re.compile(r"^(```++|~~~++)[\w ]*\n(.*?)\n\1[ \t]*$", re.DOTALL | re.MULTILINE)
+_FENCED = re.compile(r"^(```++|~~~++)[\w ]*\n(.*?)(\n\1[ \t]*$|\Z)", re.DOTALL | re.MULTILINE)
+_JSON_FILES = (".json", ".jsonl", ".ndjson")
+_FENCE = "fence"  # in place of a suffix, for what a code fence held
 _DOCUMENTS = (".md", ".markdown")
 
 
@@ -45,19 +47,25 @@ def read_given(table: Any, layout: Layout) -> Sheet:
 
 
 def _read_text(text: str, suffix: str, layout: Layout) -> Sheet:
-    if _JSON_START.match(text) or (suffix in (".json", ".jsonl", ".ndjson") and text.strip()):
+    if _JSON_START.match(text):
         return read_records(parse_json(text), layout)
     if _HTML_TABLE.match(text) and (tables := html_tables(text)):
         return read_one_of(tables, layout, "Row")
     is_document = suffix in _DOCUMENTS
     if (tables := pipe_tables(text)) and (is_document or not _is_quoted(text, tables[0][0][0])):
         return read_one_of(tables, layout, "Line")
-    fenced = _FENCED.search(text)
-    if fenced and (is_document or not _is_quoted(text, text.count("\n", 0, fenced.start()) + 1)):
-        return _read_text(fenced[2], "", layout)
+    fenced = None if suffix == _FENCE else _FENCED.search(text)
+    if fenced and fenced[3] and (is_document or not fenced.start() or (not suffix and _is_prose(text, fenced.start()))):
+        return _read_text(fenced[2], _FENCE, layout)
+    if suffix in _JSON_FILES:
+        return read_records(parse_json(text), layout)
     if is_document:
         raise InvalidInput("The file holds no markdown table: a header line, then a line such as |---|---|.")
     return read_delimited(text, layout)
+
+
+def _is_prose(text: str, end: int) -> bool:
+    return not _is_quoted(text, text.count("\n", 0, end) + 1)
 
 
 def _is_quoted(text: str, line: int) -> bool:

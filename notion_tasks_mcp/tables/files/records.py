@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping
 from datetime import date
 from typing import Any
 
-from notion_tasks_mcp.errors import InvalidInput, listing, shorten
+from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
 from notion_tasks_mcp.tables.files.layout import Layout, clean_name, sheet_of
 from notion_tasks_mcp.tables.files.sheet import MAX_COLUMNS, Sheet, Verbatim, check_size, is_empty, too_large
 from notion_tasks_mcp.tables.schema import folded
 
 _HEADER_KEYS = ("columns", "headers", "header", "fields")
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
-_STRING_OR_SLACK = re.compile(r'("(?:[^"\\]|\\.)*+")|//[^\n]*+|/\*.*?(?:\*/|\Z)|,(?=\s*+[\]}])', re.DOTALL)
+_STRING_OR_SLACK = re.compile(r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*+|/\*.*?(?:\*/|\Z)|,(?=\s*+[\]}])', re.DOTALL)
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _SHAPES = "a list of objects, or a list of lists whose first is the header"
 
@@ -31,7 +31,7 @@ def parse_json(text: str) -> Any:
 
 
 def _values(text: str) -> Iterator[Any]:
-    decoder = json.JSONDecoder(strict=False, parse_constant=lambda _: None, object_pairs_hook=_object)
+    decoder = json.JSONDecoder(strict=False, parse_constant=str, object_pairs_hook=_object)
     position = 0
     while (gap := _BETWEEN_VALUES.match(text, position)) and gap.end() < len(text):
         value, position = decoder.raw_decode(text, gap.end())
@@ -108,7 +108,8 @@ def _from_objects(objects: list[Any]) -> Sheet:
         if not all(map(is_empty, row.values())):
             rows.append(row)
             places.append(f"Row {number}")
-    return Sheet(list(names.values()), rows, places)
+    skipped = len(objects) - len(rows)
+    return Sheet(list(names.values()), rows, places, [f"Skipped {counted(skipped, 'empty row')}."] if skipped else [])
 
 
 def _cell(value: Any) -> Any:
