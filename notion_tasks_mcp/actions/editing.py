@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from difflib import unified_diff
 from typing import Any
 
+from anyio.to_thread import run_sync
 from pydantic import model_validator
 
 from notion_tasks_mcp.actions.arguments import field_named
@@ -11,7 +12,7 @@ from notion_tasks_mcp.actions.context import Context
 from notion_tasks_mcp.actions.declaration import DEFAULT_MAX_CHARS, Write, action, arg
 from notion_tasks_mcp.actions.edit_list import EDITS_HELP, MAX_EDITS, EditSpec, apply_edits, prepare_edit
 from notion_tasks_mcp.changes.plan import Plan
-from notion_tasks_mcp.document.blocks import Block
+from notion_tasks_mcp.document.blocks import Block, block_count
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.heading import as_code_block, differing, shown_values
@@ -28,6 +29,7 @@ from notion_tasks_mcp.notion.objects import Page
 
 MAX_PAGES = 200
 PREVIEW_LINES = 30
+MAX_VISITS_ON_LOOP = 20_000
 _FIELD_WORDS = {"properties": "properties set", "icon": "icon set", "cover": "cover set", "is_locked": "lock set"}
 
 
@@ -79,7 +81,10 @@ async def edit_page(ctx: Context, args: EditPage) -> Plan:
         edit, values = await prepare_edit(draft, spec, Variables({}), other)
         edits.append(edit)
         front_matter |= values
-    _apply_to_each(draft, targets, editors, edits)
+    if len(edits) * sum(map(block_count, bodies.values())) > MAX_VISITS_ON_LOOP:  # each edit looks at every block
+        await run_sync(_apply_to_each, draft, targets, editors, edits)
+    else:
+        _apply_to_each(draft, targets, editors, edits)
     properties = {
         page.id: await _properties(draft, page, editors[page.id], front_matter, args.title) for page in targets
     }
@@ -97,7 +102,8 @@ async def edit_page(ctx: Context, args: EditPage) -> Plan:
         if changes and editors[page.id].matches > 1:
             words[0] += f" ({counted(editors[page.id].matches, 'match', 'matches')})"
         if page.id in properties and (done := await update_page(draft, page, properties[page.id], fields)):
-            words += [f'renamed "{args.title}"' if f == "properties" and args.title else _FIELD_WORDS[f] for f in done]
+            renamed = f'renamed "{shorten(args.title or "", 200)}"'
+            words += [renamed if f == "properties" and args.title else _FIELD_WORDS[f] for f in done]
         if words:
             draft.plan.say("edit", f"{page.label}: {', '.join(words)}.")
         if words and page.raw.get("is_locked") and args.locked is None:

@@ -105,7 +105,11 @@ async def restore_pages(ctx: Context, args: RestorePages) -> Plan:
             raise InvalidInput(f"{item.label} is in the trash along with {holder}. Restore that instead.")
     plan = Plan([Restore(**_identity(item)) for item in outermost])
     if trashed:
-        plan.say("restore", f"{named(trashed)}.")
+        plan.say("restore", f"{named(outermost)}.")
+    if len(outermost) < len(trashed):  # the API does not tell a page's own trashing from its parent's
+        restored = {item.id for item in outermost}
+        inner = named([item for item in trashed if item.id not in restored])
+        plan.notes.append(f"That holds {inner}. Any that was trashed on its own needs this call once more.")
     if live := [item for item in items if not item.in_trash]:
         plan.say("", f"Not in the trash: {named(live)}.")
     return _about(plan, trashed)

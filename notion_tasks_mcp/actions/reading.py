@@ -7,7 +7,7 @@ from typing import Any
 from notion_tasks_mcp.actions.context import Context
 from notion_tasks_mcp.actions.declaration import LongRead, action, arg
 from notion_tasks_mcp.actions.paging import page_of_lines
-from notion_tasks_mcp.document.blocks import Block
+from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
 from notion_tasks_mcp.document.richtext import rich
 from notion_tasks_mcp.drafting.content import CUT_MARK
 from notion_tasks_mcp.drafting.heading import front_matter, shown_values
@@ -18,11 +18,13 @@ from notion_tasks_mcp.markdown import to_markdown
 from notion_tasks_mcp.notion.concurrency import each
 from notion_tasks_mcp.notion.excerpts import Excerpt, Position, fill_layout, read_excerpt, sections_named
 from notion_tasks_mcp.notion.objects import Page
+from notion_tasks_mcp.notion.uploads import file_name
 from notion_tasks_mcp.result import Result
 
 MAX_PAGES = 100
 HEADINGS_SHOWN = 60
 LEAST_ROOM = 100
+_FENCE = re.compile(r"[\s>]*(`{3,}|~{3,})[^`]*$")
 _CURSOR = re.compile(r"(\d{1,3})(?:\.([0-9a-f]{8})(?:\.(\d{1,9}))?)?")
 
 
@@ -118,15 +120,26 @@ class DiffPages(LongRead):
 async def diff_pages(ctx: Context, args: DiffPages) -> Result:
     """Compare two pages, as a unified diff of their markdown."""
 
-    async def lines_of(page: Page) -> list[str]:
-        text = front_matter(await shown_values(ctx, page)) + to_markdown(await ctx.trees.whole(page.id))
-        # A reference names a block, and a copy's blocks are others.
-        return [line for line in re.sub(r' ref="[0-9a-f]{8}"', "", text).split("\n") if line.strip()]
-
     pages = await each(ctx.names.page, args.pages)
     names = [page.title or "Untitled" for page in pages]
     if names[0] == names[1]:
         names = [f"{names[0]} {compact(page.id)}" for page in pages]
-    first, second = await each(lines_of, pages)
+    bodies = await each(lambda page: ctx.trees.whole(page.id), pages)
+    heads = [front_matter(await shown_values(ctx, page)) for page in pages]
+    first, second = map(_compared_lines, heads, bodies)
     lines = list(unified_diff(first, second, names[0], names[1], lineterm="", n=1))
-    return Result(page_of_lines(lines, args) or "No differences.", {"diff": "\n".join(lines), "same": not lines})
+    is_partial = any(block.type in SUBPAGES or "hosted" in block.props for block in walk(bodies[0]))
+    same = "No differences." + " What subpages, databases and files hold was not compared." * is_partial
+    return Result(page_of_lines(lines, args) or same, {"diff": "\n".join(lines), "same": not lines})
+
+
+def _compared_lines(head: str, blocks: list[Block]) -> list[str]:
+    """Without references, since a copy's blocks are others, and without blank lines, unless they are code."""
+    markdown = to_markdown(blocks, link=lambda b: file_name(b.file_url or "") if "hosted" in b.props else None)
+    lines, fence = [], None
+    for line in re.sub(r' ref="[0-9a-f]{8}"', "", head + markdown).split("\n"):
+        if (found := _FENCE.match(line)) and fence in (None, found[1]):
+            fence = None if fence else found[1]
+        if fence or line.strip():
+            lines.append(line)
+    return lines

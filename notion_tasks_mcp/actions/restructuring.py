@@ -173,7 +173,7 @@ async def split_page(ctx: Context, args: SplitPage) -> Plan:
     staying = [block for block in blocks if block.id not in moved]
     draft.writer.remove(page.id, staying, {block.id for block in leaving})
 
-    titles = listing((shorten(plain(part.title), 40) for part in parts), 10, "; ")
+    titles = listing((shorten(plain(part.title), 40) or "Untitled" for part in parts), 10, "; ")
     draft.plan.say("split", f"{page.label} into {counted(len(parts), 'subpage')}: {titles}.")
     draft.notes.append("The moved blocks have new ids; comments on them stay behind.")
     draft.plan.touches.add(page.id)

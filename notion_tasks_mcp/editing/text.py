@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from notion_tasks_mcp.document.blocks import Block, walk
 from notion_tasks_mcp.document.richtext import FLAGS, Mention, RichText, Span, fold, merged, plain, rich
@@ -46,7 +47,7 @@ def spliced(text: RichText, ranges: Sequence[Range], replacement: RichText, lite
             model = model if len(old) == 1 else replace(model, link=None)
         after.append((*(_styled_like(span, model) for span in new), *_slice(text, stop, None)))
         text = _slice(text, 0, start)
-    return merged([*text, *(span for part in reversed(after) for span in part)])
+    return merged(chain(text, *reversed(after)))
 
 
 def _narrowed(text: RichText, start: int, stop: int, new: str) -> tuple[int, int, RichText]:
@@ -112,11 +113,12 @@ class Variables:
             return text
         text = tuple(replace(span, link=self._in_link(span.link)) if span.link else span for span in text)
         writable = "".join(span.text if span.is_text else "\n" * len(span.text) for span in text)
+        after: list[RichText] = []
         for found in reversed(list(_VARIABLE.finditer(writable))):
             if (value := self._value(found)) is not None:
-                model = _slice(text, *found.span())[0]
-                text = (*_slice(text, 0, found.start()), replace(model, text=value), *_slice(text, found.end(), None))
-        return merged(text)
+                after.append((replace(_slice(text, *found.span())[0], text=value), *_slice(text, found.end(), None)))
+                text = _slice(text, 0, found.start())
+        return merged(chain(text, *reversed(after)))
 
     def in_blocks(self, blocks: Iterable[Block]) -> None:
         for block in walk(blocks if self._values else (), mirrors=False):

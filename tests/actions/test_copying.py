@@ -188,3 +188,14 @@ async def test_pages_and_databases_move_and_come_back_from_the_trash(connect, no
         await someone_else.run("restorePages", {"pages": below})
     await someone_else.run("restorePages", {"pages": ["Page", "Seeds"]})
     assert (ids(emulator, home), words(emulator, page)) == ([page, seeds.id], ["Below"])
+
+
+async def test_a_page_trashed_before_its_parent_is_not_said_to_be_restored(notion, emulator, home):
+    outer = add_page(emulator, "Outer", parent=home)
+    inner = add_page(emulator, "Inner", parent=outer)
+    for page in (inner, outer):
+        await notion.run("trashPages", {"pages": page})
+    result = await notion.run("restorePages", {"pages": [outer, inner]})
+    assert result.text.startswith("Restored 1 page: Outer.\nThat holds 1 page: Inner. Any that was trashed on its own")
+    await notion.run("restorePages", {"pages": [outer, inner]})
+    assert ids(emulator, outer) == [inner]

@@ -139,3 +139,10 @@ async def test_files_stay_inside_their_folder(create, connect, emulator, tmp_pat
 async def test_html(create, emulator):
     page, _ = await create(html="<h2>Plan</h2><ul><li>a <b>b</b></li></ul>")
     assert body(emulator, page) == "## Plan\n\n- a **b**"
+
+
+async def test_long_markdown_is_written_whole_and_counted_at_every_depth(notion, emulator):
+    markdown = "\n".join(f"- item {number}\n  - {'word ' * 300}end" for number in range(70))
+    result = await notion.run("createPage", {"parent": add_page(emulator, "Top"), "title": "T", "markdown": markdown})
+    assert body(emulator, result.data["id"]) == markdown
+    assert ": 140 blocks." in result.text

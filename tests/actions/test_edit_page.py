@@ -246,3 +246,96 @@ async def test_a_dry_run_shows_the_difference(notion, emulator):
     result = await edit(notion, page, {"op": "replace", "find": "Frost", "markdown": "Hail"}, dryRun=True)
     assert result.text.split("\n")[1:] == ['Would edit "Doc": 1 block changed.', "-Frost", "+Hail"]
     assert writes(emulator) == []
+
+
+NESTED = "<toggle>T\n\n## A\n\n- [ ] t\n\n## B\n\n- [ ] t\n\none\n\ntwo\n\nend\n</toggle>"
+IMAGE = "![a](https://example.com/a.png)"
+
+
+@pytest.mark.parametrize(
+    ("before", "change", "after"),
+    [
+        ("- x1\n- x2\n\nB", {"op": "move", "block": "x", "all": True, "after": "B"}, "B\n\n- x1\n- x2"),
+        ("B\n\n- x1\n- x2", {"op": "move", "find": "x", "all": True, "into": "start"}, "- x1\n- x2\n\nB"),
+        ("a\n\nb\n\nc", {"op": "move", "find": "a\n\nb", "after": "c"}, "c\n\na\n\nb"),
+        ("## 1. Scope", {"op": "replace", "block": "1. Scope", "markdown": "2. Scope"}, "## 2. Scope"),
+        ("## 1. Scope", {"find": "1. Scope", "markdown": "2. Scope"}, "## 2. Scope"),
+        ("TBD", {"find": "TBD", "markdown": IMAGE}, IMAGE),
+        ("See TBD", {"find": "TBD", "markdown": IMAGE}, f"See\n\n{IMAGE}"),
+        ("TBD", {"find": "TBD", "markdown": "<callout>Hi</callout>"}, "<callout>Hi</callout>"),
+        ("so $x+1$ holds", {"find": "x+1", "markdown": "y*2*z"}, "so $y*2*z$ holds"),
+        (TABLE, {"op": "delete", "find": "| one | 1 |"}, TABLE.replace("|one|1|\n", "")),
+        (
+            NESTED,
+            {"section": "B", "find": "- [ ] t", "markdown": "- [x] t", "all": True},
+            NESTED.replace("[ ] t\n\none", "[x] t\n\none"),
+        ),
+        (NESTED, {"op": "after", "find": "one\ntwo", "markdown": "X"}, NESTED.replace("two", "two\n\nX")),
+        (
+            '<toggle heading="h2">H\n\nk\n</toggle>',
+            {"op": "replace", "block": "H", "markdown": "### G"},
+            '<toggle heading="h3">G\n\nk\n</toggle>',
+        ),
+    ],
+)
+async def test_an_edit_keeps_order_kind_and_bounds_and_is_undone(notion, emulator, before, change, after):
+    page = add_page(emulator, "Doc", before)
+    await edit(notion, page, change)
+    assert body(emulator, page) == after
+    await notion.run("undo", {})
+    assert body(emulator, page) == before
+
+
+@pytest.mark.parametrize(
+    ("change", "counts"),
+    [
+        ({"op": "append", "markdown": "- a\n  - b\n  - c"}, "3 blocks added"),
+        ({"op": "delete", "block": "dig"}, "2 blocks removed"),
+        ({"op": "move", "block": "dig", "into": "Risks"}, "2 blocks moved"),
+    ],
+)
+async def test_a_receipt_counts_blocks_at_every_depth(notion, emulator, change, counts):
+    result = await edit(notion, add_page(emulator, "Doc", DOC), change)
+    assert result.text.startswith(f'Edited "Doc": {counts}.')
+
+
+async def test_a_receipt_warns_only_of_what_happened(notion, emulator):
+    link = mention("link_mention", href="https://example.com/x", title="X")
+    items = [block("numbered_list_item", word) for word in ("one", "two")]
+    page = emulator.add_page(None, "Doc", [block("to_do", [text("read "), link]), *items])
+    result = await edit(notion, page, {"op": "check", "block": "read"}, {"find": "2. two", "markdown": "2. deux"})
+    assert result.text.splitlines()[:-1] == ['Edited "Doc": 2 blocks changed.']
+    assert tree(emulator, page)[0].text[1].mention.kind == "link_mention"
+
+
+async def test_replacing_everywhere_names_what_it_leaves_in_addresses(notion, emulator):
+    page = add_page(emulator, "Doc", "[Docs](https://old.example/a) are on old.example")
+    result = await edit(notion, page, {"find": "old.example", "markdown": "new.example", "all": True})
+    assert body(emulator, page) == "[Docs](https://old.example/a) are on new.example"
+    assert "also occurs in an address" in result.text
+
+
+async def test_thousands_of_matches_in_one_block(notion, emulator):
+    page = add_page(emulator, "Doc", f"```\n{'a b ' * 4000}\n```")
+    await edit(notion, page, {"find": "a", "markdown": "c", "all": True})
+    assert words(emulator, page) == ["c b " * 4000]
+
+
+async def test_many_edits_of_a_long_page(notion, emulator):
+    page = emulator.add_page(None, "Doc", [f"Line {number}." for number in range(700)])
+    await edit(notion, page, *({"find": f"Line {number}.", "markdown": "Done"} for number in range(30)))
+    assert words(emulator, page)[28:31] == ["Done", "Done", "Line 30."]
+
+
+@pytest.mark.parametrize("icon", ["🔥🔥", "→"])
+async def test_an_icon_that_is_not_one_emoji_stops_the_edits_too(notion, emulator, icon):
+    with pytest.raises(InvalidInput, match="one emoji"):
+        await edit(notion, add_page(emulator, "Doc"), {"op": "append", "markdown": "X"}, icon=icon)
+    assert writes(emulator) == []
+
+
+@pytest.mark.parametrize("icon", ["🇩🇪", "👩🏽‍💻", "👨‍👩‍👧‍👦", "🏳️‍🌈", "⚠️", "✅", "1️⃣", "↔️"])
+async def test_an_icon_may_be_an_emoji_of_several_characters(notion, emulator, icon):
+    page = add_page(emulator, "Doc")
+    await edit(notion, page, icon=icon)
+    assert emulator.request("GET", f"pages/{page}")["icon"]["emoji"] == icon

@@ -168,3 +168,15 @@ async def test_diff_pages(notion, emulator):
     result = await notion.run("diffPages", {"pages": ["v1", "v2"]})
     assert result.text == "--- v1\n+++ v2\n@@ -1,2 +1,2 @@\n Same\n-Old\n+New"
     assert (await notion.run("diffPages", {"pages": ["v1", "v1"]})).text == "No differences."
+
+
+async def test_a_diff_sees_blank_lines_of_code_and_names_of_files(notion, emulator):
+    async def diff(*bodies):
+        pages = [emulator.add_page(None, f"v{number}", blocks) for number, blocks in enumerate(bodies)]
+        return (await notion.run("diffPages", {"pages": pages})).text
+
+    assert (await diff([block("code", "x\n\ny")], [block("code", "x\ny")])).endswith("\n x\n-\n y")
+    assert (await diff([uploaded(emulator, "a.png")], [uploaded(emulator, "b.png")])).endswith(
+        "-![](a.png)\n+![](b.png)"
+    )
+    assert (await diff([uploaded(emulator)], [uploaded(emulator)])).endswith("files hold was not compared.")
