@@ -1,5 +1,6 @@
 """How a database, data source or view stands now, beside an update that was made to it."""
 
+import sys
 from collections.abc import Collection
 from contextlib import aclosing
 
@@ -13,7 +14,7 @@ from notion_tasks_mcp.notion.schemas import whole_schema
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.tables.definitions import definition_of, fulfils, type_in
 from notion_tasks_mcp.tables.filters import MAX_CONDITIONS
-from notion_tasks_mcp.tables.schema import WRITABLE_TYPES, Field, Schema, folded
+from notion_tasks_mcp.tables.schema import OPTION_TYPES, WRITABLE_TYPES, Field, Schema, folded
 from notion_tasks_mcp.tables.values import as_list, plain_value
 from notion_tasks_mcp.tables.view_settings import differing_settings
 
@@ -148,8 +149,9 @@ async def _values_at_stake(session: Session, source: Source, field: Field, kind:
     """If the property were given that type and those settings; or removed, with no type."""
     if field.type == "unique_id":  # nobody typed those in
         return None
-    if (field.type, kind) == ("multi_select", "select"):
-        rows = await rows_holding(session, source.id, field, limit=2**31)
+    if field.type in OPTION_TYPES and kind in OPTION_TYPES:
+        narrows = field.is_list and kind != field.type
+        rows = await rows_holding(session, source.id, field, limit=sys.maxsize) if narrows else []
         if any(len(field.of(row.raw)[field.type]) > 1 for row in rows):
             return f"some rows now hold several {field.name}"
     elif kind != field.type or settings.get("data_source_id") != field.target:

@@ -11,7 +11,7 @@ from notion_tasks_mcp.drafting.schemas import Change
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.tables.definitions import reverse_name, type_in
-from notion_tasks_mcp.tables.schema import LIST_TYPES, RICH_TEXT_TYPES, Field, folded
+from notion_tasks_mcp.tables.schema import LIST_TYPES, OPTION_TYPES, RICH_TEXT_TYPES, Field, folded
 
 MAX_ROWS_KEPT = 200
 _CLEARED: Json = {
@@ -33,6 +33,12 @@ class Loss:
     rows: tuple[Page, ...] = ()
 
     @property
+    def can_be_cleared(self) -> bool:
+        """A cleared status holds its default, which a retyping would turn into a value that the row never had."""
+        is_retyped = self.change.after is not None and self.field.type not in self.change.after
+        return self.field.type != "unique_id" and not (self.field.type == "status" and is_retyped)
+
+    @property
     def extent(self) -> str:
         return f"over {MAX_ROWS_KEPT} rows" if len(self.rows) > MAX_ROWS_KEPT else counted(len(self.rows), "row")
 
@@ -49,8 +55,8 @@ def loss_of(change: Change) -> Loss | None:
     kept = {folded(option["name"]) for option in wanted.get("options", ())}
     gone = tuple(option for option in old.options if folded(option) not in kept)
     if kind != old.type:
-        widens = (old.type, kind) == ("select", "multi_select") and not gone
-        return Loss(change, old, f"retyping {name}", keeps_values=widens)
+        carries_over = old.type in ("select", "status") and kind in OPTION_TYPES and not gone
+        return Loss(change, old, f"retyping {name}", keeps_values=carries_over)
     if held.get("data_source_id") != wanted.get("data_source_id"):
         return Loss(change, old, f"pointing {name} at another database")
     if reverse_name(held) and not reverse_name(wanted):
@@ -73,7 +79,7 @@ async def clearing_steps(draft: Draft, source_id: str, losses: list[Loss], *, dr
     steps: dict[str, Update] = {}
     for loss in (loss for loss in real if not loss.keeps_values):
         rows = {*steps, *(row.id for row in loss.rows)}
-        if len(rows) > MAX_ROWS_KEPT or loss.field.type == "unique_id":
+        if len(rows) > MAX_ROWS_KEPT or not loss.can_be_cleared:
             draft.notes.append(f"undo cannot bring back the values lost in {loss.what} ({loss.extent}).")
             continue
         draft.plan.say("drop", f"{loss.field.name} values in {loss.extent}.")
