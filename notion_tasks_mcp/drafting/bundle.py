@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path, PurePosixPath
-from secrets import token_hex
+from uuid import uuid4
 
 from notion_tasks_mcp.errors import InvalidInput, listing
 from notion_tasks_mcp.notion.folder import Folder
@@ -83,7 +83,7 @@ def write_all(folder: Folder, files: Mapping[PurePosixPath, bytes]) -> None:
             for above in reversed([above for above in target.parents if not above.exists()]):
                 above.mkdir()
                 made.append(above)
-            staged[path] = target.with_name(f".{token_hex(8)}.part"), target
+            staged[path] = target.with_name(f".{uuid4().hex}.part"), target
             with staged[path][0].open("xb") as file:
                 file.write(content)
         for path in staged:

@@ -4,8 +4,8 @@ import posixpath
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
-from secrets import token_hex
 from urllib.parse import quote, urlsplit
+from uuid import uuid4
 
 from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
 from notion_tasks_mcp.document.richtext import Json, RichText, Span, plain, rich
@@ -210,7 +210,7 @@ class PageFiles:
 
     def _markdown(self, document: _Document) -> bytes:
         # The writer makes plain links only of URLs, so a relative one passes through it under a made-up host.
-        origin = f"https://{token_hex(8)}.invalid/"
+        origin = f"https://{uuid4().hex}.invalid/"
 
         def path_to(item_id: str | None) -> str | None:
             path = self._paths.get(compact(item_id or ""))
