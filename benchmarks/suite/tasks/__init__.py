@@ -1,0 +1,1 @@
+"""Prompts, fixtures and verifiers. The suite's digest covers every file here."""
