@@ -9,11 +9,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 from typing import Any
 
 import anyio
 
+from benchmarks.rig import megabytes
 from notion_tasks_mcp import Workspace
 
 SIZES = (2_500, 25_000)
@@ -35,14 +35,11 @@ async def measure(url: str, name: str) -> dict[str, Any]:
             await notion.run("queryDatabase", {"sql": "select 1"})  # loads the parser, which is paid once
             started = time.process_time()
             result = await notion.run("queryDatabase", {"sql": QUERIES[name]}, all_data="all data" in name)
-            return {"text": result.text, "seconds": time.process_time() - started, "megabytes": peak_megabytes()}
-
-
-def peak_megabytes() -> float:
-    """From Linux's own count: getrusage would include the parent's memory at the time of the fork."""
-    status = Path("/proc/self/status")
-    lines = status.read_text().splitlines() if status.exists() else []
-    return next((int(line.split()[1]) / 1024 for line in lines if line.startswith("VmHWM")), float("nan"))
+            return {
+                "text": result.text,
+                "seconds": time.process_time() - started,
+                "megabytes": megabytes("self", "VmHWM"),
+            }
 
 
 def run_at(size: int) -> dict[str, float]:

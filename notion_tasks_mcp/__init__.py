@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from notion_tasks_mcp.changes.runner import Caller
     from notion_tasks_mcp.errors import (
         Ambiguous,
         AuthError,
@@ -17,13 +18,16 @@ if TYPE_CHECKING:
     )
     from notion_tasks_mcp.result import Result
     from notion_tasks_mcp.server.factory import create_server
+    from notion_tasks_mcp.server.http import App, create_app
     from notion_tasks_mcp.toolbox import Toolbox, ToolReply
     from notion_tasks_mcp.workspace import Workspace
 
 __version__ = "0.1.0"
 __all__ = [
     "Ambiguous",
+    "App",
     "AuthError",
+    "Caller",
     "InvalidInput",
     "NotAllowed",
     "NotFound",
@@ -35,15 +39,19 @@ __all__ = [
     "Toolbox",
     "UnknownOutcome",
     "Workspace",
+    "create_app",
     "create_server",
 ]
 
 # Names load on first use, so that `--help` and the emulator pay for none of them.
 _HOMES = {
+    "Caller": "changes.runner",
     "Result": "result",
     "ToolReply": "toolbox",
     "Toolbox": "toolbox",
     "Workspace": "workspace",
+    "App": "server.http",
+    "create_app": "server.http",
     "create_server": "server.factory",
 }
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from notion_tasks_mcp.actions.arguments import ACTION_KEYS, as_object, squash, unwrap_call
 from notion_tasks_mcp.actions.declaration import Action
+from notion_tasks_mcp.actions.describe import index
 from notion_tasks_mcp.actions.schemas import flat_schema
 from notion_tasks_mcp.changes.jobs import Progress
 from notion_tasks_mcp.changes.runner import Caller
@@ -18,11 +19,13 @@ READ, WRITE, DESCRIBE = "notion_read", "notion_write", "notion_describe"
 REPLY_SECONDS = 40
 
 _INTRODUCTIONS = {
-    READ: "Read Notion as markdown. Name pages, databases and people by title, URL or id.",
+    READ: "Read Notion as markdown. Name things by title, URL or id.",
     WRITE: "Change Notion. No need to read first: a wrong name changes nothing and lists the right ones. "
     "dryRun:true previews.",
 }
-_DESCRIBE = "Options and examples for an action or 'markdown' (callouts, columns). No topic: all actions."
+_DESCRIBE = (
+    "Options for an action or 'markdown' (callouts, columns). No topic: all actions (move, views, files, export)."
+)
 
 logger = logging.getLogger("notion_tasks_mcp")
 
@@ -38,7 +41,7 @@ class Toolbox:
 
     def __init__(self, workspace: Workspace, tools: Sequence[str] | None = None) -> None:
         self._workspace = workspace
-        self._catalog = workspace.catalog
+        self._catalog = workspace._catalog
         self._chosen = {action.name: action for action in map(self._catalog.action, tools or ())}
 
     def definitions(self) -> list[dict[str, Any]]:
@@ -85,7 +88,7 @@ class Toolbox:
             return (tool, given) if tool in self._chosen else self._dispatched(tool, given)
         except NotionTasksError:
             if self.writes(tool):
-                self._workspace.note_refused_write(caller)
+                self._workspace._begin_write(caller or self._workspace._caller)
             raise
 
     def _dispatched(self, tool: str, given: dict[str, Any]) -> tuple[str, dict[str, Any]]:
@@ -106,6 +109,8 @@ class Toolbox:
             if squash(key) not in ("topic", "topics", "name", *ACTION_KEYS):
                 raise InvalidInput(f'Unknown key "{shorten(key, 40)}". {DESCRIBE} takes only topic.')
         topics = [part for value in given.values() if value for part in _topics(value)]
+        if self._chosen and not topics:
+            return index(list(self._chosen.values()))
         return "\n\n".join(map(self._workspace.describe, dict.fromkeys(topics or [""])))
 
 

@@ -21,10 +21,11 @@ from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.runner import Call, Caller, Runner, preview
 from notion_tasks_mcp.changes.store import Store
 from notion_tasks_mcp.clock import Clock, SystemClock
-from notion_tasks_mcp.errors import InvalidInput, NotionTasksError, PartialChange
+from notion_tasks_mcp.errors import InvalidInput, NotionError, NotionTasksError, PartialChange
 from notion_tasks_mcp.notion.activity import Activity
+from notion_tasks_mcp.notion.diagnosis import Finding, diagnose
 from notion_tasks_mcp.notion.door import Door
-from notion_tasks_mcp.notion.session import Shared
+from notion_tasks_mcp.notion.session import Session, Shared
 from notion_tasks_mcp.result import Result
 from notion_tasks_mcp.settings import DEFAULT_RATE, NOTION_URL, Settings
 
@@ -56,12 +57,14 @@ class Workspace:
         http_client: "httpx.AsyncClient | None" = None,
         clock: Clock | None = None,
     ) -> None:
-        self.settings = Settings(base_url, rate, read_only, root, _path(files), allow_api, _path(state_dir))
+        self._settings = Settings(base_url, rate, read_only, root, _path(files), allow_api, _path(state_dir))
         token = (token or "").strip()
         self._clock = clock or SystemClock()
-        self._catalog = Catalog(self.settings)
-        self._journal = Journal(Store(self.settings.state_dir), token, self._clock)
-        self._shared = Shared(Door(token, self.settings, self._clock, http_client), self.settings, self._journal.titled)
+        self._catalog = Catalog(self._settings)
+        self._journal = Journal(Store(self._settings.state_dir), token, self._clock)
+        self._shared = Shared(
+            Door(token, self._settings, self._clock, http_client), self._settings, self._journal.titled
+        )
         self._jobs = Jobs(self._clock)
         self._caller = Caller()
 
@@ -77,11 +80,6 @@ class Workspace:
             await self._jobs.aclose()
             await self._shared.door.aclose()
         self._journal.store.close()
-
-    @property
-    def catalog(self) -> Catalog:
-        """For the server's tool definitions; not part of the public surface."""
-        return self._catalog
 
     @property
     def busy(self) -> bool:
@@ -121,7 +119,7 @@ class Workspace:
             raise
         writes = isinstance(args, Write) and not args.dry_run
         given = args.model_dump(by_alias=True, exclude_unset=True, exclude={"dry_run"})
-        scope = id(caller) if declared.name in _ON_CHANGES and not given.get("change") else self.settings.root
+        scope = id(caller) if declared.name in _ON_CHANGES and not given.get("change") else self._settings.root
         key = _digest(declared.name, given, scope, writes or all_data, writes)
         job = self._jobs.joinable(key, writes=writes)
         if job is None:
@@ -146,11 +144,23 @@ class Workspace:
             resume, resuming = self._catalog.read_call("resume", {"change": earlier.id})
             result = await self._perform(resume, resuming, call, activity, all_data)
             return replace(result, text=f"This repeats an earlier call, so nothing was done twice.\n{result.text}")
-        return await runner.write(handle)
+        try:
+            return await runner.write(handle)
+        except NotionError:
+            if action.name in _ON_CHANGES and runner.change_id is None:  # trying again must mean the same change
+                call.caller.latest = call.previous
+                self._journal.note_write(call.previous)
+            raise
 
-    def note_refused_write(self, caller: Caller | None = None) -> None:
-        """For the toolbox, which refuses some writes before they reach `run`; not part of the public surface."""
-        self._begin_write(caller or self._caller)
+    async def _diagnose(self) -> list[Finding]:
+        findings = [finding async for finding in diagnose(Session(self._shared, Activity()))]
+        if self._settings.read_only:
+            return findings
+        try:
+            with self._journal.store.transaction():
+                return [*findings, Finding("ok", f"The undo journal is in {self._journal.store.folder}.")]
+        except NotionTasksError as error:
+            return [*findings, Finding("fail", str(error))]
 
     def _latest_write(self, caller: Caller) -> str | None:
         if caller.scope == "token":
@@ -161,7 +171,7 @@ class Workspace:
         """Until it changes something, a write leaves a bare `undo` with nothing to mean."""
         previous = self._latest_write(caller)
         caller.latest = None
-        if not self.settings.read_only:
+        if not self._settings.read_only:
             self._journal.note_write(None)
         return previous
 

@@ -16,6 +16,7 @@ ModelT = TypeVar("ModelT", bound=Arguments)
 
 ACTION_KEYS = ("action", "operation", "command")
 _PARAMS_KEYS = ("params", "parameters", "arguments", "args", "input", "payload")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _SUFFIXES = ("ids", "id", "urls", "url", "titles", "title", "names", "name")
 
 
@@ -49,10 +50,19 @@ def unwrap_call(given: Mapping[str, Any]) -> tuple[str | None, dict[str, Any]]:
 
 
 def parse_arguments(model: type[ModelT], given: Mapping[str, Any]) -> ModelT:
+    if _has_half_a_character(given):
+        raise InvalidInput("The text holds half of a surrogate pair, such as an emoji that was cut in two.")
     try:
         return model.model_validate(_canonical(model, given, ""))
     except ValidationError as error:
         raise InvalidInput(" ".join(_problems(error)[:3])) from None
+
+
+def _has_half_a_character(given: Mapping[str, Any]) -> bool:
+    try:
+        return _SURROGATE.search(json.dumps(given, ensure_ascii=False, default=str, skipkeys=True)) is not None
+    except (RecursionError, ValueError):
+        raise InvalidInput("The arguments are nested too deeply.") from None
 
 
 def _problems(error: ValidationError) -> list[str]:

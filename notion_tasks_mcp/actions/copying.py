@@ -8,7 +8,7 @@ from notion_tasks_mcp.actions.context import Context
 from notion_tasks_mcp.actions.declaration import Write, action, arg
 from notion_tasks_mcp.actions.edit_list import MAX_EDITS, EditSpec, apply_edits, prepare_edit
 from notion_tasks_mcp.changes.plan import Plan
-from notion_tasks_mcp.document.blocks import Block
+from notion_tasks_mcp.document.blocks import Block, block_count
 from notion_tasks_mcp.document.richtext import RichText, Span, merged, plain, rich
 from notion_tasks_mcp.drafting.content import look_up, run_queries, upload_local_files
 from notion_tasks_mcp.drafting.copier import Copier, leave_out
@@ -81,7 +81,7 @@ async def copy_and_modify(ctx: Context, args: CopyAndModify) -> Plan:
     page.properties = await carried_properties(copier, source, parent) | values
     _check_variables(draft, args, variables)
     copier.relink()
-    size = counted(len(page.blocks), "block") + copier.summary()
+    size = counted(block_count(page.blocks), "block") + copier.summary()
     draft.writer.create_page(page, parent_json(parent))
     made = f'"{plain(page.title)}" ({compact(page.id)})'
     draft.plan.say("copy", f"{source.label} to {made} in {parent.label}: {size}.")

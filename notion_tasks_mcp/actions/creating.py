@@ -51,7 +51,7 @@ class CreatePage(Write):
 
 @action(
     example={"parent": "Reports", "title": "Open work", "markdown": '## Open\n{{select Name, Due from "Tasks"}}'},
-    listed='createPage(parent,title,markdown) {{select ... from "Title"}} becomes a table (one column: bullets)',
+    listed="createPage(parent,title,markdown) {{select ...}} becomes a table (one column: bullets)",
     also=("addPage", "newPage", "createPages"),
 )
 async def create_page(ctx: Context, args: CreatePage) -> Plan:

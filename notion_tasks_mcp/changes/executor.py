@@ -8,7 +8,17 @@ from notion_tasks_mcp.changes.account import bound_ids
 from notion_tasks_mcp.changes.encoding import decode, encode
 from notion_tasks_mcp.changes.journal import Entry, Journal, Stage
 from notion_tasks_mcp.changes.readback import ReadBack
-from notion_tasks_mcp.changes.steps import Append, Bound, Create, ObjectStep, RemoveBlock, Step, Trash
+from notion_tasks_mcp.changes.steps import (
+    Append,
+    Bound,
+    Create,
+    ObjectStep,
+    RemoveBlock,
+    Step,
+    Trash,
+    Update,
+    UpdateBlock,
+)
 from notion_tasks_mcp.changes.unreachable import unlink_unreachable
 from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import NotionError, NotionTasksError, UnknownOutcome, counted
@@ -46,7 +56,10 @@ class Execution:
             self.stage.about["receipt"].append(line)
 
     def skip(self, entry: Entry) -> None:
-        entry.state = "skipped"
+        self._set_state(entry, "skipped")
+
+    def _set_state(self, entry: Entry, state: str) -> None:
+        entry.state = state
         self._journal.save(self.stage, entry)
 
     async def run(self) -> None:
@@ -64,7 +77,7 @@ class Execution:
     async def settle(self) -> None:
         """Learn what became of the steps in doubt, sending none of them."""
         for entry in self.entries:
-            if entry.state == "sent":
+            if entry.may_have_landed:
                 await self._was_saved(entry, self.step(entry), None)
         await self._remove_duplicates()
 
@@ -96,11 +109,15 @@ class Execution:
             return
         doubt: UnknownOutcome | None = None
         tries = 0
-        while not (entry.state == "sent" and await self._was_saved(entry, step, doubt)):
+        while not (entry.may_have_landed and await self._was_saved(entry, step, doubt)):
             if doubt:
                 tries += 1
                 throttled = doubt.details.get("throttled")
-                if not doubt.details.get("passing") or tries >= (MAX_THROTTLED_TRIES if throttled else MAX_TRIES):
+                if not doubt.details.get("passing"):
+                    if not isinstance(step, Update | UpdateBlock):  # those are not read back
+                        self._set_state(entry, "pending")
+                    raise doubt
+                if tries >= (MAX_THROTTLED_TRIES if throttled else MAX_TRIES):
                     raise doubt
                 if not throttled:
                     await self._api.clock.sleep(backoff(tries - 1))
@@ -117,10 +134,10 @@ class Execution:
                     return
 
     async def _send(self, entry: Entry, step: Step) -> None:
-        state_before = entry.state
+        state_before, first_sent_at = entry.state, entry.sent_at
 
         def mark_sent() -> None:
-            entry.resent = entry.resent or (state_before == "sent" and step.creates)
+            entry.resent = entry.resent or (first_sent_at is not None and step.creates)
             entry.state, entry.sent_at = "sent", entry.sent_at or self._api.notion_time()
             self._journal.save(self.stage, entry)
 
@@ -128,8 +145,8 @@ class Execution:
             reply = await self._api.write(*step.request(), before_send=mark_sent)
         except NotionError as error:
             if not isinstance(error, UnknownOutcome):
-                entry.state = state_before
-                self._journal.save(self.stage, entry)
+                entry.sent_at = first_sent_at
+                self._set_state(entry, state_before)
             raise
         self._record(entry, step, step.bound(reply))
 

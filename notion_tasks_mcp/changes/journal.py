@@ -13,6 +13,7 @@ from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.steps import Bound
 from notion_tasks_mcp.changes.store import Store
 from notion_tasks_mcp.clock import Clock
+from notion_tasks_mcp.errors import NotAllowed
 
 KEPT_DAYS = 30
 REMEMBERED_SECONDS = 3600
@@ -54,6 +55,10 @@ class Entry:
     """Notion's time at the first try."""
     resent: bool
     bound: Bound
+
+    @property
+    def may_have_landed(self) -> bool:
+        return self.state in ("pending", "sent") and self.sent_at is not None
 
 
 class Journal:
@@ -213,7 +218,10 @@ class Journal:
 
     def titled(self, title: str) -> list[tuple[str, str]]:
         query = "select kind, id from titles where owner = ? and title = ? and time > ? order by time desc limit 10"
-        rows = self.store.read(query, [self.owner, title, self._clock.time() - REMEMBERED_SECONDS])
+        try:
+            rows = self.store.read(query, [self.owner, title, self._clock.time() - REMEMBERED_SECONDS])
+        except NotAllowed:  # reading Notion does not depend on the journal
+            return []
         return [(row["kind"], row["id"]) for row in rows]
 
     def knows(self, item_id: str) -> bool:

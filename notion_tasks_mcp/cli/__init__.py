@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs, and only this package reads the environment."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -14,12 +15,14 @@ COMMANDS = {
     "describe": "show the actions, or the manual of one",
     "demo": "watch a real MCP client run the three headline actions on a sample workspace",
     "footprint": "count the tokens that a server's tool list costs",
+    "doctor": "check the token, what it can see and what it may do",
     "emulator": "serve a local Notion on loopback",
 }
 INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    _survive_any_locale()
     words = list(sys.argv[1:] if argv is None else argv)
     name = _take_command(words)
     command = import_module(f"{__package__}.{name or 'serve'}")
@@ -33,6 +36,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return INTERRUPTED
+
+
+def _survive_any_locale() -> None:
+    """A reply that cannot be printed would make a write that succeeded look as if it had failed."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and not stream.encoding.lower().startswith("utf"):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
 
 
 def _take_command(words: list[str]) -> str | None:

@@ -14,7 +14,7 @@ from notion_tasks_mcp.settings import DEFAULT_RATE, NOTION_URL
 if TYPE_CHECKING:
     from notion_tasks_mcp.workspace import Workspace
 
-FLAGS_WITH_VALUES = ("--root", "--files", "--tools", "--state-dir", "--base-url", "--host", "--auth-token")
+FLAGS_WITH_VALUES = ("--root", "--files", "--state-dir", "--auth-token", "--host", "--allowed-hosts")
 _TRUE, _FALSE = ("1", "true", "yes", "on"), ("", "0", "false", "no", "off")
 
 
@@ -76,3 +76,7 @@ def workspaces(args: argparse.Namespace) -> Iterator[Callable[[str | None], "Wor
     with TemporaryDirectory() as state_dir:  # the sample workspace ends with the process, and so must its journal
         options |= {"http_client": emulator.client(), "state_dir": state_dir, "base_url": "http://127.0.0.1"}
         yield lambda token: Workspace(token or "demo", rate=args.rate or 0, **options)
+
+
+def comma_list(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]

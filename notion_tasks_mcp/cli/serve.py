@@ -1,21 +1,54 @@
 """`notion-tasks-mcp serve`."""
 
 import argparse
+from functools import partial
 
-from notion_tasks_mcp.cli.options import add_flag, add_workspace_flags, workspaces
+from notion_tasks_mcp.cli.options import add_flag, add_workspace_flags, comma_list, workspaces
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_workspace_flags(parser)
-    add_flag(parser, "--tools", "list these actions as tools of their own", metavar="A,B")
+    flag = partial(add_flag, parser)
+    flag("--tools", "list these actions as tools of their own", type=comma_list, default=[], metavar="A,B")
+    flag("--transport", "stdio (default) or http", type=_transport, default="stdio")
+    flag("--host", "HTTP: the address to bind (default 127.0.0.1)", default="127.0.0.1")
+    flag("--port", "HTTP: default 3000; 0 picks one", type=int, default=3000)
+    flag("--auth-token", "HTTP: the secret that clients send; default: a new one", "AUTH_TOKEN", metavar="SECRET")
+    flag("--unsafe-disable-auth", "HTTP: ask for no secret", action="store_true")
+    parser.add_argument(
+        "--disable-auth",
+        dest="unsafe_disable_auth",
+        action="store_true",
+        help=argparse.SUPPRESS,
+        default=argparse.SUPPRESS,
+    )
+    flag(
+        "--enable-token-passthrough",
+        "HTTP: let each client send its own token as Notion-Token",
+        "ENABLE_TOKEN_PASSTHROUGH",
+        action="store_true",
+    )
+    flag("--allowed-hosts", "HTTP: host names besides localhost", type=comma_list, default=[], metavar="A,B")
+    flag("--allowed-origins", "HTTP: web origins besides localhost", type=comma_list, default=[], metavar="A,B")
+    flag("--max-tokens", "HTTP: passed-through tokens kept at once (default 100)", type=int, default=100, metavar="N")
+
+
+def _transport(name: str) -> str:
+    if name not in ("stdio", "http"):
+        raise argparse.ArgumentTypeError("must be stdio or http")
+    return name
 
 
 def run(args: argparse.Namespace) -> int:
     import anyio
 
-    from notion_tasks_mcp.server.stdio import serve_stdio
-
-    tools = [name.strip() for name in (args.tools or "").split(",") if name.strip()]
     with workspaces(args) as workspace_for:
-        anyio.run(serve_stdio, workspace_for(None), tools)
+        if args.transport == "http":
+            from notion_tasks_mcp.cli.serve_http import serve_http
+
+            anyio.run(serve_http, args, workspace_for)
+        else:
+            from notion_tasks_mcp.server.stdio import serve_stdio
+
+            anyio.run(serve_stdio, workspace_for(None), args.tools)
     return 0

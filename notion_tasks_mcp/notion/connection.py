@@ -1,6 +1,7 @@
 """One token's HTTP connection: a single try at a single request."""
 
 import logging
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -61,7 +62,7 @@ class Connection:
         try:
             reply = await self._sdk.request(path, method, params or None, body, form, auth=self._token)
         except HTTPResponseError as error:
-            return Failure.from_reply(error.status, error.headers, error.body.replace(self._token, "[token]"))
+            return Failure.from_reply(error.status, error.headers, self._redacted(error.body))
         except (httpx.ConnectError, httpx.UnsupportedProtocol):
             return Failure(0, message=f"cannot connect to {self._base.host}", never_sent=True)
         except RequestTimeoutError:
@@ -91,6 +92,9 @@ class Connection:
         except httpx.HTTPError as error:
             return Failure(0, message=type(error).__name__)
         return bytes(content), reply.headers.get("content-type", "").split(";")[0]
+
+    def _redacted(self, text: str) -> str:
+        return re.sub(rf"(?<![\w-]){re.escape(self._token)}(?![\w-])", "[token]", text)
 
     async def _note_time(self, reply: httpx.Response) -> None:
         with suppress(KeyError, ValueError):

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import anyio
+import anyio.lowlevel
 
 from notion_tasks_mcp.clock import Clock
 from notion_tasks_mcp.document.richtext import Json
@@ -59,8 +60,9 @@ class Door:
 class Api:
     """One call's way through the door. Paths are relative to /v1 and hold only ids that were parsed."""
 
-    def __init__(self, door: Door, activity: Activity) -> None:
+    def __init__(self, door: Door, activity: Activity, censor: Callable[[Json], Awaitable[None]] | None = None) -> None:
         self._door = door
+        self._censor = censor
         self._in_flight = anyio.Semaphore(REQUESTS_IN_FLIGHT)
         self.activity = activity
         self.clock = door.clock
@@ -87,18 +89,28 @@ class Api:
                 await self._take_turn(path)
                 return await self._door.connection.send(method, path, body, query, form)
 
-        return await self._retrying(attempt, lambda failure: failure.is_passing, of_write=False)
+        reply = await self._retrying(attempt, lambda failure: failure.is_passing, of_write=False)
+        if self._censor:
+            await self._censor(reply)
+        return reply
 
     async def write(
-        self, method: str, path: str, body: Json | None = None, *, before_send: Callable[[], None] = lambda: None
+        self,
+        method: str,
+        path: str,
+        body: Json | None = None,
+        query: Mapping[str, Any] | None = None,
+        *,
+        before_send: Callable[[], None] = lambda: None,
     ) -> Json:
         """A change, sent once. Raises `UnknownOutcome` unless Notion clearly took or refused it."""
 
         async def attempt() -> Json | Failure:
+            await anyio.lowlevel.checkpoint()  # the one place where a run of writes can be stopped
             await self._take_turn(path)
             before_send()
             with anyio.CancelScope(shield=True):  # a write under way is seen to its end, so that it can be recorded
-                outcome = await self._door.connection.send(method, path, body, None, None)
+                outcome = await self._door.connection.send(method, path, body, query, None)
             return outcome  # noqa: RET504  mypy takes the scope for one that may swallow the return
 
         return await self._retrying(attempt, lambda failure: failure.never_sent and failure.is_passing, of_write=True)

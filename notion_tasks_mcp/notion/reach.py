@@ -6,9 +6,9 @@ from functools import partial
 from typing import TypeVar
 
 from notion_tasks_mcp.document.blocks import Block
-from notion_tasks_mcp.document.richtext import RichText
+from notion_tasks_mcp.document.richtext import Json, RichText, plain, text_from_api
 from notion_tasks_mcp.errors import NotAllowed
-from notion_tasks_mcp.ids import compact
+from notion_tasks_mcp.ids import compact, url_of
 from notion_tasks_mcp.notion.concurrency import each
 from notion_tasks_mcp.notion.objects import Item, Objects
 
@@ -69,6 +69,22 @@ class Reach:
             block.map_texts(partial(_hide, hidden))
             if block.is_mirror and not await self.holds_id("block", block.props["synced_from"]):
                 block.unread, block.unreadable = False, True
+        await each(self._retitle, [block for block in blocks if block.type == "child_page"])
+
+    async def _retitle(self, subpage: Block) -> None:
+        """A subpage's block has its title as a bare string, in which a mention cannot be told from text."""
+        if page := await self._objects.page(str(subpage.id)):
+            subpage.props["title"] = plain(await self.concealed(page.rich_title))
+
+    async def conceal_titles(self, reply: Json) -> None:
+        """Hide the same in the title of every page and database in one of Notion's replies."""
+        for raw in reply.get("results") or [reply]:
+            values = (raw.get("properties") or {}).values() if raw.get("object") == "page" else [raw]
+            for title in (value["title"] for value in values if isinstance(value.get("title"), list)):
+                for item in (item for item in title if "mention" in item):
+                    if await self.outside_mentions([text_from_api([item])]):
+                        item["plain_text"] = HIDDEN_TITLE
+                        raw["url"] = url_of(raw["id"])  # Notion's own spells the title out
 
 
 def outside(item_id: str) -> NotAllowed:

@@ -1,6 +1,7 @@
 """Everything that one call reads Notion through."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from notion_tasks_mcp.notion.activity import Activity
@@ -32,12 +33,18 @@ class Session:
         self.settings = shared.settings
         self.api = Api(shared.door, activity)
         self.objects = Objects(self.api)
-        self.reach = Reach(self.objects, self._find_root if shared.settings.root else None)
+        self.reach = Reach(self.objects, None)
+        if shared.settings.root:
+            # The checks themselves see titles as they are, through the first door and cache.
+            self.reach = Reach(self.objects, partial(_find_root, shared, self.api, self.objects))
+            self.api = Api(shared.door, activity, self.reach.conceal_titles)
+            self.objects = Objects(self.api)
         self.names = Names(self.api, self.objects, self.reach, shared.recent)
         self.trees = Trees(self.api, self.reach)
 
-    async def _find_root(self) -> str:
-        if self.shared.root_id is None:
-            unconfined = Names(self.api, self.objects, Reach(self.objects, None), self.shared.recent)
-            self.shared.root_id = (await unconfined.page(str(self.settings.root))).id
-        return self.shared.root_id
+
+async def _find_root(shared: Shared, api: Api, objects: Objects) -> str:
+    if shared.root_id is None:
+        unconfined = Names(api, objects, Reach(objects, None), shared.recent)
+        shared.root_id = (await unconfined.page(str(shared.settings.root))).id
+    return shared.root_id

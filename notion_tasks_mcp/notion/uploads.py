@@ -60,12 +60,15 @@ class Uploads:
     async def hosted(self, url: str | None, holder: str, file_path: str | None = None) -> str:
         """`holder` is the API path of the block or page that has the file, which gives a new link if this one fails."""
         file_path = file_path or (url and urlsplit(url).path)
-        try:
-            content, content_type = await self._download(url)
-        except CannotUpload:
+
+        async def fresh_link() -> str | None:
             links = hosted_links(await self._api.get(holder))
-            url = next((link for link in links if file_path in (None, urlsplit(link).path)), None)
-            content, content_type = await self._download(url)
+            return next((link for link in links if file_path in (None, urlsplit(link).path)), None)
+
+        try:
+            content, content_type = await self._download(url := url or await fresh_link())
+        except CannotUpload:
+            content, content_type = await self._download(url := await fresh_link())
         assert url
         origin = {"holder": holder, "file": urlsplit(url).path}
         return await self._upload(file_name(url), content, content_type, origin)

@@ -20,6 +20,15 @@ RequestContext = ServerRequestContext[Any, Any]
 Route = Callable[[RequestContext], AbstractAsyncContextManager[tuple[Toolbox, Caller]]]
 
 
+class _ToolsOnly(Server[Any]):
+    """Some clients ask for resources and prompts regardless, and get empty lists. Neither is advertised, because
+    other clients would then spend context on tools for reading them.
+    """
+
+    def get_capabilities(self, *args: Any, **kwargs: Any) -> types.ServerCapabilities:
+        return super().get_capabilities(*args, **kwargs).model_copy(update={"resources": None, "prompts": None})
+
+
 def create_server(workspace: Workspace, *, tools: Sequence[str] | None = None) -> Server[Any]:
     """An MCP server for any transport. The caller keeps the workspace, and closes it."""
     toolbox = Toolbox(workspace, tools)
@@ -51,7 +60,21 @@ def build_server(listed: Toolbox, route: Route) -> Server[Any]:
             reply = ToolReply(str(error), is_error=True)
         return types.CallToolResult(content=[types.TextContent(type="text", text=reply.text)], is_error=reply.is_error)
 
-    return Server(NAME, version=__version__, lifespan=connection, on_list_tools=list_tools, on_call_tool=call_tool)
+    async def no_resources(ctx: RequestContext, params: object) -> types.ListResourcesResult:
+        return types.ListResourcesResult(resources=[])
+
+    async def no_prompts(ctx: RequestContext, params: object) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=[])
+
+    return _ToolsOnly(
+        NAME,
+        version=__version__,
+        lifespan=connection,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        on_list_resources=no_resources,
+        on_list_prompts=no_prompts,
+    )
 
 
 def _annotations(writes: bool) -> types.ToolAnnotations:

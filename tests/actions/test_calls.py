@@ -168,9 +168,9 @@ async def test_a_dry_run_writes_nothing(notion, emulator, home):
 
 async def test_every_describe_is_short_and_its_example_is_valid(connect):
     notion = connect(allow_api=True)
-    for action in notion.catalog.actions:
+    for action in notion._catalog.actions:
         text = notion.describe(action.name)
         assert count_tokens(text) < 400, action.name
-        notion.catalog.read_call(action.name, json.loads(text.rpartition("Example: ")[2]))
+        notion._catalog.read_call(action.name, json.loads(text.rpartition("Example: ")[2]))
     for topic in ("markdown", "sql", None):
         assert count_tokens(notion.describe(topic)) < 700

@@ -6,6 +6,7 @@ import pytest
 
 from notion_tasks_mcp.document.blocks import walk
 from notion_tasks_mcp.document.identity import name_of
+from tests.pages import block as make_block
 from tests.pages import tree, writes
 
 pytestmark = pytest.mark.anyio
@@ -50,6 +51,11 @@ def load(emulator, home, blocks):
         item[item["type"]] = {"id": stand_ins[item["type"]]}
     for link in found_in(blocks, lambda v: v.get("type") == "link_to_page"):
         link["link_to_page"] = {"type": "page_id", "page_id": home}
+    inside = {raw["id"] for raw in found_in(blocks, lambda v: v.get("object") == "block")}
+    for mirror in found_in(blocks, lambda v: (v.get("synced_from") or {}).get("block_id") not in (None, *inside)):
+        [mirror["synced_from"]["block_id"]] = emulator.add_blocks(
+            home, [make_block("synced_block", children=["Shared"])]
+        )
     return emulator.add_page(home, "Recorded", blocks)
 
 

@@ -58,3 +58,54 @@ def test_describe_makes_no_request(emulator, capsys):
     assert main(["describe", "mergePages"]) == 0
     assert capsys.readouterr().out.startswith("mergePages(pages, parent?, title?, into?, trashSources?, dryRun?)")
     assert emulator.log == []
+
+
+def test_a_shell_undoes_the_tokens_latest_write(emulator):
+    page = add_page(emulator, "Home", "Hello")
+    assert main(["call", "editPage", '{"page": "Home", "op": "append", "markdown": "More"}']) == 0
+    assert main(["call", "undo"]) == 0
+    assert body(emulator, page) == "Hello"
+
+
+def test_a_terminal_gets_a_progress_bar(emulator, monkeypatch, capsys):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    monkeypatch.setattr("notion_tasks_mcp.changes.jobs.PROGRESS_INTERVAL_SECONDS", 0)
+    params = {"parent": add_page(emulator, "Home"), "title": "T", "table": "a\n1\n2\n3"}
+    assert main(["call", "importTable", json.dumps(params)]) == 0
+    assert "#" * 24 in capsys.readouterr().err
+
+
+def test_a_reply_prints_in_any_locale(emulator, monkeypatch):
+    add_page(emulator, "Home", "Café 🌱")
+    monkeypatch.setattr("sys.stdout", stdout := io.TextIOWrapper(io.BytesIO(), encoding="ascii", write_through=True))
+    assert main(["call", "getPage", '{"page": "Home"}']) == 0
+    assert "Café 🌱" in stdout.buffer.getvalue().decode()
+
+
+def test_doctor_explains_the_usual_first_failures(emulator, monkeypatch, capsys):
+    def doctor():
+        return main(["doctor"]), capsys.readouterr().out
+
+    status, report = doctor()
+    assert (status, "Nothing is shared" in report) == (1, True)
+    add_page(emulator, "Home")
+    before = emulator.snapshot()
+    status, report = doctor()
+    assert (status, "warn" in report, '"Home"' in report, emulator.snapshot()) == (0, False, True, before)
+    for capability in (
+        "insert_content",
+        "update_content",
+        "read_comments",
+        "insert_comments",
+        "list_users",
+        "read_content",
+    ):
+        emulator.missing_capabilities = {capability}
+        status, report = doctor()
+        assert (status, report.count("is missing")) == (capability == "read_content", 1)
+        assert f"to {capability.replace('_', ' ')} is missing" in report
+    emulator.revoke("ntn_test")
+    status, report = doctor()
+    assert (status, "Replace NOTION_TOKEN" in report, "ntn_test" in report) == (1, True, False)
+    monkeypatch.delenv("NOTION_TOKEN")
+    assert "No Notion token" in doctor()[1]

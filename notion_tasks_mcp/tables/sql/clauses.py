@@ -38,7 +38,7 @@ def order_by(sort: Any, schema: Schema) -> str | None:
         name, direction = (
             next(iter(given.items())) if name is None and len(given) == 1 else (name, given.get("direction"))
         )
-        if name is None or set(given) - {"property", "timestamp", "column", "direction", name}:
+        if not isinstance(name, str) or set(given) - {"property", "timestamp", "column", "direction", name}:
             raise InvalidInput('sort takes a column and a direction, such as "Due desc".')
         keys.append(f"{name} {direction or 'asc'}")
     return ", ".join(_sort_key(key.strip(), schema) for key in keys) or None

@@ -1,0 +1,103 @@
+"""One small workspace, and a call of every write action on it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from notion_tasks_mcp.emulator import Emulator
+
+Json = dict[str, Any]
+
+FILE_NAME, FILE_CONTENT = "note.txt", b"Water the mint"
+DEEP = "- one\n  - two\n    - three\n      - four"
+REWRITE = f"Opening words, changed\n\n## Plan\n\n{DEEP}\n\n> Quoted\n\n## Risks\n\nFrost"
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    action: str
+    params: Json
+    after: "Scenario | None" = None
+    """A call that comes first, with no fault."""
+    undoable: bool = True
+
+
+def _block(kind: str, text: str, *children: Any) -> Json:
+    return {"type": kind, kind: {"rich_text": text}, "children": list(children)}
+
+
+def build(emulator: Emulator) -> str:
+    """Returns the top page."""
+    home = emulator.add_page(None, "Home", ["Welcome"])
+    image = {
+        "type": "image",
+        "image": {"type": "file_upload", "file_upload": {"id": emulator.add_file("a.png", b"px")}},
+    }
+    plan = [_block("heading_2", "Plan"), _block("to_do", "Dig", _block("toggle", "How", "Deep")), image]
+    doc = emulator.add_page(home, "Doc", ["Opening words", *plan, _block("heading_2", "Risks"), "Frost", "Slugs"])
+    notes = emulator.add_page(
+        home, "Notes", [_block("heading_1", "May"), "Sown", _block("heading_1", "June"), "Weeded"]
+    )
+    emulator.add_page(notes, "Appendix", ["Tables"])
+    emulator.add_page(home, "Archive")
+    emulator.request("PATCH", f"pages/{emulator.add_page(home, 'Old')}", {"in_trash": True})
+    emulator.add_comment(doc, "Looks good")
+    seeds = emulator.add_database(
+        home, "Seeds", {"Name": "title", "Days": "number", "Kind": {"select": ["Herb", "Root"]}}
+    )
+    rows = [{"Name": name, "Days": 10 * n, "Kind": "Herb"} for n, name in enumerate(["Dill", "Mint", "Sage", "Beet"])]
+    emulator.add_rows(seeds.data_source_id, rows)
+    return home
+
+
+def _call(action: str, name: str = "", *, after: Scenario | None = None, **params: Any) -> Scenario:
+    return Scenario(name or action, action, params, after)
+
+
+_REWRITE = _call("editPage", "rewrite", page="Doc", edits=[{"op": "replace", "markdown": REWRITE}], title="Guide")
+_STEPS = [
+    {"action": "createPage", "params": {"parent": "Home", "title": "Box", "markdown": "Lid"}},
+    {"action": "movePages", "params": {"pages": ["Notes"], "parent": "$1"}},
+    {"action": "editPage", "params": {"page": "Doc", "edits": [{"op": "delete", "block": "Frost"}]}},
+]
+
+SCENARIOS = (
+    _call("createPage", parent="Home", title="New", markdown=f"Top\n\n{DEEP}\n\n" + "Same\n\n" * 101),
+    _REWRITE,
+    _call("editPage", "append a twin", page="Doc", edits=[{"op": "append", "markdown": "Slugs"}]),
+    _call("editPage", "move", page="Doc", edits=[{"op": "move", "section": "Plan", "toPage": "Archive"}]),
+    _call("copyAndModify", page="Notes", parent="Home", title="Notes", edits=[{"op": "append", "markdown": "End"}]),
+    _call("copyAndModify", "copy a database", page="Seeds", parent="Archive", title="Spare seeds"),
+    _call("mergePages", pages=["Doc", "Notes"], parent="Archive", title="All", trashSources=True),
+    _call("splitPage", page="Notes"),
+    _call("movePages", pages=["Doc", "Seeds", "Dill"], parent="Archive"),
+    _call("setProperties", database="Seeds", where="Days > 0", values={"Kind": "Root", "Days": 5}),
+    _call("trashPages", database="Seeds", where="Days < 20"),
+    _call("restorePages", pages=["Old"]),
+    _call("importTable", parent="Home", title="Beds", table="Bed,Size\nNorth,4\nSouth,6\nSouth,6"),
+    _call(
+        "addRows",
+        database="Seeds",
+        rows=[{"Name": "Kale", "Days": 1}] * 2 + [{"Name": "Dill", "Days": 0, "Kind": "Herb"}],
+    ),
+    _call("addRows", "upsert", database="Seeds", key="Name", rows=[{"Name": "Dill", "Days": 3}, {"Name": "Kale"}]),
+    _call(
+        "createDatabase",
+        parent="Home",
+        title="Beds",
+        properties={"Sun": ["Full", "Shade"], "Seeds": {"type": "relation", "database": "Seeds"}},
+        views=[{"name": "By sun", "type": "board", "groupBy": "Sun"}],
+    ),
+    _call(
+        "updateDatabase",
+        database="Seeds",
+        properties={"Kind": {"options": ["Leaf"]}, "Days": None, "Sown": "date"},
+        views=[{"name": "Herbs", "type": "table", "where": "Kind = 'Herb'"}],
+        dropData=True,
+    ),
+    _call("addComment", page="Doc", text="Looks good to me"),
+    _call("uploadFile", file=FILE_NAME, page="Doc"),
+    _call("batch", steps=_STEPS),
+    _call("undo", after=_REWRITE),
+    Scenario("export", "export", {"page": "Doc", "path": "out", "overwrite": True}, undoable=False),
+)

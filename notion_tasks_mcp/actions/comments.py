@@ -1,0 +1,172 @@
+"""Comments, and the people who write them."""
+
+from typing import Any, Self
+
+from pydantic import model_validator
+
+from notion_tasks_mcp.actions.context import Context
+from notion_tasks_mcp.actions.declaration import LongRead, Write, action, arg
+from notion_tasks_mcp.actions.paging import page_of_lines
+from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.changes.steps import Create
+from notion_tasks_mcp.document.blocks import SUBPAGES, Block, short_ref, walk
+from notion_tasks_mcp.document.fitting import fitted_field
+from notion_tasks_mcp.document.richtext import Json, fold, plain, text_from_api, text_to_api
+from notion_tasks_mcp.drafting.content import looked_up
+from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.editing.places import chosen, find_blocks, places
+from notion_tasks_mcp.errors import Ambiguous, NotFound, counted, listing, shorten
+from notion_tasks_mcp.ids import compact, parse_id, placeholder
+from notion_tasks_mcp.markdown import parse_inline
+from notion_tasks_mcp.notion.objects import Page
+from notion_tasks_mcp.notion.people import People, email_of
+from notion_tasks_mcp.notion.threads import Thread, threads_on
+from notion_tasks_mcp.result import Result
+
+# Notion lists comments one block at a time, so a whole minute's requests go on a page of this size.
+BLOCKS_CHECKED_UNASKED = 150
+
+
+class GetComments(LongRead):
+    page: str = arg(also=("id", "url", "title"))
+    inline: bool | None = arg(
+        f"comments on blocks too, at a request a block; default: up to {BLOCKS_CHECKED_UNASKED} blocks",
+        default=None,
+        also=("includeInline", "blocks"),
+    )
+
+
+@action(example={"page": "Launch plan"}, listed="getComments(page)", also=("listComments", "readComments"))
+async def get_comments(ctx: Context, args: GetComments) -> Result:
+    """Read a page's open comment threads, each with the text that it is on."""
+    page = await ctx.names.page(args.page)
+    blocks = [] if args.inline is False else await _commentable(ctx, page)
+    checked = blocks if args.inline else blocks[:BLOCKS_CHECKED_UNASKED]
+    threads = await threads_on(ctx, page, checked)
+    authors = await People(ctx).names_of(c["created_by"]["id"] for thread in threads for c in thread.comments)
+    records = [await _record(ctx, thread, authors) for thread in threads]
+    lines = []
+    for thread, record in zip(threads, records, strict=True):
+        anchor = f'"{shorten(record["anchor"], 80)}"' if thread.block else "the page"
+        lines.append(f"Thread {short_ref(thread.id)} on {anchor}")
+        lines += (f"- {c['author']}, {c['time'][:10]}: {c['text']}".replace("\n", "\n  ") for c in record["comments"])
+    if len(checked) < len(blocks):
+        lines.append(f"{counted(len(blocks) - len(checked), 'later block')} went unchecked; inline:true checks all.")
+    none = "No open comments" + " on the page itself" * (args.inline is False) + "."
+    return Result(page_of_lines(lines if threads else [none, *lines], args), {"threads": records})
+
+
+async def _commentable(ctx: Context, page: Page) -> list[Block]:
+    blocks = walk(await ctx.trees.whole(page.id), mirrors=False)
+    return [block for block in blocks if block.type not in (*SUBPAGES, "column_list", "column")]
+
+
+async def _record(ctx: Context, thread: Thread, authors: dict[str, str]) -> dict[str, Any]:
+    comments = [
+        {
+            "author": (raw.get("display_name") or {}).get("resolved_name") or authors[raw["created_by"]["id"]],
+            "time": raw["created_time"],
+            "text": plain(await ctx.reach.concealed(text_from_api(raw["rich_text"])))
+            + f" ({counted(len(raw.get('attachments') or ()), 'attachment')})" * bool(raw.get("attachments")),
+        }
+        for raw in thread.comments
+    ]
+    anchor = thread.block and (thread.block.words or thread.block.type)
+    return {"id": thread.id, "block": thread.block and thread.block.id, "anchor": anchor, "comments": comments}
+
+
+class AddComment(Write):
+    page: str = arg(also=("id", "url"))
+    text: str = arg("inline markdown", min_length=1, also=("comment", "markdown", "content", "body", "message"))
+    block: str | None = arg("start a thread on this block: first words or id", default=None, also=("on", "anchor"))
+    thread: str | None = arg(
+        "reply in this thread: its id from getComments, or words from it", default=None, also=("discussion", "replyTo")
+    )
+
+    @model_validator(mode="after")
+    def _has_words(self) -> Self:
+        if not self.text.strip():
+            raise ValueError("text is empty")
+        return self
+
+
+@action(
+    example={"page": "Launch plan", "text": "<mention>@Ada</mention> is this still true?", "block": "We ship in May"},
+    listed="addComment(page,text)",
+    also=("createComment", "comment", "replyToComment"),
+)
+async def add_comment(ctx: Context, args: AddComment) -> Plan:
+    """Comment on a page or a block, or reply in a thread."""
+    draft = Draft(ctx, dry_run=args.dry_run)
+    page = await ctx.names.page(args.page)
+    text = fitted_field(await looked_up(draft, parse_inline(args.text.strip())), draft.notes)
+    block = None
+    if args.block:
+        found = find_blocks(list(places(await ctx.trees.whole(page.id))), args.block)
+        block = chosen(found, args.block, every=False, notes=draft.notes)[0].block
+    thread = await _thread(ctx, page, block, args.thread) if args.thread else None
+    block = thread.block if thread else block
+    place: Json = {"parent": {"block_id": block.id} if block else {"page_id": page.id}}
+    step = Create(
+        kind="comment",
+        id=placeholder(),
+        title=shorten(plain(text)),
+        body=({"discussion_id": thread.id} if thread else place) | {"rich_text": text_to_api(text)},
+        thread_on=block.id if block else page.id,
+        lookalikes=[comment["id"] for comment in thread.comments] if thread else [],
+    )
+    draft.plan.steps.append(step)
+    where = f'"{shorten(block.words or block.type, 40)}" in {page.label}' if block else page.label
+    draft.plan.say("add", f"a {'reply in the thread' if thread else 'comment'} on {where}.")
+    draft.plan.data["comment"] = step.id
+    return draft.plan
+
+
+async def _thread(ctx: Context, page: Page, block: Block | None, name: str) -> Thread:
+    def matching(threads: list[Thread]) -> list[Thread]:
+        named = [t for t in threads if parse_id(name) == t.id or name.strip() == short_ref(t.id)]
+        return named or [thread for thread in threads if fold(name) in fold(thread.words)]
+
+    threads = await threads_on(ctx, page, [block] if block else [])
+    if block:
+        threads = [thread for thread in threads if thread.block]
+    elif not any(name.strip() in (short_ref(t.id), t.id, compact(t.id)) for t in threads):
+        threads = await threads_on(ctx, page, await _commentable(ctx, page))
+    if len(found := matching(threads)) == 1:
+        return found[0]
+    known = listing((f'{short_ref(t.id)} "{shorten(t.words, 40)}"' for t in found or threads), 6, "; ")
+    if found:
+        raise Ambiguous(f'{len(found)} threads match "{shorten(name)}". Name one by its id: {known}')
+    raise NotFound(f'No open thread "{shorten(name)}" on {page.label}.' + f" Threads: {known}" * bool(threads))
+
+
+class GetUsers(LongRead):
+    query: str = arg("part of a name or e-mail, an id, or me", default="", also=("name", "email", "user", "id"))
+
+
+@action(example={"query": "ada"}, also=("listUsers", "getUser", "getPeople", "getSelf", "whoami"))
+async def get_users(ctx: Context, args: GetUsers) -> Result:
+    """List the workspace's people, and this connection's bot."""
+    people = People(ctx)
+    bot = await people.bot()
+    if user_id := parse_id(args.query):
+        users = [await ctx.api.get(f"users/{user_id}")]
+    elif fold(args.query) == "me":
+        users = [bot, *filter(None, [((bot.get("bot") or {}).get("owner") or {}).get("user")])]
+    else:
+        everyone = {user["id"]: user for user in [*await people.everyone(), bot] if user}
+        users = [u for u in everyone.values() if fold(args.query) in fold(f"{u.get('name') or ''} {email_of(u)}")]
+    records = [
+        {"id": user["id"], "name": user.get("name") or "Unnamed", "email": email_of(user), "type": user.get("type")}
+        for user in users
+    ]
+    lines = [
+        " ".join(filter(None, ["-", r["name"], r["email"], _role(r, bot), compact(r["id"])])) for r in records
+    ] or [f'Nobody matches "{shorten(args.query)}".']
+    if not user_id and fold(args.query) != "me" and not people.can_list:
+        lines.append("This token may not list users, so people are missing. They can still be named in values.")
+    return Result(page_of_lines(lines, args), {"users": records})
+
+
+def _role(record: Json, bot: Json) -> str:
+    return "(this connection)" if record["id"] == bot.get("id") else "(bot)" * (record["type"] == "bot")

@@ -1,0 +1,113 @@
+"""A page's files."""
+
+import mimetypes
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from notion_tasks_mcp.actions.context import Context
+from notion_tasks_mcp.actions.declaration import LongRead, Write, action, arg
+from notion_tasks_mcp.actions.paging import page_of_lines
+from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.document.blocks import MEDIA, Block, walk
+from notion_tasks_mcp.document.fitting import MAX_FILE_NAME, MAX_ITEMS
+from notion_tasks_mcp.document.richtext import Json, fold, is_writable_link
+from notion_tasks_mcp.document.wire import hosted_url, upload_to_api
+from notion_tasks_mcp.drafting.content import looked_up
+from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.drafting.properties import update_page
+from notion_tasks_mcp.errors import InvalidInput, listing
+from notion_tasks_mcp.markdown import parse_inline
+from notion_tasks_mcp.notion.objects import Page
+from notion_tasks_mcp.notion.uploads import file_name
+from notion_tasks_mcp.notion.values import stored_values
+from notion_tasks_mcp.result import Result
+
+
+class GetFiles(LongRead):
+    page: str = arg(also=("id", "url", "title"))
+
+
+@action(example={"page": "Launch plan"}, also=("listFiles", "getImages", "getAttachments"))
+async def get_files(ctx: Context, args: GetFiles) -> Result:
+    """List a page's files and images, with fresh links. Links to uploads last an hour."""
+    page = await ctx.names.page(args.page)
+    files = [*_attached(page), *_in_body(await ctx.trees.whole(page.id))]
+    lines = [f"- {file['name']} ({file['place']}): {file['url']}" for file in files]
+    return Result(page_of_lines(lines, args, "file") or f"{page.label} has no files.", {"files": files})
+
+
+def _attached(page: Page) -> Iterator[Json]:
+    holders = [(field, page.raw.get(field) or {}) for field in ("icon", "cover")]
+    holders += [(name, entry) for name, value in page.properties.items() for entry in value.get("files", ())]
+    for place, holder in holders:
+        if url := hosted_url(holder) or (holder.get("external") or {}).get("url"):
+            yield {"name": holder.get("name") or file_name(url), "place": place, "url": url}
+
+
+def _in_body(blocks: list[Block]) -> Iterator[Json]:
+    for block in walk(blocks):
+        if url := block.file_url or (block.props.get("url") if block.type in MEDIA else None):
+            yield {
+                "name": block.props.get("name") or file_name(url),
+                "place": block.type,
+                "url": url,
+                "block": block.id,
+            }
+
+
+class UploadFile(Write):
+    file: str = arg("a path under --files; a URL is linked, not copied", also=("path", "filePath", "url"))
+    page: str = arg(also=("parent", "row", "to"))
+    property: str | None = arg("add it to this files property, or make it the icon or cover", default=None)
+    caption: str = arg(default="")
+
+
+@action(example={"file": "q3/chart.png", "page": "Q3 report"}, also=("attachFile", "addFile", "uploadImage"))
+async def upload_file(ctx: Context, args: UploadFile) -> Plan:
+    """Add a file to the end of a page, or to a row's files property."""
+    draft = Draft(ctx, dry_run=args.dry_run)
+    page = await ctx.names.page(args.page)
+    is_url = args.file.lower().startswith("http") and is_writable_link(args.file)
+    name = file_name(args.file) if is_url else PurePosixPath(args.file.replace("\\", "/")).name
+    if args.property is None:
+        await _add_block(draft, page, args, name, is_url)
+    elif args.caption:
+        raise InvalidInput("Only a file in the page's body has a caption.")
+    elif column := _files_property(page, args.property):
+        await _add_to_property(draft, page, column, args.file, name, is_url)
+    else:
+        field = fold(args.property)
+        await update_page(draft, page, {}, {field: await draft.picture(field, args.file)})
+    place = f"{args.property} of {page.label}" if args.property else page.label
+    draft.plan.say("link" if is_url else "upload", f'"{name}" to {place}.')
+    return draft.finished()
+
+
+async def _add_block(draft: Draft, page: Page, args: UploadFile, name: str, is_url: bool) -> None:
+    family, _, subtype = (mimetypes.guess_type(name)[0] or "").partition("/")
+    kind = family if family in MEDIA else "pdf" if subtype == "pdf" else "file"
+    caption = await looked_up(draft, parse_inline(args.caption))
+    existing = await draft.session.trees.top_level(page.id)
+    props = {"url": args.file} if is_url else {"upload": await draft.uploads.local(args.file)}
+    block = Block(kind, props=props | ({"name": name} if kind == "file" else {}), caption=caption)
+    draft.writer.insert(page.id, [*existing, block], existing)
+    draft.plan.touches.add(page.id)
+
+
+def _files_property(page: Page, wanted: str) -> str | None:
+    """None for the icon or the cover."""
+    names = [name for name, value in page.properties.items() if value["type"] == "files"]
+    found = next((name for name in names if fold(name) == fold(wanted)), None)
+    if found is None and fold(wanted) not in ("icon", "cover"):
+        raise InvalidInput(f'{page.label} has no files property "{wanted}". Use: {listing([*names, "icon", "cover"])}.')
+    return found
+
+
+async def _add_to_property(draft: Draft, page: Page, column: str, file: str, name: str, is_url: bool) -> None:
+    held = (await stored_values(draft.session, page, [column]))[column]["files"]
+    if len(held) >= MAX_ITEMS:
+        raise InvalidInput(f"{column} holds {len(held)} files, and Notion takes at most {MAX_ITEMS} in one write.")
+    entry = (
+        {"type": "external", "external": {"url": file}} if is_url else upload_to_api(await draft.uploads.local(file))
+    )
+    await update_page(draft, page, {column: {"files": [*held, {"name": name[-MAX_FILE_NAME:], **entry}]}})

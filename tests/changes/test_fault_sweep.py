@@ -1,0 +1,30 @@
+"""A seeded sample of the sweep that `python -m benchmarks.fault_sweep` runs in full."""
+
+import random
+
+import pytest
+
+from benchmarks.fault_scenarios import SCENARIOS
+from benchmarks.fault_sweep import OUTAGE, Trial, check, play, trials
+from notion_tasks_mcp import Workspace
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda scenario: scenario.name)
+async def test_a_fault_anywhere_loses_nothing(scenario):
+    clean = await play(Trial(scenario), "resume")
+    assert clean.how == "completed"
+    assert (clean.final_as_undone != clean.original) == scenario.undoable
+    rng, every = random.Random(scenario.name), list(trials(scenario, clean))
+    on_writes = [trial for trial in every if clean.writes[trial.nth - 1]] or every
+    outages = [trial for trial in on_writes if trial.times == OUTAGE]
+    endings = {
+        await check(trial, clean) for trial in [*rng.sample(on_writes, 4), *rng.sample(outages, 2), rng.choice(every)]
+    }
+    assert "completed" in endings
+
+
+def test_every_write_action_is_swept():
+    writes = {action.name for action in Workspace()._catalog.actions if action.writes}
+    assert writes - {scenario.action for scenario in SCENARIOS} == {"resume"}  # the remedy in every scenario

@@ -1,0 +1,15 @@
+import random
+
+import pytest
+
+from benchmarks.fault_sweep import Trial, play
+from benchmarks.kills import KILLED, kill_and_mend
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.mark.parametrize("remedy", ["resume", "undo"])
+@pytest.mark.parametrize("scenario", KILLED, ids=lambda scenario: scenario.name)
+async def test_a_killed_write_is_mended_after_a_restart(scenario, remedy):
+    clean = await play(Trial(scenario), "resume")
+    assert await kill_and_mend(scenario, clean, random.Random(remedy), remedy) in ("stopped", "done", "not begun")
