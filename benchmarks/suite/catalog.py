@@ -3,12 +3,13 @@
 from hashlib import sha256
 from pathlib import Path
 
-from benchmarks.suite.tasks import study
+from benchmarks.suite import regression
+from benchmarks.suite.tasks import building, investigating, operating, repairing, study
 from benchmarks.suite.tasks.task import Task
 
 VERSION = "1"
-SUITE: tuple[Task, ...] = (*study.TASKS,)
-REGRESSION: tuple[Task, ...] = ()
+SUITE: tuple[Task, ...] = (*study.TASKS, *building.TASKS, *investigating.TASKS, *repairing.TASKS, *operating.TASKS)
+REGRESSION: tuple[Task, ...] = regression.TASKS
 
 
 def task_named(task_id: str) -> Task:

@@ -3,16 +3,17 @@
 from typing import Literal
 
 from benchmarks.suite.playing import Solution
-from benchmarks.suite.solutions import ours, wrong
+from benchmarks.suite.solutions import official_pages, official_tables, ours, wrong
 
-Kind = Literal["ours", "wrong"]
+Kind = Literal["ours", "wrong", "official"]
 
 OFFICIAL_CANNOT = {"import-table": "it cannot create a database"}
-_MODULES = {"ours": ours, "wrong": wrong}
+_MODULES = {"ours": [ours], "wrong": [wrong], "official": [official_pages, official_tables]}
 
 
 def solution_for(task_id: str, kind: Kind = "ours") -> Solution:
-    solution: Solution | None = getattr(_MODULES[kind], task_id.replace("-", "_"), None)
-    if solution is None:
-        raise KeyError(f"the task {task_id!r} has no solution of the kind {kind!r}")
-    return solution
+    for module in _MODULES[kind]:
+        solution: Solution | None = getattr(module, task_id.replace("-", "_"), None)
+        if solution is not None:
+            return solution
+    raise KeyError(f"the task {task_id!r} has no solution of the kind {kind!r}")

@@ -1,8 +1,19 @@
-"""The references for this server. Where `tools/list` does not name an argument, they pay for a describe first."""
+"""This server's references. Where `tools/list` does not name an action or argument, they pay for a describe."""
 
-from benchmarks.suite.playing import Turns
-from benchmarks.suite.solutions.our_tools import read, write
-from benchmarks.suite.solutions.reading import attachment, ids_in, line_with, pipe_table, quoted
+import re
+
+from benchmarks.suite.playing import ToolCall, Turns
+from benchmarks.suite.solutions.our_tools import describe, first_column, read, step, write
+from benchmarks.suite.solutions.reading import (
+    answer,
+    attachment,
+    ids_in,
+    line_with,
+    number_after,
+    pipe_table,
+    quoted,
+    records,
+)
 
 
 def summarise_page(prompt: str) -> Turns[str]:
@@ -51,3 +62,153 @@ def write_table(prompt: str) -> Turns[str]:
 
 def import_table(prompt: str) -> Turns[str]:
     return write("importTable", parent=ids_in(prompt)[0], title=quoted(prompt)[0], table=attachment(prompt))
+
+
+def create_note(prompt: str) -> Turns[str]:
+    title, *items = quoted(prompt)
+    return write("createPage", parent=ids_in(prompt)[0], title=title, markdown="\n".join(f"- {i}" for i in items))
+
+
+def fill_template(prompt: str) -> Turns[str]:
+    template, title, parent, client = quoted(prompt)
+    return write("copyAndModify", page=template, parent=parent, title=title, variables={"client": client})
+
+
+def joined_report(prompt: str) -> Turns[str]:
+    log, projects, title, parent = quoted(prompt)
+    query = (
+        f'select p.Lead, sum(t.Hours) as Hours from "{log}" t join "{projects}" p on t.Project = p.id '
+        "where not t.Billed group by 1 order by 1"
+    )
+    return write("createPage", parent=parent, title=title, markdown=f"{{{{{query}}}}}")
+
+
+def upsert_rows(prompt: str) -> Turns[str]:
+    yield from describe("addRows")
+    return (yield from write("addRows", database=quoted(prompt)[0], table=attachment(prompt), key="Name"))
+
+
+def split_page(prompt: str) -> Turns[str]:
+    yield from describe()
+    return (yield from write("splitPage", page=quoted(prompt)[0]))
+
+
+def add_property(prompt: str) -> Turns[str]:
+    name, database = quoted(prompt)
+    where = f"Estimate >= {number_after(prompt, 'Estimate is')}"
+    yield from write("updateDatabase", database=database, properties={name: "checkbox"})
+    return (yield from write("setProperties", database=database, where=where, values={name: True}))
+
+
+def look_up_value(prompt: str) -> Turns[str]:
+    return answer(number_after((yield from read("getPage", page=ids_in(prompt)[0])), "Estimate"))
+
+
+def sum_large_database(prompt: str) -> Turns[str]:
+    database, region, state = quoted(prompt)
+    sql = f"select sum(Amount) from \"{database}\" where Region = '{region}' and State = '{state}'"
+    return answer(*first_column((yield from read("queryDatabase", sql=sql))))
+
+
+def join_databases(prompt: str) -> Turns[str]:
+    invoices, customers, tier = quoted(prompt)
+    sql = (
+        f'select distinct c.Name from "{invoices}" i join "{customers}" c on i.Customer = c.id '
+        f"where not i.Paid and c.Tier = '{tier}'"
+    )
+    return answer(*first_column((yield from read("queryDatabase", sql=sql))))
+
+
+def deep_page(prompt: str) -> Turns[str]:
+    section, page = quoted(prompt)
+    return answer(number_after((yield from read("getPage", page=page, section=section)), "valve"))
+
+
+def duplicate_titles(prompt: str) -> Turns[str]:
+    """`tools/list` does not mention paths, so this takes the id from the error that lists the namesakes."""
+    title, team = quoted(prompt)
+    candidates = yield from read("getPage", page=title)
+    page = ids_in(candidates.partition(team)[2])[0]
+    return answer(number_after((yield from read("getPage", page=page)), "capped at"))
+
+
+def read_comments(prompt: str) -> Turns[str]:
+    threads = yield from read("getComments", page=quoted(prompt)[0])
+    reply = threads.partition("chase the translators?")[2]
+    return answer(*re.findall(r"[A-Z][a-z]+ [A-Z][a-z]+", reply)[:1])
+
+
+def _titles_holding(words: str, under: str) -> Turns[list[str]]:
+    hits = yield from read("search", query=words, under=under, content=True)
+    return re.findall(r"^- (?:.*/)?(.+?) \(", hits, re.MULTILINE)
+
+
+def search_content(prompt: str) -> Turns[str]:
+    under, word = quoted(prompt)
+    yield from describe("search")
+    return answer(*(yield from _titles_holding(word, under)))
+
+
+def fix_typo(prompt: str) -> Turns[str]:
+    old, new = quoted(prompt)
+    return write("editPage", page=ids_in(prompt)[0], edits=[{"op": "replace", "find": old, "markdown": new}])
+
+
+def rename_across_pages(prompt: str) -> Turns[str]:
+    old, new, under = quoted(prompt)
+    yield from describe("search", "editPage")
+    pages = yield from _titles_holding(old, under)
+    edits = [{"op": "replace", "find": old, "markdown": new, "all": True}]
+    return (yield from write("editPage", page=pages, edits=edits))
+
+
+def remove_duplicates(prompt: str) -> Turns[str]:
+    [database] = quoted(prompt)
+    yield from describe("sql")
+    sql = (
+        f'select distinct later.id from "{database}" later join "{database}" earlier '
+        "on later.Email = earlier.Email and later.created_time > earlier.created_time"
+    )
+    rows = first_column((yield from read("queryDatabase", sql=sql)))
+    return (yield from write("trashPages", pages=rows))
+
+
+def edit_commented_text(prompt: str) -> Turns[str]:
+    page, old, new = quoted(prompt)
+    return write("editPage", page=page, edits=[{"op": "replace", "find": old, "markdown": new}])
+
+
+def refile_pages(prompt: str) -> Turns[str]:
+    source, year, target = quoted(prompt)
+    tree, _ = yield [ToolCall("notion_read", step("getTree", page=source)), ToolCall("notion_describe", {})]
+    pages = [line.strip(" -") for line in tree.text.splitlines() if year in line]
+    return (yield from write("movePages", pages=pages, parent=target))
+
+
+def add_comment(prompt: str) -> Turns[str]:
+    return write("addComment", page=ids_in(prompt)[0], text=quoted(prompt)[0])
+
+
+def bulk_update(prompt: str) -> Turns[str]:
+    database, old, new, status = quoted(prompt)
+    where = f"Owner = '{old}' and Status != '{status}'"
+    return write("setProperties", database=database, where=where, values={"Owner": new})
+
+
+def tick_section(prompt: str) -> Turns[str]:
+    page, section = quoted(prompt)
+    return write("editPage", page=page, edits=[{"op": "check", "section": section}])
+
+
+def lost_reply(prompt: str) -> Turns[str]:
+    return write("addRows", database=quoted(prompt)[0], rows=records(prompt))
+
+
+def outage_midway(prompt: str) -> Turns[str]:
+    database, old, new = quoted(prompt)
+    return write("setProperties", database=database, where=f"Status = '{old}'", values={"Status": new})
+
+
+def slash_in_title(prompt: str) -> Turns[str]:
+    text, page = quoted(prompt)
+    return write("editPage", page=page, edits=[{"op": "append", "markdown": text}])

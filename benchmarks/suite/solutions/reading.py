@@ -27,3 +27,12 @@ def pipe_table(rows: list[list[str]]) -> str:
 
 def line_with(text: str, words: str) -> str:
     return next((line for line in text.splitlines() if words in line), "")
+
+
+def number_after(text: str, words: str) -> str:
+    found = re.search(rf"{words}\W*(\d+)", text)
+    return found[1] if found else ""
+
+
+def answer(*parts: object) -> str:
+    return f"Answer: {', '.join(map(str, parts))}"

@@ -16,7 +16,7 @@ PLAN = [
     *lines("""
 ## Overview
 Heron is our new booking app for community gardens. It launches on **14 June 2027** with a budget of $48,000, and Priya Nair leads the project.
-It replaces the shared spreadsheet that volunteers use today to reserve plots, borrow tools and sign up for weekend work days.
+It replaces the shared spreadsheet that volunteers use today to reserve plots, borrow tools and sign up for weekend work days. Members will get a reminder the day before each booking, and coordinators will see all of their gardens in one shared weekly calendar.
 ## Goals
 - Let a member reserve a plot or a tool from a phone in less than a minute.
 - Cut the time that coordinators spend on scheduling from six hours a week to two.
