@@ -98,6 +98,7 @@ def _reviews(history: History) -> Table:
 def _notes(history: History) -> list[str]:
     notes = [
         "Trials ran on the emulator. The official server is the open-source one, not the hosted one.",
+        "In the charts, blue is this server and orange the official one.",
         "Figures are means for a trial. (2 of 3) marks a mean over only the trials that reported the figure.",
         "A flagged or timed-out trial counts as a failure. Intervals are Wilson's, and treat trials as independent.",
     ]
