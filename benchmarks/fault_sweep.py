@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import anyio
 
@@ -22,6 +22,7 @@ from notion_tasks_mcp import NotionTasksError, PartialChange
 from notion_tasks_mcp.emulator import Emulator, Fault, VirtualClock
 
 KINDS: tuple[Any, ...] = (409, 429, 500, 502, 503, 504, 529, "html403", "drop")
+WHENS: tuple[Literal["before", "after"], ...] = ("before", "after")
 # More failures in a row than the product retries, so that it has to stop and give an account.
 OUTAGE = 12
 
@@ -31,7 +32,7 @@ class Trial:
     scenario: Scenario
     nth: int = 0
     kind: Any = None
-    when: str = "before"
+    when: Literal["before", "after"] = "before"
     times: int = 1
 
     def __str__(self) -> str:
@@ -98,7 +99,7 @@ async def check(trial: Trial, clean: Ending) -> str:
 
 def trials(scenario: Scenario, clean: Ending) -> Iterator[Trial]:
     for nth, is_write in enumerate(clean.writes, 1):
-        for when in ("before", "after") if is_write else ("before",):
+        for when in WHENS if is_write else WHENS[:1]:
             yield from (Trial(scenario, nth, kind, when) for kind in KINDS)
             yield Trial(scenario, nth, "drop", when, OUTAGE)
 

@@ -16,6 +16,7 @@ COMMANDS = {
     "demo": "watch a real MCP client run the three headline actions on a sample workspace",
     "footprint": "count the tokens that a server's tool list costs",
     "doctor": "check the token, what it can see and what it may do",
+    "live-check": "try the main actions on a scratch page of a real workspace, and clean up",
     "emulator": "serve a local Notion on loopback",
 }
 INTERRUPTED = 130
@@ -25,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     _survive_any_locale()
     words = list(sys.argv[1:] if argv is None else argv)
     name = _take_command(words)
-    command = import_module(f"{__package__}.{name or 'serve'}")
+    command = import_module(f"{__package__}.{(name or 'serve').replace('-', '_')}")
     parser = _parser(name)
     command.add_arguments(parser)
     args = parser.parse_args(words)
@@ -62,7 +63,7 @@ def _parser(name: str | None) -> argparse.ArgumentParser:
         prog="notion-tasks-mcp",
         usage="%(prog)s [COMMAND] [options]",
         description="A task-level MCP server for Notion. The token comes from NOTION_TOKEN.\n\ncommands:\n"
-        + "\n".join(f"  {command:<11}{about}" for command, about in COMMANDS.items()),
+        + "\n".join(f"  {command:<12}{about}" for command, about in COMMANDS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")

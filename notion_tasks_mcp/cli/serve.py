@@ -1,6 +1,9 @@
 """`notion-tasks-mcp serve`."""
 
 import argparse
+import gc
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 
 from notion_tasks_mcp.cli.options import add_flag, add_workspace_flags, comma_list, workspaces
@@ -39,16 +42,30 @@ def _transport(name: str) -> str:
     return name
 
 
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """What the imports make lives as long as the process, so searching it for garbage only delays the first reply."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def run(args: argparse.Namespace) -> int:
-    import anyio
+    with ExitStack() as stack:
+        with _no_collection():
+            import anyio
 
-    with workspaces(args) as workspace_for:
-        if args.transport == "http":
-            from notion_tasks_mcp.cli.serve_http import serve_http
+            workspace_for = stack.enter_context(workspaces(args))
+            if args.transport == "http":
+                from notion_tasks_mcp.cli.serve_http import serve_http
 
-            anyio.run(serve_http, args, workspace_for)
-        else:
-            from notion_tasks_mcp.server.stdio import serve_stdio
+                serve = partial(serve_http, args, workspace_for)
+            else:
+                from notion_tasks_mcp.server.stdio import serve_stdio
 
-            anyio.run(serve_stdio, workspace_for(None), args.tools)
+                serve = partial(serve_stdio, workspace_for(None), args.tools)
+        anyio.run(serve)
     return 0

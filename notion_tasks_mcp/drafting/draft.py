@@ -1,11 +1,11 @@
 """A plan in the making."""
 
 import re
-import unicodedata
 
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.steps import Move
 from notion_tasks_mcp.changes.writing import Writer, page_parent, source_parent
+from notion_tasks_mcp.document.emoji import is_emoji
 from notion_tasks_mcp.document.richtext import Json, is_writable_link
 from notion_tasks_mcp.document.wire import upload_to_api
 from notion_tasks_mcp.errors import InvalidInput, shorten
@@ -14,16 +14,6 @@ from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.notion.uploads import Uploads
 
 _IMAGE_FILE = re.compile(r"\.(png|jpe?g|gif|svg|webp|ico|heic|tiff?|bmp|avif)$", re.IGNORECASE)
-_SYMBOL = "[\xa9\xae\u203c-\u2bff\u3030\u303d\u3297\u3299\U0001f000-\U0001faff][\ufe0f\U0001f3fb-\U0001f3ff]{0,2}"
-_EMOJI = re.compile(
-    f"[#*0-9]\ufe0f?\u20e3|[\U0001f1e6-\U0001f1ff]{{2}}|{_SYMBOL}(\u200d{_SYMBOL}){{0,4}}[\U000e0020-\U000e007f]{{0,8}}"
-)
-
-
-def _is_emoji(text: str) -> bool:
-    """One emoji. Arrows and operators lie among them in Unicode, and Notion refuses those."""
-    is_other_sign = len(text) == 1 and text < "\U0001f000" and unicodedata.category(text) != "So"
-    return _EMOJI.fullmatch(text) is not None and not is_other_sign
 
 
 def parent_json(parent: Page | Source) -> Json:
@@ -48,7 +38,7 @@ class Draft:
             return None
         if given.lower().startswith("http") and is_writable_link(given):
             return {"type": "external", "external": {"url": given}}
-        if field == "icon" and _is_emoji(given):
+        if field == "icon" and is_emoji(given):
             return {"type": "emoji", "emoji": given}
         if _IMAGE_FILE.search(given):
             return upload_to_api(await self.uploads.local(given))

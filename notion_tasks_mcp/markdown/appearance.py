@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from notion_tasks_mcp.document.emoji import is_emoji
 from notion_tasks_mcp.document.richtext import COLORS, Json, is_writable_link
 from notion_tasks_mcp.ids import compact, parse_id
 from notion_tasks_mcp.markdown.parsed import Warnings
@@ -58,7 +59,7 @@ def read_icon(written: str, warnings: Warnings) -> Json | None:
         return {"type": "icon", "icon": dict(zip(("name", "color"), rest.split(":"), strict=False))}
     if is_writable_link(written) or written.startswith(("/", "data:")):  # Notion itself holds the last two
         return {"type": "external", "external": {"url": written}}
-    if not written.isascii() and not re.search("[A-Za-z]", written):
+    if is_emoji(written.strip()):
         return {"type": "emoji", "emoji": written.strip()}
     if named := alert_props(written.strip(":")):
         return dict(named["icon"])
