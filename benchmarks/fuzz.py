@@ -27,7 +27,8 @@ HEX = "1a2b3c4d5e6f8a7b9c0d1e2f3a4b5c6d"
 MARKDOWN = (
     REWRITE,
     '<callout icon="💡" color="red_bg">a **b** $x$\n\n- [ ] c\n</callout>\n\n|a|b|\n|-|-|\n|1|`2|3`|',
-    '<columns><column ratio="30">\n\n![c](https://example.com/a.png)\n</column><column><toggle>t\n\nu</toggle></column></columns>',
+    '<columns><column ratio="30">\n\n![c](https://example.com/a.png)\n</column>'
+    "<column><toggle>t\n\nu</toggle></column></columns>",
     '---\ntitle: x\n---\n{{select Name from Seeds}}\n\n<mention>Doc</mention> <date start="2027-03-04"/> [l](https://a.b/c)',
     "> [!NOTE]\n> q\n\n```py\nx\n```\n\n<details><summary>s</summary>d</details>\n\n<tabs><tab>l\n\nb</tab></tabs>\n\n$$\ny\n$$",
 )
@@ -43,8 +44,8 @@ TABLES = (
     '[{"Name": "a", "Days": 1e3, "Ok": true}, {"Name": null, "Tags": ["x"]}]',
 )
 SQL = (
-    "select Kind, count(*), sum(Days) from Seeds where Name like 'd%' or Days in (1, 2) group by 1 order by 2 desc limit 3",
-    "with s as (select * from \"Seeds\") select a.Name from s a join Seeds b on a.Days < b.Days where a.Kind contains 'Herb'",
+    "select Kind, sum(Days) from Seeds where Name like 'd%' or Days in (1, 2) group by 1 order by 2 desc limit 3",
+    "with s as (select * from \"Seeds\") select * from s join Seeds b on s.Days < b.Days where s.Kind contains 'Herb'",
     "select date('now', '-7 days'), case when Days is null then 'x' else cast(Days as text) end from Seeds",
 )
 PIECES = (

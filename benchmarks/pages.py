@@ -74,12 +74,26 @@ async def measure(case: Case) -> tuple[int, int, float]:
     return len(emulator.log) - writes, writes, emulator.clock.time() - started
 
 
+async def bulk_update_rate(rows: int = 1000) -> float:
+    """Row updates a minute, with Notion's rate limit on."""
+    emulator = Emulator(VirtualClock(), rate_limit=180, latency=LATENCY)
+    source = emulator.add_database(None, "Rows", {"Name": "title", "Done": "checkbox"}).data_source_id
+    emulator.add_rows(source, [{"Name": str(n)} for n in range(rows)])
+    started = emulator.clock.time()
+    async with workspace_on(emulator) as notion:
+        await notion.run("setProperties", {"database": source, "where": "1=1", "values": {"Done": True}})
+    saved = [entry.path for entry in emulator.log if entry.is_write and entry.status == 200]
+    assert len(saved) == len(set(saved)) == rows
+    return rows / (emulator.clock.time() - started) * 60
+
+
 async def main() -> None:
     print("| Work | Reads (least) | Writes (least) | Speed against one request at a time |\n| --- | --- | --- | --- |")
     for case in CASES:
         reads, writes, seconds = await measure(case)
         speed = (reads + writes) * LATENCY / seconds
         print(f"| {case.name} | {reads} ({case.least_reads}) | {writes} ({case.least_writes}) | {speed:.1f}× |")
+    print(f"\n1,000 row updates under a limit of 180 a minute: {await bulk_update_rate():.0f} a minute")
 
 
 if __name__ == "__main__":

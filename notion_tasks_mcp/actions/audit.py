@@ -15,11 +15,9 @@ from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import counted, shorten
 from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.notion.concurrency import each
-from notion_tasks_mcp.notion.hierarchy import Node, descend, top_level
+from notion_tasks_mcp.notion.hierarchy import MAX_DEPTH, MAX_PAGES_READ, Node, descend, top_level
 from notion_tasks_mcp.result import Result
 
-MAX_PAGES_READ = 500
-MAX_DEPTH = 50
 LARGEST_SHOWN = 5
 
 Check = Literal["duplicate", "empty", "stale", "orphan", "size"]

@@ -47,9 +47,7 @@ class Write(Arguments):
     dry_run: bool = arg("preview only", default=False, also=("preview",))
 
 
-Reply = Result
-
-Handler = Callable[["Context", Any], Awaitable["Reply | Plan"]]
+Handler = Callable[["Context", Any], Awaitable["Result | Plan"]]
 
 
 @dataclass(frozen=True)
@@ -79,7 +77,7 @@ def action(
 ) -> Callable[[Handler], Action]:
     """Declare `async def some_name(ctx: Context, args: SomeArguments)` as the action `someName`.
 
-    A read returns a `Reply`. A write reads, validates and returns a `Plan`, which the executor applies.
+    A read returns a `Result`. A write reads, validates and returns a `Plan`, which the executor applies.
     """
 
     def declare(handler: Handler) -> Action:

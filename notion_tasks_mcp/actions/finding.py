@@ -15,13 +15,11 @@ from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.notion import names
 from notion_tasks_mcp.notion.concurrency import each
 from notion_tasks_mcp.notion.failures import SHARING_HINT
-from notion_tasks_mcp.notion.hierarchy import Node, descend, top_level
+from notion_tasks_mcp.notion.hierarchy import MAX_DEPTH, MAX_PAGES_READ, Node, descend, top_level
 from notion_tasks_mcp.notion.objects import Item, Page, Source
 from notion_tasks_mcp.result import Result
 
 SEARCH_PAGES = 10
-MAX_PAGES_READ = 500
-MAX_DEPTH = 50
 EXCERPT_CHARS = 50
 
 Hit = dict[str, Any]

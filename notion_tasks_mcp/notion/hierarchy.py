@@ -12,6 +12,8 @@ from notion_tasks_mcp.notion.rows import select_rows
 from notion_tasks_mcp.notion.session import Session
 
 TOP_SEARCH_PAGES = 10
+MAX_DEPTH = 50
+MAX_PAGES_READ = 500
 
 
 @dataclass

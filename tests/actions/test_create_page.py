@@ -146,3 +146,11 @@ async def test_long_markdown_is_written_whole_and_counted_at_every_depth(notion,
     result = await notion.run("createPage", {"parent": add_page(emulator, "Top"), "title": "T", "markdown": markdown})
     assert body(emulator, result.data["id"]) == markdown
     assert ": 140 blocks." in result.text
+
+
+@pytest.mark.parametrize(
+    ("icon", "kept"), [("👩🏽‍🌾", True), ("🇳🇴", True), ("💡💡", False), ("→", False), ("語", False)]
+)
+async def test_a_callouts_icon_is_one_emoji_or_is_named(create, emulator, icon, kept):
+    page, receipt = await create(markdown=f'<callout icon="{icon}">Note</callout>')
+    assert (tree(emulator, page)[0].props.get("icon", {}).get("emoji") == icon, icon in receipt) == (kept, not kept)
