@@ -22,7 +22,7 @@ def records(prompt: str) -> list[dict[str, str]]:
 
 
 def pipe_table(rows: list[list[str]]) -> str:
-    return "\n".join(f"|{'|'.join(row)}|" for row in [rows[0], ["---"] * len(rows[0]), *rows[1:]])
+    return "\n".join("|".join(row) for row in [rows[0], ["-"] * len(rows[0]), *rows[1:]])
 
 
 def line_with(text: str, words: str) -> str:

@@ -77,5 +77,5 @@ def as_csv(rows: Sequence[Json]) -> str:
 
 
 def as_table(rows: Sequence[Json]) -> list[str]:
-    cells = [rows[0].keys(), *(row.values() for row in rows)]
+    cells = [list(rows[0]), *(list(row.values()) for row in rows)]
     return ["<table with header>", *("  " + " | ".join(map(str, line)) for line in cells)]

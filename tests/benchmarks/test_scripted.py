@@ -1,0 +1,103 @@
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+from benchmarks.scripted import running
+from benchmarks.scripted.__main__ import DOCUMENT, RESULTS, save
+from benchmarks.scripted.comparison import Comparison, Row, Side
+from benchmarks.scripted.costs import Cost, Exchange, cost_of, total
+from benchmarks.scripted.report import summary
+from benchmarks.scripted.servers import Ours
+from benchmarks.scripted.timing import ideal_seconds
+from benchmarks.suite import SUITE, VERSION, digest, solution_for, task_named
+from notion_tasks_mcp.emulator import LogEntry
+
+pytestmark = pytest.mark.anyio
+
+
+def requests(count, path="/v1/pages"):
+    return [LogEntry("POST", path, {}, None, "token", 0, is_write=False)] * count
+
+
+def one_call(reply, schemas):
+    return cost_of([[Exchange(20, reply)]], prompt=40, schemas=schemas, requests=2, seconds=0.6)
+
+
+def test_every_turn_pays_for_all_that_came_before():
+    turns = [[Exchange(10, 100), Exchange(20, 200)], [Exchange(5, 50)]]
+    cost = cost_of(turns, prompt=7, schemas=1000, requests=4, seconds=0.9)
+    history = 7 + 337 + 392
+    assert cost == Cost(3, 3, 35, 350, 4, 0.9, history, history + 3000, history + 63_000)
+
+
+@pytest.mark.parametrize(
+    ("turns", "seconds"),
+    [
+        ([requests(50)], 0.3),
+        ([requests(1), requests(1)], 0.6),
+        ([requests(4, "/v1/data_sources/x/query")], 1.3),
+        ([requests(100), requests(81)], 60.3),
+    ],
+)
+def test_ideal_time_waits_only_for_turns_and_limits(turns, seconds):
+    assert ideal_seconds(turns) == pytest.approx(seconds)
+
+
+async def test_the_study_stays_within_its_budgets():
+    cost = total([(await running.run(task, Ours())).cost for task in SUITE if task.stage == "study"])
+    assert cost.calls <= 11
+    assert cost.reply_tokens <= 1000
+    assert cost.api_requests <= 85
+
+
+async def test_our_time_is_the_simulated_latency():
+    cost = (await running.run(task_named("add-comment"), Ours())).cost
+    assert (cost.turns, cost.calls, cost.api_requests, cost.seconds) == (2, 1, 2, 0.6)
+
+
+async def test_a_failed_solution_is_never_costed(monkeypatch):
+    monkeypatch.setattr(running, "solution_for", lambda task_id, kind: solution_for(task_id, "wrong"))
+    with pytest.raises(running.ReferenceFailed, match=r"create-note on .*Shopping"):
+        await running.run(task_named("create-note"), Ours())
+
+
+def test_what_one_server_cannot_do_counts_for_our_budgets_but_for_no_ratio(tmp_path):
+    rows = [
+        Row("shared", "study", one_call(100, 400), one_call(300, 9800), None),
+        Row("ours-alone", "study", one_call(950, 400), None, "it has no such tool"),
+    ]
+    save(Comparison(Side("ours 1", 400), Side("theirs <2>", 9800), rows), tmp_path)
+
+    saved = json.loads((tmp_path / "scripted.json").read_text(encoding="utf-8"))
+    assert saved["totals"]["all"]["ratios"] == {
+        "input_with_schemas": 20,
+        "input_without_schemas": 2,
+        "input_with_host_prompt": 1.46,
+    }
+    targets = [(target["measured"], target["is_met"]) for target in saved["targets"]]
+    assert targets == [(2, True), (1050, False), (4, True), (20, False), (2, False)]
+    report = (tmp_path / "scripted.md").read_text(encoding="utf-8")
+    assert "| ours-alone | 2 / cannot |" in report
+    assert "| Reply tokens | at most 1,000 | 1,050 | **no** |" in report
+    picture = ElementTree.parse(tmp_path / "scripted.svg")
+    ours, official = (int(picture.find(f"*[@class='{side}']").get("width")) for side in ("ours", "official"))
+    assert ours == round(official / 20)
+
+
+def test_the_published_files_agree_with_each_other_and_with_the_suite(tmp_path):
+    saved = json.loads((RESULTS / "scripted.json").read_text(encoding="utf-8"))
+    assert saved["suite"] == {"version": VERSION, "digest": digest()}
+    assert [row["task"] for row in saved["tasks"]] == [task.id for task in SUITE]
+    rows = [
+        Row(**row | {side: row[side] and Cost(**row[side]) for side in ("ours", "official")}) for row in saved["tasks"]
+    ]
+    comparison = Comparison(Side(**saved["servers"]["ours"]), Side(**saved["servers"]["official"]), rows)
+
+    save(comparison, tmp_path)
+
+    for path in tmp_path.iterdir():
+        assert path.read_text(encoding="utf-8") == (RESULTS / path.name).read_text(encoding="utf-8")
+    document = DOCUMENT.read_text(encoding="utf-8")
+    assert summary(comparison) in document
+    assert [task.id for task in SUITE if f"`{task.id}`" not in document] == []
