@@ -20,7 +20,7 @@ REPLY_SECONDS = 40
 
 _INTRODUCTIONS = {
     READ: "Read Notion as markdown. Name things by title, URL or id.",
-    WRITE: "Change Notion. No need to read first: a wrong name changes nothing and lists the right ones. "
+    WRITE: "Change Notion. No read needed first: wrong names change nothing and list the right ones. "
     "dryRun:true previews.",
 }
 _DESCRIBE = (

@@ -61,7 +61,7 @@ class EditPage(Write):
 @action(
     example={"page": "Launch plan", "edits": [{"op": "replace", "section": "Risks", "markdown": "- None"}]},
     listed="editPage(page,edits:[{op:append|prepend|before|after|replace|delete|move|check,section|block|find?,"
-    "markdown,all?}]) section: under a heading; block: its first words",
+    "markdown,all?}]) section: under heading; block: first words",
     also=("updatePage", "modifyPage", "renamePage"),
 )
 async def edit_page(ctx: Context, args: EditPage) -> Plan:
