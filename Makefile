@@ -3,7 +3,7 @@ BIN := .venv/bin
 UV := .tools/bin/uv
 READY := .venv/.ready
 
-.PHONY: demo test lint lock interop
+.PHONY: demo test lint lock reference interop benchmark
 
 demo: $(READY)
 	@$(BIN)/notion-tasks-mcp demo
@@ -15,11 +15,18 @@ interop: $(READY)
 	cd tests/interop && npm ci --ignore-scripts --no-audit --no-fund
 	$(BIN)/pytest -q -m node
 
+benchmark: $(READY)
+	cd tests/interop && npm ci --ignore-scripts --no-audit --no-fund
+	$(BIN)/python -m benchmarks.scripted
+
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: $(READY)
+	PYTHONUTF8=1 $(BIN)/python -m notion_tasks_mcp.actions.reference > docs/actions.md
 
 lock: $(UV)
 	$(UV) lock
