@@ -14,6 +14,7 @@ from notion_tasks_mcp.errors import InvalidInput, counted, listing
 from notion_tasks_mcp.notion.folder import Folder
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.notion.rows import read_table, run_sql
+from notion_tasks_mcp.notion.schemas import schema_of
 from notion_tasks_mcp.result import Result
 
 _SUFFIXES = {"markdown": ".md", "csv": ".csv", "tsv": ".tsv", "json": ".json"}
@@ -25,6 +26,8 @@ class Export(Write):
     page: str | None = arg(default=None)
     database: str | None = arg("a view's URL gives its rows", default=None, also=("dataSource", "db", "table"))
     where: str | dict[str, Any] | None = arg("which rows of database", default=None, also=("filter",))
+    columns: list[str] = arg("default all", default=[], also=("properties", "fields"))
+    sort: str | dict[str, Any] | list[Any] | None = arg('as "Due desc"', default=None, also=("orderBy",))
     sql: str | None = arg(default=None, also=("query",))
     path: str = arg("a file or folder under --files", also=("file", "filePath", "to", "output", "folder", "dir"))
     format: Literal["markdown", "csv", "tsv", "json"] | None = arg(
@@ -45,8 +48,8 @@ class Export(Write):
     def _one_subject(self) -> Self:
         if bool(self.page) == bool(self.database or self.sql):
             raise ValueError("Give one of page, database and sql")
-        if self.where is not None and (self.sql or not self.database):
-            raise ValueError("where goes with database, and not with page or sql")
+        if (self.where is not None or self.columns or self.sort) and (self.sql or not self.database):
+            raise ValueError("where goes with database, as do columns and sort, and not with page or sql")
         return self
 
 
@@ -61,6 +64,7 @@ async def export(ctx: Context, args: Export) -> Result:
     """
     from notion_tasks_mcp.drafting.page_files import PageFiles, Scope, require_whole
     from notion_tasks_mcp.tables.files.writing import table_bytes
+    from notion_tasks_mcp.tables.sql.clauses import order_by
 
     folder = Folder(ctx.settings.files)
     folder.locate(args.path)
@@ -74,9 +78,11 @@ async def export(ctx: Context, args: Export) -> Result:
         check_targets(folder, paths, overwrite=args.overwrite)
         files = {} if args.dry_run else await tree.contents()
     else:
-        rows = (
-            read_table(ctx, subject, args.where) if subject and not args.sql else run_sql(ctx, args.sql or "", subject)
-        )
+        if subject and not args.sql:
+            sort = order_by(args.sort, await schema_of(ctx, subject))
+            rows = read_table(ctx, subject, args.where, columns=args.columns, sort=sort)
+        else:
+            rows = run_sql(ctx, args.sql or "", subject)
         table = require_whole(await rows)
         paths, counts, notes = [path], {"row": len(table.rows)}, table.notes
         files = {path: await run_sync(table_bytes, table, format)}

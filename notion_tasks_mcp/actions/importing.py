@@ -137,7 +137,9 @@ async def add_rows(ctx: Context, args: AddRows) -> Plan:
     elif args.rows == []:
         raise InvalidInput("rows is empty.")
     else:
-        sheet = await _read(ctx, args, args.rows or args.table or "", frozenset(map(folded, source.properties)))
+        known = frozenset(map(folded, source.properties))
+        rows = [_unwrapped(row, known) for row in args.rows] if isinstance(args.rows, list) else args.rows
+        sheet = await _read(ctx, args, rows or args.table or "", known)
     draft, parser = Draft(ctx, dry_run=args.dry_run), _parser(sheet, args)
     outcome = await add_to_database(draft, source, parser, args.key)
     draft.notes += [*parser.notes, *sheet.notes]
@@ -152,6 +154,15 @@ async def add_rows(ctx: Context, args: AddRows) -> Plan:
     draft.plan.data |= {"ids": added, "added": len(added), "updated": len(updated), "unchanged": len(unchanged)}
     draft.plan.data |= {"id": added[0]} if len(added) == 1 else {}
     return draft.finished()
+
+
+def _unwrapped(row: Any, known: frozenset[str]) -> Any:
+    """A row may come as createPage or Notion's API takes it: its values under one key, perhaps beside a title."""
+    for key in ("properties", "values", "fields"):
+        inner = row.get(key) if isinstance(row, dict) and key not in known else None
+        if isinstance(inner, dict) and row.keys().isdisjoint(inner):
+            return {name: value for name, value in row.items() if name != key} | inner
+    return row
 
 
 async def _read(ctx: Context, args: FromTable, given: Any, known: frozenset[str] = frozenset()) -> "Sheet":

@@ -20,6 +20,7 @@ from notion_tasks_mcp.tables.cells import cell_text
 CUT_MARK = "[Cut here:"
 MAX_QUERY_ROWS = 5000
 MAX_CHARS_ON_LOOP = 100_000
+_QUERY_IN_TEXT = re.compile(r".\{\{ ?select\s", re.IGNORECASE)
 _CUT_LINE = re.compile(rf"^{re.escape(CUT_MARK)} .*\bcursor\b", re.MULTILINE)
 
 
@@ -37,6 +38,9 @@ async def read_content(draft: Draft, text: str, *, html: bool = False) -> Parsed
 
 async def run_queries(draft: Draft, blocks: list[Block]) -> None:
     """Replace each `{{select …}}` by its result. The cells are plain text, so nothing in them is expanded."""
+    prose = (span for block in walk(blocks) if block.type != "code" for text in block.texts() for span in text)
+    if any(not span.code and _QUERY_IN_TEXT.search(span.text) for span in prose):
+        draft.notes.append("A {{select …}} inside a sentence stays text. To run it, give it a line of its own.")
     for holder in [Block("page", children=blocks), *walk(blocks)]:
         for index in reversed([i for i, child in enumerate(holder.children) if child.type == "query"]):
             holder.children[index : index + 1] = await _query_result(draft, holder.children[index].props["sql"])

@@ -10,7 +10,7 @@ from notion_tasks_mcp.drafting.properties import restorable_values
 from notion_tasks_mcp.drafting.schemas import Change
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
 from notion_tasks_mcp.notion.objects import Page
-from notion_tasks_mcp.tables.definitions import reverse_name, type_in
+from notion_tasks_mcp.tables.definitions import KNOWN_TYPES, reverse_name, type_in
 from notion_tasks_mcp.tables.schema import LIST_TYPES, OPTION_TYPES, RICH_TEXT_TYPES, Field, folded
 
 MAX_ROWS_KEPT = 200
@@ -68,24 +68,29 @@ async def clearing_steps(draft: Draft, source_id: str, losses: list[Loss], *, dr
     """Steps that empty the rows before the schema changes, so that an undo, which runs backwards, refills them."""
     real = [loss for loss in [await _measured(draft, source_id, loss) for loss in losses] if loss.rows]
     unseen = [loss.what for loss in losses if await _hides_values(draft, loss.field)]
-    if (real or unseen) and not drop_data:
+    unknown = [loss.what for loss in losses if loss.field.type not in KNOWN_TYPES]
+    if (real or unseen or unknown) and not drop_data:
         risks = [f"{loss.what} (values in {loss.extent})" for loss in real]
         risks += (f"{what} (its links lead to a database that is not shared)" for what in unseen)
+        risks += (f"{what} (its values are of a type that cannot be read here)" for what in unknown)
         raise InvalidInput(
             f"Data is at stake in {listing(risks, 6, '; ')}. Nothing was changed. Repeat with dropData: true to go "
             "ahead, or first copy the values to a new property."
         )
     draft.notes += (f"undo cannot bring back the links lost in {what}." for what in unseen)
+    draft.notes += (f"undo cannot bring back the values lost in {what}." for what in unknown)
     steps: dict[str, Update] = {}
     for loss in (loss for loss in real if not loss.keeps_values):
         rows = {*steps, *(row.id for row in loss.rows)}
         if len(rows) > MAX_ROWS_KEPT or not loss.can_be_cleared:
             draft.notes.append(f"undo cannot bring back the values lost in {loss.what} ({loss.extent}).")
             continue
-        draft.plan.say("drop", f"{loss.field.name} values in {loss.extent}.")
+        draft.plan.say("clear", f"{loss.field.name} values in {loss.extent}.")
         for row in loss.rows:
             blank = Update(kind="page", id=row.id, title=row.title, source_id=source_id, body={}, before={})
             await _clear(draft, steps.setdefault(row.id, blank), row, loss)
+    if steps:
+        draft.notes.append("Rows in the trash lose theirs too, and undo cannot bring those back.")
     draft.plan.touches |= steps.keys()
     return list(steps.values())
 

@@ -11,7 +11,7 @@ from anyio.lowlevel import checkpoint
 from notion_tasks_mcp.changes.steps import Create
 from notion_tasks_mcp.changes.writing import NewPage, page_parent, source_parent
 from notion_tasks_mcp.document.fitting import json_size
-from notion_tasks_mcp.document.richtext import Json, rich, text_from_api, text_to_api
+from notion_tasks_mcp.document.richtext import Json, RichText, plain, rich, text_from_api, text_to_api
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.properties import update_page
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, counted, listing, shorten
@@ -44,6 +44,7 @@ class Row:
     values: dict[str, Any]
     """Plain values, by the keys that `ValueWriter` takes."""
     current: Page | None = None
+    new_id: str = field(default_factory=placeholder)
 
 
 @dataclass
@@ -199,19 +200,20 @@ def _narrowing(key: Field, wanted: list[str]) -> str | None:
 
 async def _write(draft: Draft, source: Source, writer: ValueWriter, rows: list[Row]) -> Outcome:
     outcome = Outcome()
-    prepared = await _prepared(writer, rows)
-    for row, properties in zip(rows, prepared, strict=True):
+    for row, properties in zip(rows, await _prepared(writer, rows), strict=True):
         if row.current:
             changed = await update_page(draft, row.current, properties)
             (outcome.updated if changed else outcome.unchanged).append(row.current.id)
-    for row, properties in zip(rows, prepared, strict=True):
-        if not row.current:
-            title = next((text_from_api(value["title"]) for value in properties.values() if "title" in value), ())
-            page = NewPage(title, properties=properties)
+        else:
+            page = NewPage(_title_in(properties), properties=properties, id=row.new_id)
             draft.writer.create_page(page, source_parent(source.id))
             outcome.added.append(page.id)
     draft.notes += writer.notes
     return outcome
+
+
+def _title_in(properties: Json) -> RichText:
+    return next((text_from_api(value["title"]) for value in properties.values() if "title" in value), ())
 
 
 async def _prepared(writer: ValueWriter, rows: list[Row]) -> list[Json]:
@@ -222,6 +224,8 @@ async def _prepared(writer: ValueWriter, rows: list[Row]) -> list[Json]:
         values = {name: value for name, value in row.values.items() if row.current or not is_empty(value)}
         try:
             prepared.append(await writer.prepare(values, row.current))
+            if not row.current:
+                writer.expect(row.new_id, plain(_title_in(prepared[-1])))
             if json_size(prepared[-1]) > MAX_ROW_BYTES:
                 raise InvalidInput("It holds more than the 500 KB of one request. Put long text in the page.")
         except InvalidInput as error:

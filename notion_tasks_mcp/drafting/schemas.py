@@ -19,8 +19,8 @@ from notion_tasks_mcp.tables.definitions import (
 from notion_tasks_mcp.tables.dependencies import Key
 from notion_tasks_mcp.tables.formulas import respelt
 from notion_tasks_mcp.tables.option_lists import merged_options
-from notion_tasks_mcp.tables.property_specs import PropertySpec, spellings
-from notion_tasks_mcp.tables.schema import OPTION_TYPES, Field, Schema, best_name, folded, squashed
+from notion_tasks_mcp.tables.property_specs import PropertySpec
+from notion_tasks_mcp.tables.schema import OPTION_TYPES, Field, Schema, best_name, folded, spellings, squashed
 
 MAX_PROPERTIES = 500
 _SELF = ("self", "this", "itself")

@@ -18,7 +18,7 @@ from notion_tasks_mcp.notion.labels import Labels
 from notion_tasks_mcp.notion.people import is_me
 from notion_tasks_mcp.tables.filters import MAX_CONDITIONS, MAX_NESTING, flattened, nesting
 from notion_tasks_mcp.tables.schema import PERSON_TYPES, Schema, folded
-from notion_tasks_mcp.tables.view_layouts import check_operator, layout_for, read_views, sorts_for
+from notion_tasks_mcp.tables.view_layouts import layout_for, read_views, sorts_for
 from notion_tasks_mcp.tables.view_settings import DEFAULT_VIEW, by_property_id, differing_settings
 
 _LAYOUT_KEYS = {"groupBy", "date", "endDate", "columns", "configuration"}
@@ -139,9 +139,7 @@ class ViewDraft:
             # In a view, "me" is whoever is looking at it.
             operator = "does_not_contain" if "not" in tests[0][0] else "contains"
             return {"property": field.id, field.type: {operator: "me"}}
-        checked = await checked_filter(self._labels, self._schema, node)
-        check_operator(checked)
-        return checked
+        return await checked_filter(self._labels, self._schema, node)
 
 
 def _filter_for(schema: Schema, clause: str) -> Json | None:

@@ -19,6 +19,7 @@ from notion_tasks_mcp.notion.scans import NEWEST_FIRST, OLDEST_FIRST, Ages, Scan
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.notion.views import View, rows_in_view, view_of
 from notion_tasks_mcp.tables.cells import cell_text
+from notion_tasks_mcp.tables.definitions import KNOWN_TYPES
 from notion_tasks_mcp.tables.filters import MAX_NESTING, Clauses, combined, nesting
 from notion_tasks_mcp.tables.schema import TIMESTAMP_TYPES, Field
 from notion_tasks_mcp.tables.sql.demand import Demand, Progress
@@ -137,6 +138,9 @@ class Loader:
             self.item_types[field].update(map(type, as_list(plain)))
         if is_uncomputed(value):
             self.gaps[f"Notion would not compute {field.name} for some rows, which show it as empty"] = None
+        if plain is None and field.type not in KNOWN_TYPES and value.get(field.type):
+            note = f"{field.name} shows as empty: its type, {field.type}, cannot be read here."
+            self.notes += [note] * (note not in self.notes)
         if not isinstance(plain, list):
             return plain
         if len(plain) > 1:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
-from notion_tasks_mcp.errors import NotFound
+from notion_tasks_mcp.errors import Ambiguous, NotFound, shorten
 from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.notion.labels import Labels
 from notion_tasks_mcp.notion.scans import Scan
@@ -23,6 +23,8 @@ class References:
         self._labels = labels
         self._schema = schema
         self._has_searched_rows = False
+        self.planned: dict[str, list[str]] = {}
+        """By folded title, the placeholders of rows that this write adds before the one at hand."""
 
     async def ids(self, field: Field, value: Any, held: list[str]) -> list[str]:
         """Dashed ids. `held` are the compact ones in the row now, which win where a name fits several."""
@@ -49,10 +51,19 @@ class References:
         if field.type == "relation":
             titles = self._labels.titles(str(field.target))
             matches = await titles.matches([*others, *(also or ())], closely=also is None) if others else {}
-            found = {name: await titles.one(name, matches[name]) for name in others}
+            found = {
+                name: self._planned(field, name, matches[name]) or await titles.one(name, matches[name])
+                for name in others
+            }
         else:
             found = {name: await self._person(name, persist=also is None) for name in others}
         return list(dict.fromkeys(str(UUID(key or found[name])) for name, key in zip(names, keys, strict=True)))
+
+    def _planned(self, field: Field, name: str, existing: list[str]) -> str | None:
+        keys = self.planned.get(folded(name), []) if field.target == self._schema.id else []
+        if keys and len(keys) + len(existing) > 1:
+            raise Ambiguous(f'With the new ones, several rows are titled "{shorten(name)}". Use an id.')
+        return next(iter(keys), None)
 
     async def _person(self, name: str, *, persist: bool) -> str:
         try:

@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Sequence
 from datetime import datetime, timedelta
 
 from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.errors import NotAllowed
 from notion_tasks_mcp.notion.door import PAGE_SIZE
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.tables.filters import narrowed
@@ -65,7 +66,7 @@ class Scan:
         paging: dict[str, str] = {}
         while not self.exhausted:
             reply = await self.request(part, sorts, size, **paging)
-            rows = [row for row in reply["results"] if row["object"] == "page" and "properties" in row]
+            rows = await self._whole([row for row in reply["results"] if row["object"] == "page"])
             last, size = rows[-1]["created_time"] if rows else last, PAGE_SIZE
             capped = capped or (reply.get("request_status") or {}).get("type") == "incomplete"
             # If one minute holds more rows than the cap, its rest must be skipped: nothing finer can be asked for.
@@ -80,6 +81,15 @@ class Scan:
             fresh = [row for row in rows if row["id"] not in self._seen]
             self._seen.update(row["id"] for row in fresh)
             yield fresh
+
+    async def _whole(self, rows: list[Json]) -> list[Json]:
+        """A row may come as its id alone. Leaving it out would make a count wrong, or hide data from a check."""
+        for row in rows:
+            if "properties" not in row:
+                row |= await self._api.get(f"pages/{row['id']}")
+            if "properties" not in row:
+                raise NotAllowed('Notion gives rows without their values. The integration needs "Read content".')
+        return rows
 
 
 class Ages:

@@ -18,7 +18,15 @@ from notion_tasks_mcp.tables import inputs
 from notion_tasks_mcp.tables.cells import cell_text
 from notion_tasks_mcp.tables.dates import local_time
 from notion_tasks_mcp.tables.options import Options
-from notion_tasks_mcp.tables.schema import LIST_TYPES, RICH_TEXT_TYPES, STRING_TYPES, WRITABLE_TYPES, Field, Schema
+from notion_tasks_mcp.tables.schema import (
+    LIST_TYPES,
+    RICH_TEXT_TYPES,
+    STRING_TYPES,
+    WRITABLE_TYPES,
+    Field,
+    Schema,
+    folded,
+)
 from notion_tasks_mcp.tables.values import as_list, file_text, ids_in, plain_value, same_value, write_shape
 
 _TITLE_ONLY = Schema("", "A page outside a database", (Field("title", "title", "title"),))
@@ -43,6 +51,10 @@ class ValueWriter:
         """For the receipt."""
         added = [f"New {name} options: {listing(names)}." for name, names in self._options.added.items()]
         return [*added, *([f"Times with no offset were taken as {listing(self._zones)}."] if self._zones else [])]
+
+    def expect(self, row_id: str, title: str) -> None:
+        """Lets the values prepared from now on link to a row that is yet to be created."""
+        self._references.planned.setdefault(folded(title), []).append(row_id)
 
     def property_named(self, key: str) -> str:
         return self._target(key)[0].name

@@ -15,6 +15,7 @@ CREATABLE_TYPES = (
     *("email", "phone_number", "files", "relation", "rollup", "formula", "unique_id", "place"),
     *("created_time", "created_by", "last_edited_time", "last_edited_by"),
 )
+KNOWN_TYPES = (*CREATABLE_TYPES, "verification", "button")
 
 
 def type_in(definition: Mapping[str, Any]) -> str:

@@ -1,5 +1,6 @@
 """A caller's plain values in the shape of a request, for the types that need no lookup."""
 
+import json
 import math
 import re
 from collections.abc import Mapping
@@ -27,6 +28,8 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORE
 _GROUPED_NUMBER = re.compile(r"[+-]?\d{1,3}((,\d{3})+\.\d+|(,\d{3}){2,})", re.ASCII)
 _RANGE_SEPARATOR = re.compile(r"→|->|\.\.|–| - | to |/(?= ?\d{4}-)")
 _SPELT_DAYS = ("%B %d, %Y", "%b %d, %Y", "%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y", "%Y/%m/%d")
+# Not "[2027]", which is likelier a name.
+_JSON_LIST = re.compile(r'\s*\[\s*(["{].*)?\]\s*', re.DOTALL)
 _PLACE = re.compile(r"(?:(.*)\()?(-?\d+(?:\.\d+)?), ?(-?\d+(?:\.\d+)?)\)?", re.DOTALL)
 
 
@@ -56,8 +59,17 @@ _SIBLING_TYPES = {
 }
 
 
+def decoded_list(value: Any) -> Any:
+    """A list that was sent as JSON text; anything else as it is."""
+    if isinstance(value, str) and _JSON_LIST.fullmatch(value):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
+
+
 def items_of(value: Any) -> list[Any]:
-    """A list; or one value, or a cell's text, standing for one."""
+    """A list, perhaps as JSON; or one value, or a cell's text, standing for one."""
+    value = decoded_list(value)
     return split_items(value) if isinstance(value, str) else [item for item in as_list(value) if not is_blank(item)]
 
 

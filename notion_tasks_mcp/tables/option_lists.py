@@ -8,8 +8,8 @@ from notion_tasks_mcp.errors import InvalidInput, listing, shorten
 from notion_tasks_mcp.tables.definitions import MAX_OPTIONS, STATUS_GROUPS
 from notion_tasks_mcp.tables.inputs import MAX_NAME_LENGTH
 from notion_tasks_mcp.tables.options import near_miss
-from notion_tasks_mcp.tables.property_specs import OPTIONS_KEEP_THEIR_NAMES, spellings
-from notion_tasks_mcp.tables.schema import folded, squashed
+from notion_tasks_mcp.tables.property_specs import OPTIONS_KEEP_THEIR_NAMES
+from notion_tasks_mcp.tables.schema import folded, spellings, squashed
 from notion_tasks_mcp.tables.values import as_list
 
 COLORS = ("default", "gray", "brown", "orange", "yellow", "green", "blue", "purple", "pink", "red")

@@ -7,24 +7,18 @@ from typing import Any
 from notion_tasks_mcp.document.richtext import Json, utf16_length
 from notion_tasks_mcp.errors import InvalidInput, did_you_mean, listing, shorten
 from notion_tasks_mcp.tables.definitions import CREATABLE_TYPES
-from notion_tasks_mcp.tables.schema import OPTION_TYPES, squashed
+from notion_tasks_mcp.tables.number_formats import FORMAT_TYPES, number_format
+from notion_tasks_mcp.tables.schema import OPTION_TYPES, spellings, squashed
 from notion_tasks_mcp.tables.values import as_list
 
 MAX_DESCRIPTION = 280
-
-
-def spellings(others: Mapping[str, str]) -> dict[str, str]:
-    """From each word, squashed, to the name that it is listed under."""
-    return {squashed(word): name for name, words in others.items() for word in (name, *words.split())}
-
-
 _TYPES = spellings(
     dict.fromkeys(CREATABLE_TYPES, "")
     | {
-        "rich_text": "text string longtext",
-        "number": "int integer float decimal numeric percent percentage currency dollar euro pound",
+        "rich_text": "text string str longtext",
+        "number": " ".join(("int integer float decimal numeric real", *FORMAT_TYPES)),
         "select": "singleselect enum dropdown",
-        "multi_select": "tags multi multipleselect",
+        "multi_select": "tags list multi multipleselect",
         "date": "datetime",
         "people": "person user users",
         "checkbox": "boolean bool",
@@ -37,10 +31,6 @@ _TYPES = spellings(
         "last_edited_time": "lastedited updatedat editedtime",
     }
 )
-_FORMATS = spellings(
-    {"percent": "percentage", "dollar": "usd dollars currency", "euro": "eur euros", "pound": "gbp", "yen": "jpy"}
-)
-_SIGNS = {"%": "percent", "$": "dollar", "€": "euro", "£": "pound", "¥": "yen"}
 _KEYS = spellings(
     {
         "type": "kind",
@@ -103,7 +93,7 @@ class PropertySpec:
 
 def read_specs(given: Mapping[str, Any] | list[Any]) -> list[PropertySpec]:
     if isinstance(given, Mapping):
-        return [_spec(_name(key), value) for key, value in given.items()]
+        return [read_spec(_name(key), value) for key, value in given.items()]
     return [spec for item in given for spec in _listed(item)]
 
 
@@ -115,7 +105,7 @@ def _listed(item: Any) -> list[PropertySpec]:
     named = next((key for key in item if key in ("name", "Name") and len(item) > 1), None)
     if named is None or not isinstance(item[named], str):
         return read_specs(item)
-    return [_spec(_name(item[named]), {key: value for key, value in item.items() if key != named})]
+    return [read_spec(_name(item[named]), {key: value for key, value in item.items() if key != named})]
 
 
 def _name(given: Any) -> str:
@@ -124,7 +114,7 @@ def _name(given: Any) -> str:
     return str(given).strip()
 
 
-def _spec(key: str, given: Any) -> PropertySpec:
+def read_spec(key: str, given: Any) -> PropertySpec:
     if given is None:
         return PropertySpec(key, remove=True)
     if isinstance(given, list | tuple):
@@ -136,15 +126,14 @@ def _spec(key: str, given: Any) -> PropertySpec:
     if "type" in fields:
         word = squashed(str(fields["type"]))
         spec.type = _type(key, fields.pop("type"))
-        if word in _FORMATS:
+        if word in FORMAT_TYPES:
             fields.setdefault("format", word)
     if "description" in fields:
         spec.description = str(fields.pop("description") or "")
         if utf16_length(spec.description) > MAX_DESCRIPTION:
             raise InvalidInput(f"{key}: a description holds at most {MAX_DESCRIPTION} characters.")
     if "format" in fields:
-        style = str(fields["format"] or "number").strip()
-        fields["format"] = _SIGNS.get(style) or _FORMATS.get(squashed(style)) or "_".join(style.lower().split())
+        fields["format"] = number_format(key, fields["format"])
     spec.remove = fields.pop("remove", False) not in (False, None, "false")
     fields.pop("id", None)
     spec.settings = fields

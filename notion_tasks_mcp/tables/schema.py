@@ -196,6 +196,11 @@ def squashed(name: str) -> str:
     return re.sub(r"[\W_]+", "", folded(name))
 
 
+def spellings(others: Mapping[str, str]) -> dict[str, str]:
+    """From each word, squashed, to the name that it is listed under."""
+    return {squashed(word): name for name, words in others.items() for word in (name, *words.split())}
+
+
 def best_name(name: str, names: Iterable[str]) -> str | None:
     """The one of `names` that is meant: spelt the same, or else the only one that differs in case or separators."""
     every = list(names)

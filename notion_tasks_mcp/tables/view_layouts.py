@@ -6,14 +6,11 @@ from typing import Any
 
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import InvalidInput, did_you_mean, listing, shorten
-from notion_tasks_mcp.tables.property_specs import spellings
 from notion_tasks_mcp.tables.schema import (
-    PERSON_TYPES,
-    RICH_TEXT_TYPES,
-    STRING_TYPES,
     TIMESTAMP_TYPES,
     Field,
     Schema,
+    spellings,
     squashed,
 )
 from notion_tasks_mcp.tables.sql.clauses import order_by
@@ -56,29 +53,6 @@ _GROUPINGS: dict[str, tuple[str, str | None]] = {
     "people": ("person", None),
     "rich_text": ("text", "exact"),
 }
-_EMPTINESS = "is_empty is_not_empty"
-_TESTS = {
-    kind: tests.split()
-    for kinds, tests in {
-        (*RICH_TEXT_TYPES, *STRING_TYPES): (
-            f"equals does_not_equal contains does_not_contain starts_with ends_with {_EMPTINESS}"
-        ),
-        ("number", "unique_id"): (
-            f"equals does_not_equal greater_than less_than greater_than_or_equal_to less_than_or_equal_to {_EMPTINESS}"
-        ),
-        ("date", *TIMESTAMP_TYPES): (
-            "equals before after on_or_before on_or_after this_week past_week past_month past_year "
-            f"next_week next_month next_year {_EMPTINESS}"
-        ),
-        ("select", "status"): f"equals does_not_equal {_EMPTINESS}",
-        ("multi_select", "relation", *PERSON_TYPES): f"contains does_not_contain {_EMPTINESS}",
-        ("checkbox",): "equals does_not_equal",
-        ("files",): _EMPTINESS,
-        ("formula",): "string checkbox number date",
-        ("rollup",): "any every none number date",
-    }.items()
-    for kind in kinds
-}
 _SORT_KEY = re.compile(r'\s*("(?:[^"]|"")*"|[^,]+?)(?:\s+(asc|desc))?\s*(?:,|$)', re.IGNORECASE)
 
 
@@ -114,13 +88,6 @@ def _view(given: Mapping[str, Any]) -> Json:
     if not view["name"]:
         raise InvalidInput('A view needs a name, as in {"name": "Open", "where": "Status != \'Done\'"}.')
     return view
-
-
-def check_operator(condition: Json) -> None:
-    """Notion would refuse a wrong one only after the rest of the call had been written."""
-    for kind in condition.keys() & _TESTS.keys():
-        for operator in condition[kind].keys() - set(_TESTS[kind]):
-            raise InvalidInput(f'A {kind} filter has no "{shorten(operator, 30)}". It takes {listing(_TESTS[kind])}.')
 
 
 def sorts_for(schema: Schema, given: Any) -> list[Json] | None:

@@ -403,3 +403,59 @@ async def test_nothing_outside_the_root_is_related_to_or_changed(connect, emulat
     for properties in ({"Other": {"database": beds}}, {"Bed": None}, {"Sum": {"relation": "Bed", "function": "count"}}):
         call = {"database": "Tools", "properties": properties, "dropData": True}
         assert "--root" in await refusal(notion, emulator, "updateDatabase", call)
+
+
+async def test_dropping_values_warns_of_rows_in_the_trash(update):
+    assert (await update({"Notes": None}, dropData=True)).text.splitlines()[1:3] == [
+        "Cleared Notes values in 1 row.",
+        "Rows in the trash lose theirs too, and undo cannot bring those back.",
+    ]
+
+
+async def test_importing_and_creating_take_the_same_types(notion, emulator, create):
+    wanted = {
+        "Fee": {"type": "number", "format": "CAD"},
+        "Tax": "rupee",
+        "Cost": "currency",
+        "Size": {"type": "dropdown", "options": [{"name": "S", "color": "grey"}]},
+    }
+    call = {"parent": "Garden", "title": "Bought", "table": "Name,Fee,Tax,Cost,Size\nDill,1,2,3,S"}
+    imported = (await notion.run("importTable", call | {"types": wanted})).data["dataSourceId"]
+    for source in (imported, await create(wanted)):
+        formats = [settings(emulator, source, name)["format"] for name in ("Fee", "Tax", "Cost")]
+        assert formats == ["canadian_dollar", "rupee", "dollar"]
+        assert settings(emulator, source, "Size")["options"][0]["color"] == "gray"
+    slip = {"types": {"Fee": {"type": "number", "format": "dolar"}}}
+    assert 'Did you mean "dollar"' in await refusal(notion, emulator, "importTable", call | slip)
+
+
+async def test_rows_may_come_wrapped_and_lists_as_json(notion, emulator, plants):
+    rows = [{"title": "Mint", "properties": {"Height": 3}}, {"values": {"title": "Rue", "Tags": '["tall"]'}}]
+    await notion.run("addRows", {"database": plants, "rows": rows})
+    await notion.run("setProperties", {"database": plants, "pages": "Mint", "values": {"Tags": '["herb","tall"]'}})
+    assert column(emulator, plants, "Height")[-2:] == [3, None]
+    assert column(emulator, plants, "Tags")[-2:] == [["herb", "tall"], ["tall"]]
+
+
+async def test_a_row_can_link_to_one_added_before_it_in_the_same_call(notion, emulator, plants):
+    add_properties(emulator, plants, Parent=relation(plants, "Children"))
+    rows = [{"Name": "Herbs"}, {"Name": "Mint", "Parent": "herbs"}, {"Name": "Dill", "Parent": "Herbs"}]
+    await notion.run("addRows", {"database": plants, "rows": rows, "key": "Name"})
+    assert column(emulator, plants, "Parent") == [[], [], ["Herbs"], [], [], ["Herbs"]]
+    await notion.run("undo", {})
+    assert column(emulator, plants, "Parent") == [[]] * 4
+    twice = {"database": plants, "rows": [{"Name": "Sage"}, {"Name": "Rue", "Parent": "Sage"}]}
+    assert 'several rows are titled "Sage"' in await refusal(notion, emulator, "addRows", twice)
+
+
+async def test_a_query_inside_a_sentence_is_said_not_to_have_run(notion, plants):
+    for markdown, warned in (("Total: {{select count(*) from Plants}}", True), ("Try `a {{select 1}}`", False)):
+        result = await notion.run("createPage", {"parent": "Garden", "title": "Report", "markdown": markdown})
+        assert ("give it a line of its own" in result.text) == warned
+
+
+async def test_an_export_takes_a_querys_columns_and_sort(connect, plants, tmp_path):
+    (folder := tmp_path / "files").mkdir()
+    call = {"database": plants, "where": "Height >= 0", "columns": ["Name"], "sort": "Height desc", "path": "a.csv"}
+    await connect(files=folder).run("export", call)
+    assert (folder / "a.csv").read_text().split() == ["Name", "Chive", "Basil"]

@@ -61,7 +61,7 @@ async def test_types_override(imported, emulator):
     [
         ({"Qtty": "number"}, 'Did you mean "Qty"'),
         ({"Qty": "relation"}, "createDatabase"),
-        ({"Qty": {"type": "number", "colour": "red"}}, 'no "colour"'),
+        ({"Qty": {"type": "number", "colour": "red"}}, 'unknown key "colour"'),
         ({"Qty": "number"}, 'Line 3: Qty takes a number such as 1234.5, not "many"'),
         ({"From": "select"}, 'From holds "Paris, France"'),
         ({"From": "people"}, "Line 2: From: "),

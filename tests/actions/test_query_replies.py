@@ -98,7 +98,19 @@ async def test_columns_sort_and_filter_objects(notion, garden):
     assert await titles(notion, {"and": [{"and": [ada, {"and": [north]}]}, herbs]}) == ["Basil"]
     assert await titles(notion, {"property": "Status", "select": {"equals": "Done"}}) == ["Chive"]
     assert await titles(notion, {"Stage": ["Seed", "Done"], "Edible": True, "Notes": None}) == ["Chive"]
+    for where, initials in [
+        ({"property": "Height", "number": {"greater_than": "9", "less_than": 50}}, "C"),
+        ({"property": "Height", "equals": 9}, "B"),
+        ({"property": "Cost", "number": {"equals": 100}}, "É"),
+        ({"property": "Edible", "checkbox": {"equals": "true"}}, "BC"),
+        ({"property": "Notes", "rich_text": {"is_empty": False}}, "B"),
+        ({"property": "Status", "status": {"does_not_equal": "Complete"}}, "BÉD"),
+        ({"property": "created_time", "date": {"before": "today"}}, "BCÉD"),
+        ({"property": "Bed", "relation": {"contains": f"https://notion.so/{compact(garden.ids['South'])}"}}, "BD"),
+    ]:
+        assert "".join(name[0] for name in await titles(notion, where)) == initials, where
     for params, message in [
+        ({"where": {"property": "Height", "number": {"gt": 2}}}, 'no "gt". It takes equals, does_not_equal, greater_'),
         ({"where": {"property": "Stage", "select": {"equals": "Sead"}}}, 'Did you mean "Seed"'),
         ({"where": {"and": []}}, "not a Notion filter"),
         ({"columns": ["Hight"]}, 'Did you mean "Height"'),

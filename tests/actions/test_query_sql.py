@@ -87,6 +87,14 @@ CLAUSES = {
     "Code >= 3": "ÉD",
     "Photos = 'root.png'": "B",
     "title = 'Dill' or created_time > today()": "D",
+    "Sown on > 2027-03-01": "C",
+    "Sown on between 2027-02-01 and 2027-03-01": "BÉ",
+    "lower(Tags) = 'herb'": "BD",
+    "upper(Keeper) not in ('ADA OKAFOR')": "ÉD",
+    "Tags is empty": "É",
+    "Notes is not empty": "B",
+    "Height / 2 % 1 = 0.5": "B",
+    "'007' = 007 and Height % 2 = 0": "CÉ",
     "Height > 0 order by Height desc limit 2": "ÉC",
     "order by Height": "BCÉD",
     "order by Height desc": "ÉCBD",
@@ -145,6 +153,10 @@ async def test_queries(notion):
 
 
 REFUSALS = {
+    "Height = 9 or 10": "would match every row",
+    "Sown on < 3/4/2027": "3/4/2027 would be read as arithmetic",
+    "Sown on < 2027-03": "2027-03 would be read as arithmetic",
+    "Phone != 555-0100": "555-0100 would be read as arithmetic",
     "Hieght > 3": 'No column "Hieght". Did you mean "Height"? Columns: Name, ',
     "\"Stgae\" = 'Seed'": 'Did you mean "Stage"?',
     'Name = "Ntoes"': 'Did you mean "Notes"?',
@@ -193,6 +205,22 @@ async def test_sql_is_bounded(notion, monkeypatch):
     monkeypatch.setattr(engine, "MAX_SECONDS", 0.05)
     with pytest.raises(InvalidInput, match="ran for over"):
         await cells(notion, f"{endless} select count(*) from n")
+
+
+async def test_a_sort_cannot_fill_the_disk(notion, monkeypatch):
+    endless = "with recursive n(i) as (select 1 union all select i + 1 from n)"
+    monkeypatch.setattr(engine, "MAX_TEMP_BYTES", 4 * 2**20)
+    with pytest.raises(InvalidInput, match="needs over 4 MB of temporary files"):
+        await cells(notion, f"{endless} select i, printf('%2000d', i) from n order by i desc")
+
+
+async def test_rows_of_one_minute_are_joined_in_order_and_percentages_compare(connect, emulator, garden):
+    source = emulator.add_database(garden.home, "Steps", {"Share": {"number": {"format": "percent"}}})
+    rows = [{"Name": name, "Share": share} for name, share in (("a", 0.2), ("b", 0.4), ("c", 0.5))]
+    for row in rows:
+        await connect().run("addRows", {"database": source.id, "rows": [row]})
+    assert await cells(connect(), "select group_concat(Name) from Steps") == [("a, b, c",)]
+    assert await cells(connect(), "select Name from Steps where Share > '40%'") == [("c",)]
 
 
 async def test_notes_name_what_may_not_have_been_meant(notion):

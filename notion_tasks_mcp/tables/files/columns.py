@@ -9,34 +9,16 @@ from typing import Any
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, did_you_mean, listing, shorten
 from notion_tasks_mcp.tables.cells import cell_text
+from notion_tasks_mcp.tables.definitions import CREATABLE_TYPES
 from notion_tasks_mcp.tables.files.inference import can_be_options, infer_type, title_column
 from notion_tasks_mcp.tables.files.parsing import Parser, list_items
 from notion_tasks_mcp.tables.files.sheet import filled, is_empty
 from notion_tasks_mcp.tables.inputs import MAX_ITEMS, MAX_NAME_LENGTH
-from notion_tasks_mcp.tables.schema import OPTION_TYPES, RICH_TEXT_TYPES, best_name, folded, squashed
+from notion_tasks_mcp.tables.option_lists import merged_options
+from notion_tasks_mcp.tables.property_specs import read_spec
+from notion_tasks_mcp.tables.schema import OPTION_TYPES, RICH_TEXT_TYPES, WRITABLE_TYPES, best_name, folded
 
-_SPELLINGS = {
-    "title": "name",
-    "rich_text": "text string str",
-    "number": "int integer float decimal numeric currency percent dollar euro pound yen rupee",
-    "select": "enum singleselect",
-    "multi_select": "tags list",
-    "status": "",
-    "date": "datetime",
-    "checkbox": "bool boolean",
-    "url": "link",
-    "email": "",
-    "phone_number": "phone",
-    "people": "person user",
-    "files": "file",
-    "place": "",
-}
-_TYPES = {spelling: kind for kind, others in _SPELLINGS.items() for spelling in (squashed(kind), *others.split())}
-_FORMATS = ("percent", "dollar", "euro", "pound", "yen", "rupee")
-_STATUS_GROUPS = {
-    **dict.fromkeys(("done", "complete", "completed", "closed", "finished"), "Complete"),
-    **dict.fromkeys(("in progress", "doing", "in review", "started", "active"), "In progress"),
-}
+_IMPORTABLE = [kind for kind in CREATABLE_TYPES if kind in WRITABLE_TYPES and kind != "relation"]
 
 
 @dataclass
@@ -89,20 +71,16 @@ def _asked_for(key: str, spec: Any, names: list[str]) -> Column:
         raise InvalidInput(
             f'types names "{shorten(key)}", which is no column.{did_you_mean(key, names)} Columns: {listing(names)}.'
         )
-    config: Json = dict(spec) if isinstance(spec, Mapping) else {"options" if isinstance(spec, list) else "type": spec}
-    if native := next((kind for kind in _SPELLINGS if isinstance(config.get(kind), Mapping)), None):
-        config = {"type": native, **config[native]}
-    word = squashed(str(config.pop("type", "select" if "options" in config else "")))
-    if word not in _TYPES:
+    asked = read_spec(name, spec)
+    kind = asked.type_for()
+    if kind not in _IMPORTABLE:
         raise InvalidInput(
-            f'{name} cannot be imported as "{shorten(word, 30)}". Types: {listing(map(_shown, _SPELLINGS))}. '
+            f'{name} cannot be imported as "{kind}". Types: {listing(map(_shown, _IMPORTABLE))}. '
             "For a relation, use createDatabase and then addRows."
         )
-    kind = _TYPES[word]
-    allowed = "options" if kind in OPTION_TYPES else "format" if kind == "number" else None
-    if unknown := [key for key in config if key != allowed]:
-        raise InvalidInput(f'The type of {name} has no "{shorten(str(unknown[0]))}". updateDatabase can set more.')
-    return Column(name, kind, config | ({"format": word} if word in _FORMATS else {}))
+    if asked.name not in ("", name) or asked.description or asked.remove:
+        raise InvalidInput(f"The type of {name} takes only options or a format. updateDatabase can set more.")
+    return Column(name, kind, asked.settings)
 
 
 def _fill(parser: Parser, column: Column) -> None:
@@ -126,14 +104,8 @@ def _as_text(cell: Any, value: Any) -> Any:
 
 def _options(parser: Parser, column: Column) -> list[Json]:
     """Those asked for, then the others as they first appear, each in its commonest spelling."""
-    given = column.config.get("options") or []
-    options: dict[str, Json] = {}
-    for option in given if isinstance(given, list) else list_items([given])[0]:
-        entry = dict(option) if isinstance(option, Mapping) else {"name": option}
-        entry["name"] = cell_text(entry.get("name")).strip()
-        if not entry["name"] or set(entry) - {"name", "color", "description", "group"}:
-            raise InvalidInput(f'An option of {column.name} must be a name, or {{"name": …, "color": …}}.')
-        options.setdefault(folded(entry["name"]), entry)
+    given = merged_options(column.name, column.type, [], column.config) if any(column.config.values()) else []
+    options = {folded(option["name"]): option for option in given}
     spellings: dict[str, Counter[str]] = {}
     for value in filled(column.values):
         for item in value if isinstance(value, list) else [value]:
@@ -151,6 +123,4 @@ def _options(parser: Parser, column: Column) -> list[Json]:
             f"{column.name} {why}, but Notion takes at most {MAX_ITEMS} options, of {MAX_NAME_LENGTH} characters "
             "and with no comma. Make it text."
         )
-    if column.type == "status":
-        return [{"group": _STATUS_GROUPS.get(key, "To-do")} | option for key, option in options.items()]
-    return list(options.values())
+    return merged_options(column.name, column.type, [], {"options": list(options.values())})

@@ -13,6 +13,7 @@ from notion_tasks_mcp.tables.cells import cell_text, split_items
 from notion_tasks_mcp.tables.files.days import numeric_date, read_dates
 from notion_tasks_mcp.tables.files.numbers import Number, read_number
 from notion_tasks_mcp.tables.files.sheet import Formatted, Sheet, is_empty
+from notion_tasks_mcp.tables.inputs import decoded_list
 from notion_tasks_mcp.tables.schema import RICH_TEXT_TYPES
 
 _YES = "true yes y x ✓ ✔ ✅ ☑ ☒ [x] checked wahr ja vrai oui verdadero sí"
@@ -41,6 +42,7 @@ def stands_for_nothing(cell: Any) -> bool:
 
 def list_items(cells: Sequence[Any]) -> list[list[str]]:
     """Semicolons part the items only in a column with no commas."""
+    cells = list(map(decoded_list, cells))
     has_commas = any("," in cell for cell in cells if isinstance(cell, str))
 
     def items(cell: Any) -> list[str]:

@@ -11,9 +11,8 @@ from notion_tasks_mcp.tables.schema import Kind
 from notion_tasks_mcp.tables.sql.comparisons import Comparisons, literal
 from notion_tasks_mcp.tables.sql.program import Term
 
-AGGREGATES = frozenset(
-    ("count", "sum", "total", "avg", "min", "max", "median", "group_concat", "json_group_array", "json_group_object")
-)
+LISTING_AGGREGATES = ("group_concat", "json_group_array", "json_group_object")
+AGGREGATES = frozenset(("count", "sum", "total", "avg", "min", "max", "median", *LISTING_AGGREGATES))
 SYNONYMS = {
     **dict.fromkeys(("len", "size", "cardinality", "array_length", "json_array_length", "char_length"), "length"),
     **dict.fromkeys(("string_agg", "array_agg", "listagg"), "group_concat"),

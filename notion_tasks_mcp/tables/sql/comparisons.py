@@ -163,6 +163,8 @@ class Comparisons:
         if subject.kind == "date":
             fitted, wanted = text if instant(text) is not None or is_period(text) else None, "a date"
         elif subject.kind == "number":
+            if text.endswith("%") and subject.origin and subject.origin.config.get("format") == "percent":
+                text = f"{text[:-1].strip()}e-2"
             fitted, wanted = parse_number(text) if isinstance(value, str) else value, "a number"
         elif subject.kind == "serial":
             fitted, wanted = parse_number(re.sub(r"^.+-", "", text)), "a numbered id"

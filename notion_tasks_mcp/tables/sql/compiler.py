@@ -145,8 +145,8 @@ class _Compiler:
         are_pages = bool(uses) and not (groups or distinct or scope.aggregates)
         limit, row_limit, offset = self._limit(node)
         terms = [term for _, term in columns]
+        self._program.shows_rows |= are_pages or scope.lists_values or scope.has_windows
         if are_pages:
-            self._program.shows_rows = True
             newest_first = self._first_key(select, columns) == (CREATED.type, True)
             order += [f"{use.alias}.rowid{' DESC' * newest_first}" for use in uses]
         order += [expressions.sort_key(group) + " NULLS LAST" for group in groups]

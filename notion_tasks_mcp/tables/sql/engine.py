@@ -1,9 +1,12 @@
 """SQLite, holding one query's rows. A caller's SQL can only read, and only for so long."""
 
+import os
+import shutil
 import sqlite3
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from notion_tasks_mcp.errors import InvalidInput, shorten
@@ -14,9 +17,11 @@ from notion_tasks_mcp.tables.sql.runtime import AGGREGATES, FUNCTIONS, Value, co
 MAX_SECONDS = 10.0
 MAX_VALUE_BYTES = 4 * 2**20
 MAX_RESULT_BYTES = 150 * 2**20
+MAX_TEMP_BYTES = 512 * 2**20
 MAX_PATTERN_BYTES = 1000
 _BYTES_PER_CELL = 40
 _STEPS_BETWEEN_CHECKS = 200
+_SECONDS_BETWEEN_DISK_CHECKS = 0.02
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 _NARROW_IT = "Narrow it with WHERE or LIMIT, and check that every join has a condition."
 
@@ -97,19 +102,48 @@ class Engine:
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
-        deadline = time.thread_time() + self._seconds_left
-        self._db.set_progress_handler(lambda: time.thread_time() > deadline, _STEPS_BETWEEN_CHECKS)
+        budget = _Budget(self._seconds_left)
+        self._db.set_progress_handler(budget.is_spent, _STEPS_BETWEEN_CHECKS)
         self._db.set_authorizer(lambda action, *_: sqlite3.SQLITE_OK if action in _READING else sqlite3.SQLITE_DENY)
         try:
             yield
         except (sqlite3.Error, MemoryError) as error:
-            if time.thread_time() > deadline:
-                raise InvalidInput(f"The query ran for over {MAX_SECONDS:g} seconds. {_NARROW_IT}") from None
+            if budget.excess:
+                raise InvalidInput(f"The query {budget.excess}. {_NARROW_IT}") from None
             raise InvalidInput(f"SQL error: {_explained(str(error))}.") from None
         finally:
-            self._seconds_left = deadline - time.thread_time()
+            self._seconds_left = budget.deadline - time.thread_time()
             self._db.set_progress_handler(None, 0)
             self._db.set_authorizer(None)
+
+
+class _Budget:
+    """SQLite has no limit for a sort's files, and unlinks them at once, so only the disk's free space shows them."""
+
+    def __init__(self, seconds: float) -> None:
+        self.deadline = time.thread_time() + seconds
+        self.excess = ""
+        self._next_disk_check = time.thread_time() + _SECONDS_BETWEEN_DISK_CHECKS
+        self._most_free = 0
+
+    def is_spent(self) -> bool:
+        now = time.thread_time()
+        if now > self.deadline:
+            self.excess = f"ran for over {MAX_SECONDS:g} seconds"
+        elif now > self._next_disk_check:
+            self._next_disk_check = now + _SECONDS_BETWEEN_DISK_CHECKS
+            with suppress(OSError):
+                free = shutil.disk_usage(_temp_folder()).free
+                self._most_free = max(self._most_free, free)
+                if self._most_free - free > MAX_TEMP_BYTES:
+                    self.excess = f"needs over {MAX_TEMP_BYTES // 2**20} MB of temporary files"
+        return bool(self.excess)
+
+
+def _temp_folder() -> str:
+    """The one that SQLite picks."""
+    choices = (os.getenv("SQLITE_TMPDIR"), os.getenv("TMPDIR"), "/var/tmp", "/usr/tmp") if os.name == "posix" else ()
+    return next((path for path in choices if path and os.access(path, os.W_OK | os.X_OK)), "") or tempfile.gettempdir()
 
 
 def _explained(message: str) -> str:

@@ -9,7 +9,7 @@ from notion_tasks_mcp.errors import InvalidInput, closest, shorten
 from notion_tasks_mcp.tables.dates import instant
 from notion_tasks_mcp.tables.inputs import parse_number
 from notion_tasks_mcp.tables.schema import Kind, folded
-from notion_tasks_mcp.tables.sql.calls import AGGREGATES, SYNONYMS, Calls, common_kind
+from notion_tasks_mcp.tables.sql.calls import AGGREGATES, LISTING_AGGREGATES, SYNONYMS, Calls, common_kind
 from notion_tasks_mcp.tables.sql.comparisons import Comparisons, joined, literal, negation
 from notion_tasks_mcp.tables.sql.parsing import source_text
 from notion_tasks_mcp.tables.sql.program import Term
@@ -58,6 +58,10 @@ def _has_inner_aggregate(window: exp.Window) -> bool:
     own = window.this.find(exp.Anonymous)
     calls = (call for call in window.find_all(exp.Anonymous) if call is not own)
     return any(SYNONYMS.get(call.name.lower(), call.name.lower()) in AGGREGATES for call in calls)
+
+
+def _is_all_digits(node: exp.Expr) -> bool:
+    return all(isinstance(part, exp.Sub | exp.Div) or part.is_number for part in node.walk())
 
 
 class Expressions:
@@ -138,6 +142,11 @@ class Expressions:
 
     def _operand(self, node: exp.Expr, subject: Term) -> Term:
         """What a column is compared with: there, "Done" is taken for text unless it may be meant as a column."""
+        if subject.kind == "text" and isinstance(node, exp.Literal):
+            return literal(node.name)  # as spelt: 007 is not 7
+        if subject.kind in ("date", "text") and isinstance(node, exp.Sub | exp.Div) and _is_all_digits(node):
+            spelt = shorten(source_text(node).replace(" ", ""))
+            raise InvalidInput(f"{spelt} would be read as arithmetic. Put it in quotes, and a date as '2027-03-04'.")
         if not (isinstance(node, exp.Column) and isinstance(node.this, exp.Identifier)) or node.table:
             return self.term(node)
         name, found = node.name, self._scope.find(node.name)
@@ -149,6 +158,15 @@ class Expressions:
         misspelt = closest(name, self._scope.column_names(), _MISSPELLING) and "%" not in name
         return literal(name) if fits.get(subject.kind, not misspelt) else self.term(node)
 
+    def _subject(self, test: exp.Expr) -> Term:
+        """Tests ignore case anyway, and lower() would turn a list or an option into mere text."""
+        node = test.this
+        recases = isinstance(node, exp.Anonymous) and node.name.lower() in ("lower", "upper")
+        if recases and len(node.expressions) == 1 and not test.find(exp.Collate):
+            inner = self.term(node.expressions[0])
+            return inner if inner.kind == "text" else self._calls.call(node.name.lower(), [inner])
+        return self.term(node)
+
     def _predicate(self, node: exp.Expr) -> Term | None:
         test = self._positive_predicate(node)
         return negation(test) if test and node.args.get("negate") else test
@@ -157,6 +175,8 @@ class Expressions:
         match node:
             case exp.And() | exp.Or():
                 parts = [self.condition(part) for part in node.flatten(unnest=False)]
+                if isinstance(node, exp.Or) and any(part.is_constant and part.kind != "bool" for part in parts):
+                    raise InvalidInput("A bare value beside OR would match every row. Write it as in Size IN (1, 2).")
                 return joined("and" if isinstance(node, exp.And) else "or", parts)
             case exp.Not():
                 return negation(self.condition(node.this))
@@ -170,7 +190,7 @@ class Expressions:
             case exp.In():
                 return self._in(node)
             case exp.Match():
-                return self._compare.contains(subject := self.term(node.this), self._operand(node.expression, subject))
+                return self._compare.contains(subject := self._subject(node), self._operand(node.expression, subject))
             case exp.Like() | exp.ILike():
                 return self._like(node, None)
             case exp.Escape() if isinstance(node.this, exp.Like | exp.ILike):
@@ -179,7 +199,10 @@ class Expressions:
         return self._comparison(node) if type(node) in _COMPARISONS else None
 
     def _comparison(self, node: exp.Expr) -> Term:
-        subject, other = self.term(node.this), node.expression
+        subject, other = self._subject(node), node.expression
+        says_empty = isinstance(other, exp.Column) and other.name.lower() == "empty" and not self._scope.find("empty")
+        if says_empty and isinstance(node, exp.Is | exp.NullSafeEQ | exp.NullSafeNEQ):
+            return self._compare.compare(subject, _COMPARISONS[type(node)], literal(None))
         if isinstance(node, exp.Is) and isinstance(other, exp.Null):
             return self._compare.is_empty(subject)
         if isinstance(other, exp.Any) and not other.find(exp.Select):
@@ -187,11 +210,11 @@ class Expressions:
         return self._compare.compare(subject, _COMPARISONS[type(node)], self._operand(other, subject))
 
     def _like(self, node: exp.Expr, escape: Term | None) -> Term:
-        subject = self.term(node.this)
+        subject = self._subject(node)
         return self._compare.like(subject, self._operand(node.expression, subject), escape)
 
     def _in(self, node: exp.In) -> Term:
-        subject = self.term(node.this)
+        subject = self._subject(node)
         if query := node.args.get("query"):
             return self._in_query(subject, query)
         if node.args.get("unnest"):
@@ -253,7 +276,8 @@ class Expressions:
             if sign == "-" and right.kind in ("date", "text"):
                 return self._calls.days_between(left, right)
             return self._calls.shifted(left, replace(right, sql=f"({sign} {right.sql})"), "days")
-        return Term(f"({left.sql} {sign} {right.sql})", kind, is_constant=left.is_constant and right.is_constant)
+        sql = f"mod({left.sql}, {right.sql})" if sign == "%" else f"({left.sql} {sign} {right.sql})"
+        return Term(sql, kind, is_constant=left.is_constant and right.is_constant)
 
     def _call(self, node: exp.Anonymous) -> Term:
         name = SYNONYMS.get(node.name.lower(), node.name.lower())
@@ -267,6 +291,7 @@ class Expressions:
             nodes = []
         aggregates = name in AGGREGATES and not (name in ("min", "max") and len(nodes) > 1)
         self._scope.aggregates |= aggregates
+        self._scope.lists_values |= name in LISTING_AGGREGATES
         outside, self._in_aggregate = self._in_aggregate, self._in_aggregate or aggregates
         args = [self.condition(arg) if name == "iif" and arg is nodes[0] else self.term(arg) for arg in nodes]
         self._in_aggregate = outside

@@ -29,6 +29,7 @@ _AFTER_A_COLUMN = {
     *("contains", "as", "asc", "desc", "limit", "order by"),
 }
 _CLAUSE_WORDS = {"and", "or", "not", "is", "in", "as", "from", "select", "where", "null", "on", "like"}
+_BARE_DAY = re.compile(r"\d{4}-\d\d-\d\d(?![\w.])")
 _AWKWARD_TABLE = re.compile(
     rf"""('(?:[^']|'')*'|"[^"]*")|\b((?:from|join)\s+)({ANY_ID.pattern}|table|database)\b""", re.IGNORECASE
 )
@@ -102,7 +103,7 @@ def parse_query(sql: str, columns: Collection[str]) -> exp.Query:
     if not tokens or tokens[0].token_type not in _STARTS_A_QUERY:
         raise InvalidInput(READS_ONLY)
     names = {folded(name) for name in columns}
-    tokens = _with_names_joined(_with_contains(tokens), names, sql)
+    tokens = _with_days_quoted(_with_names_joined(_with_contains(tokens), names, sql), sql)
     try:
         return _parse(tokens, sql)
     except InvalidInput:
@@ -186,6 +187,19 @@ def _with_contains(tokens: list[Token]) -> list[Token]:
             before = tokens[index - 2 if _word(tokens, index - 1) == "not" else index - 1]
             if before.token_type in _ENDS_AN_OPERAND or tokens[index + 1].token_type in _QUOTED:
                 result[index] = _retyped(token, TokenType.MATCH, token.text)
+    return result
+
+
+def _with_days_quoted(tokens: list[Token], sql: str) -> list[Token]:
+    """SQLite would take a bare 2027-03-04 for the number 2020."""
+    result: list[Token] = []
+    end = 0
+    for token in tokens:
+        if token.token_type == TokenType.NUMBER and token.start >= end and (day := _BARE_DAY.match(sql, token.start)):
+            result.append(_retyped(token, TokenType.STRING, day[0]))
+            result[-1].end, end = day.end() - 1, day.end()
+        elif token.start >= end:
+            result.append(token)
     return result
 
 

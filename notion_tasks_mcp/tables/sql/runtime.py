@@ -79,6 +79,12 @@ def _item_total(value: Value) -> float | None:
     return sum(numbers) if numbers else None
 
 
+def _remainder(value: Value, divisor: Value) -> float | None:
+    """SQLite's % cuts both to integers first."""
+    one, other = (None if each is None else _as_number(each) for each in (value, divisor))
+    return math.fmod(one, other) if one is not None and other and math.isfinite(one) else None
+
+
 def _unless_null(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *values: None if None in values else function(*values)
 
@@ -131,6 +137,7 @@ FUNCTIONS: dict[tuple[str, int], Callable[..., Any]] = {
     # Not in every build of SQLite.
     ("concat", -1): lambda *values: "".join(map(cell_text, values)),
     ("floor", 1): _rounding(math.floor),
+    ("mod", 2): _remainder,
     ("ceil", 1): _rounding(math.ceil),
 }
 AGGREGATES: dict[str, Any] = {"median": _Median, "_distinct_items": _DistinctItems}

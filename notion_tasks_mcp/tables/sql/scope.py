@@ -55,6 +55,7 @@ class Scope:
     """For each list that is grouped by, the item that stands for it outside aggregates."""
     aggregates: bool = False
     has_windows: bool = False
+    lists_values: bool = False
 
     def chain(self) -> list["Scope"]:
         return [self, *(self.outer.chain() if self.outer else ())]
