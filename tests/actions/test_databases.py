@@ -454,6 +454,19 @@ async def test_a_query_inside_a_sentence_is_said_not_to_have_run(notion, plants)
         assert ("give it a line of its own" in result.text) == warned
 
 
+async def test_an_empty_status_is_not_imported_as_done(notion, emulator, home):
+    call = {"parent": "Garden", "title": "Jobs", "table": "Name,State\nDig,Done\nSow,", "types": {"State": "status"}}
+    result = await notion.run("importTable", call)
+    assert column(emulator, result.data["dataSourceId"], "State") == ["Done", "Not started"]
+    assert 'empty cells are "Not started"' in result.text
+
+
+async def test_a_formula_of_text_is_true_where_it_has_any(notion, emulator, plants):
+    add_properties(emulator, plants, Said={"formula": {"expression": 'prop("Notes")'}})
+    await notion.run("trashPages", {"database": plants, "where": "not Said"})
+    assert column(emulator, plants, "Name") == ["Chive"]
+
+
 async def test_an_export_takes_a_querys_columns_and_sort(connect, plants, tmp_path):
     (folder := tmp_path / "files").mkdir()
     call = {"database": plants, "where": "Height >= 0", "columns": ["Name"], "sort": "Height desc", "path": "a.csv"}

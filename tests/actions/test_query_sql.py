@@ -153,6 +153,7 @@ async def test_queries(notion):
 
 
 REFUSALS = {
+    "Sown on != date('03/04/2027')": "'03/04/2027' is no date",
     "Height = 9 or 10": "would match every row",
     "Sown on < 3/4/2027": "3/4/2027 would be read as arithmetic",
     "Sown on < 2027-03": "2027-03 would be read as arithmetic",

@@ -18,6 +18,7 @@ from notion_tasks_mcp.tables.option_lists import merged_options
 from notion_tasks_mcp.tables.property_specs import read_spec
 from notion_tasks_mcp.tables.schema import OPTION_TYPES, RICH_TEXT_TYPES, WRITABLE_TYPES, best_name, folded
 
+_NOT_STARTED = "Not started"
 _IMPORTABLE = [kind for kind in CREATABLE_TYPES if kind in WRITABLE_TYPES and kind != "relation"]
 
 
@@ -72,7 +73,7 @@ def _asked_for(key: str, spec: Any, names: list[str]) -> Column:
             f'types names "{shorten(key)}", which is no column.{did_you_mean(key, names)} Columns: {listing(names)}.'
         )
     asked = read_spec(name, spec)
-    kind = asked.type_for()
+    kind = asked.type_for() or "null"
     if kind not in _IMPORTABLE:
         raise InvalidInput(
             f'{name} cannot be imported as "{kind}". Types: {listing(map(_shown, _IMPORTABLE))}. '
@@ -115,6 +116,11 @@ def _options(parser: Parser, column: Column) -> list[Json]:
         options.setdefault(key, {"name": counts.most_common(1)[0][0]})
     if merged := [options[key]["name"] for key, counts in spellings.items() if len(counts) > 1]:
         parser.notes.append(f"{column.name}: spellings that differ in case became one option: {listing(merged, 5)}.")
+    if column.type == "status" and any(map(is_empty, column.values)):
+        # A row with no status gets the first one, which must not be whatever came first in the table.
+        first = next(iter(options)) if given else folded(_NOT_STARTED)
+        options = {first: {"name": _NOT_STARTED}} | options
+        parser.notes.append(f'{column.name}: a status cannot be empty, so empty cells are "{options[first]["name"]}".')
     names = [option["name"] for option in options.values()]
     if not can_be_options(names):
         bad = next((name for name in names if not can_be_options([name])), None)

@@ -130,6 +130,8 @@ class Calls:
         if isinstance(named, str) and (relative := relative_moment(named, self._now)):
             moment = literal(relative.isoformat())
         start = replace(moment, sql=f"{'_wall' if name in _BY_THE_CLOCK else 'date_start'}({moment.sql})")
+        if isinstance(named, str) and named and self.comparisons.value_of(Term(f"julianday({start.sql})")) is None:
+            raise InvalidInput(f"'{shorten(named)}' is no date. Write '2027-03-04', or 'now'.")
         return [*formats, start, *filter(None, map(self._modifier, modifiers))]
 
     def _modifier(self, term: Term) -> Term | None:

@@ -88,6 +88,8 @@ class Comparisons:
             return _test(term.sql, term, "=", [1])
         if term.origin and (term.is_list or term.kind in ("text", "date", "serial")):
             return negation(self.is_empty(term))
+        if term.origin and term.kind == "any":  # SQLite would take a formula's text for 0
+            return Term(f"(typeof({term.sql}) != 'null' AND {term.sql} IS NOT 0)", "bool")
         if term.is_constant and term.kind == "text":
             raise InvalidInput(f"{shorten(term.sql)} is text, not a condition. Write it as in Status = 'Done'.")
         return term
