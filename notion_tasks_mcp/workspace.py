@@ -16,7 +16,7 @@ from notion_tasks_mcp.actions.context import Context
 from notion_tasks_mcp.actions.declaration import Action, Arguments, Write
 from notion_tasks_mcp.actions.describe import TOPICS, describe_action, describe_topic, index
 from notion_tasks_mcp.changes.jobs import Job, Jobs, Progress
-from notion_tasks_mcp.changes.journal import Journal
+from notion_tasks_mcp.changes.journal import AlreadyBegun, Journal
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.runner import Call, Caller, Runner, preview
 from notion_tasks_mcp.changes.store import Store
@@ -119,11 +119,16 @@ class Workspace:
             raise
         writes = isinstance(args, Write) and not args.dry_run
         given = args.model_dump(by_alias=True, exclude_unset=True, exclude={"dry_run"})
-        scope = id(caller) if declared.name in _ON_CHANGES and not given.get("change") else self._settings.root
-        key = _digest(declared.name, given, scope, writes or all_data, writes)
+        is_bare = declared.name in _ON_CHANGES and not given.get("change")
+        key = _digest(declared.name, given, id(caller) if is_bare else self._settings.root, writes or all_data, writes)
         job = self._jobs.joinable(key, writes=writes)
+        if job and writes and is_bare and caller.latest_call != key:  # after another write it means another change
+            job = None
+        elif job and writes and not is_bare and job.ended_at is not None and job.activity.change:
+            # The journal answers for a change, but keeps no reply of an undo or a resume.
+            job = job if declared.name in _ON_CHANGES and not job.overtaken_by else None
         if job is None:
-            previous = self._begin_write(caller) if writes else self._latest_write(caller)
+            previous = self._begin_write(caller, key) if writes else self._latest_write(caller)
             call = Call(declared.name, key, caller, previous, given if declared.name == "batch" else {})
             job = self._jobs.start(key, lambda activity: self._perform(declared, args, call, activity, all_data))
         if not await job.follow(wait, progress):
@@ -140,17 +145,26 @@ class Workspace:
         if not isinstance(args, Write) or args.dry_run:
             outcome = await handle()
             return preview(outcome) if isinstance(outcome, Plan) else outcome
+        runner.called_at = self._journal.mark()
         if action.name not in _ON_CHANGES and (earlier := self._journal.interrupted(call.key)):
-            resume, resuming = self._catalog.read_call("resume", {"change": earlier.id})
-            result = await self._perform(resume, resuming, call, activity, all_data)
-            return replace(result, text=f"This repeats an earlier call, so nothing was done twice.\n{result.text}")
+            return await self._carry_on(earlier.id, call, activity, all_data)
         try:
             return await runner.write(handle)
+        except AlreadyBegun as twin:
+            return await self._carry_on(twin.change_id, call, activity, all_data)
         except NotionError:
             if action.name in _ON_CHANGES and runner.change_id is None:  # trying again must mean the same change
                 call.caller.latest = call.previous
                 self._journal.note_write(call.previous)
             raise
+
+    async def _carry_on(self, change_id: str, call: Call, activity: Activity, all_data: bool) -> Result:
+        resume, resuming = self._catalog.read_call("resume", {"change": change_id})
+        result = await self._perform(resume, resuming, call, activity, all_data)
+        lines = ["This repeats an earlier call, so nothing was done twice.", result.text]
+        if later := self._journal.overtaker(change_id):
+            lines.append(f"Change {later} has written there since. The same call, sent again, starts anew.")
+        return replace(result, text="\n".join(lines))
 
     async def _diagnose(self) -> list[Finding]:
         findings = [finding async for finding in diagnose(Session(self._shared, Activity()))]
@@ -167,10 +181,10 @@ class Workspace:
             return self._journal.latest_write()
         return caller.latest if caller.scope == "connection" else None
 
-    def _begin_write(self, caller: Caller) -> str | None:
+    def _begin_write(self, caller: Caller, key: str | None = None) -> str | None:
         """Until it changes something, a write leaves a bare `undo` with nothing to mean."""
         previous = self._latest_write(caller)
-        caller.latest = None
+        caller.latest, caller.latest_call = None, key
         if not self._settings.read_only:
             self._journal.note_write(None)
         return previous
@@ -179,8 +193,12 @@ class Workspace:
         self._jobs.forget(key, job)
         if change := job.activity.change:
             caller.latest = change
-            self._journal.mark_reported(change)
+            if not (job.was_stopped or job.activity.repeat_resumes):
+                self._journal.mark_reported(change)
         if (result := job.result()) is not None:
+            if job.overtaken_by and not change:
+                note = f"This began before change {job.overtaken_by} ended. Repeat the call to take that in."
+                return replace(result, text=f"{result.text}\n{note}")
             return result
         if change:
             raise PartialChange(f"Change {change} was stopped midway. getChanges says what stands.", change=change)

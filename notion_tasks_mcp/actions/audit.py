@@ -110,7 +110,8 @@ def _empty(pages: list[Found]) -> list[dict[str, str]]:
 async def _stale(ctx: Context, pages: list[Found], days: int) -> list[dict[str, str]]:
     limit = datetime.fromtimestamp(ctx.api.clock.time(), UTC) - timedelta(days=days)
     objects = await each(ctx.objects.page, [page.node.id for page in pages])
-    edited = [(item.raw["last_edited_time"], page) for item, page in zip(objects, pages, strict=True) if item]
+    times = [item.raw.get("last_edited_time") if item else None for item in objects]
+    edited = [(time, page) for time, page in zip(times, pages, strict=True) if time]
     old = sorted((entry for entry in edited if datetime.fromisoformat(entry[0]) < limit), key=lambda entry: entry[0])
     return [page.entry(f"last edited {time[:10]}") for time, page in old]
 

@@ -50,8 +50,7 @@ async def batch(ctx: Context, args: Batch) -> Result:
 
 async def run_steps(ctx: Context, args: Batch, *, starting_over: bool = False) -> Result:
     steps = _checked(ctx, args)
-    if starting_over:
-        await _roll_back(ctx)
+    undone = await _roll_back(ctx) if starting_over else []
     results: list[Result] = []
     for number, (declared, params) in enumerate(steps, 1):
         try:
@@ -60,6 +59,8 @@ async def run_steps(ctx: Context, args: Batch, *, starting_over: bool = False) -
         except NotionTasksError as error:
             raise await _failed(ctx, error, f"Step {number} ({declared.name}) failed: {error}") from None
     text = "\n".join(f"{number}. {result.text}" for number, result in enumerate(results, 1))
+    if notes := _notes(undone):
+        text += "\nThe first try was undone before starting over. " + " ".join(notes)
     return Result(text, {"steps": [result.data for result in results]})
 
 
@@ -75,9 +76,12 @@ async def _failed(ctx: Context, error: NotionTasksError, message: str) -> Notion
         return PartialChange(
             f"{message}\nUndoing the earlier steps failed too: {cause}", change=str(ctx.runner.change_id)
         )
-    notes = [line for result in undone for line in result.text.split("\n")[1:]]
-    error.args = ("\n".join([message, *["What it had done was undone."] * bool(undone), *notes]),)
+    error.args = ("\n".join([message, *["What it had done was undone."] * bool(undone), *_notes(undone)]),)
     return error
+
+
+def _notes(undone: Sequence[Result]) -> list[str]:
+    return [line for result in undone for line in result.text.split("\n")[1:]]
 
 
 async def _roll_back(ctx: Context) -> list[Result]:

@@ -78,21 +78,26 @@ async def resume(ctx: Context, args: OnChange) -> Result:
         return Result(f"Dry run. {_status(ctx, change)} {describe_standing(standing(journal, change.id))}".strip())
     change = await runner.at_rest(change)
     if change.state == "done":
-        journal.mark_reported(change.id)
+        if runner.call.action == "resume":
+            journal.mark_reported(change.id)
+        else:  # a repeat of the call that made it
+            runner.answer_for(change.id)
         done = _joined(receipts(journal, change.id), "")
         return Result(f"{done.text}\nChange {change.id} is complete.", done.data, change.id)
+    if change.state == "undone":
+        raise InvalidInput(f"Change {change.id} was undone, so there is nothing to resume. Make the call again.")
     if change.action == "batch":
         await runner.take_over(change.id)
         return await run_steps(ctx, Batch.model_validate(change.params), starting_over=True)
-    if change.state == "undone":
-        raise InvalidInput(f"Change {change.id} was undone, so there is nothing to resume. Make the call again.")
     if target := journal.change(change.undoes or ""):
         return _joined(await revert(runner, target), "")
     if undoing := journal.unfinished_undo(change.id):
         raise InvalidInput(f"Change {change.id} is half undone. Resume or undo {undoing.id} first.")
+    if not journal.stages(change.id):
+        raise InvalidInput(f"Change {change.id} had not begun to write. Make the call again.")
     await runner.take_over(change.id)
     await finish_open_stages(runner, change.id)
-    return _joined(receipts(journal, change.id), "It had not begun to write. Make the call again.")
+    return _joined(receipts(journal, change.id), "")
 
 
 async def _latest_unfinished(ctx: Context) -> Change:

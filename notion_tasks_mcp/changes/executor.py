@@ -1,7 +1,7 @@
 """Applies the steps of one stage, each exactly once."""
 
 from collections import deque
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from itertools import takewhile
 
 from notion_tasks_mcp.changes.account import bound_ids
@@ -12,6 +12,7 @@ from notion_tasks_mcp.changes.steps import (
     Append,
     Bound,
     Create,
+    LearnChildIds,
     ObjectStep,
     RemoveBlock,
     Step,
@@ -20,16 +21,19 @@ from notion_tasks_mcp.changes.steps import (
     UpdateBlock,
 )
 from notion_tasks_mcp.changes.unreachable import unlink_unreachable
-from notion_tasks_mcp.document.richtext import fold
+from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.errors import NotionError, NotionTasksError, UnknownOutcome, counted
 from notion_tasks_mcp.notion.concurrency import each
-from notion_tasks_mcp.notion.door import MAX_THROTTLED_TRIES, MAX_TRIES, PAGE_SIZE, backoff
+from notion_tasks_mcp.notion.door import MAX_THROTTLED_TRIES, MAX_TRIES, backoff
+from notion_tasks_mcp.notion.objects import is_absent
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.notion.uploads import UPLOAD_LIFE_SECONDS, Uploads
 
 # Time for a request that is still under way in Notion to land, before we look for it.
 SETTLE_SECONDS = 1.0
 RECOUNT_AFTER_SECONDS = 2.0
+# Further waits, while a query does not yet show a row that is known to exist.
+LAG_SECONDS = (2, 4, 8, 16, 32)
 # One request at a time falls short of the allowed rate once each takes over a third of a second.
 ROW_WORKERS = 3
 
@@ -39,12 +43,13 @@ class Execution:
         self._session = session
         self._api = session.api
         self._journal = journal
-        self.renames = journal.renames()
+        self.renames = journal.renames(stage.change)
         self.stage = stage
         self.entries = journal.entries(stage)
         self.ids = bound_ids(self.entries)
         self._made = set(self.ids.values())
         self._read_back = ReadBack(self._api, lambda found: found in self._made or journal.knows(found))
+        self._lag_waits = iter(LAG_SECONDS)
         self._finished = sum(entry.state in ("done", "skipped") for entry in self.entries)
 
     def step(self, entry: Entry) -> Step:
@@ -54,6 +59,7 @@ class Execution:
     def note(self, line: str) -> None:
         if line not in self.stage.about["receipt"]:
             self.stage.about["receipt"].append(line)
+            self._journal.save_about(self.stage)
 
     def skip(self, entry: Entry) -> None:
         self._set_state(entry, "skipped")
@@ -77,8 +83,13 @@ class Execution:
     async def settle(self) -> None:
         """Learn what became of the steps in doubt, sending none of them."""
         for entry in self.entries:
-            if entry.may_have_landed:
-                await self._was_saved(entry, self.step(entry), None)
+            try:
+                if entry.may_have_landed:
+                    await self._was_saved(entry, self.step(entry), None)
+            except NotionError as error:
+                # With its parent gone, it is gone too. But comments can be hidden by a missing capability.
+                if not is_absent(error) or await self._read_back.has_live_parent(self.step(entry)):
+                    raise
         await self._remove_duplicates()
 
     def _leading_rows(self, waiting: deque[Entry]) -> int:
@@ -101,11 +112,9 @@ class Execution:
         await each(work, range(ROW_WORKERS))
 
     async def _apply(self, entry: Entry) -> None:
-        await self._renew_uploads(entry)
         step = self.step(entry)
-        method, path, _ = step.request()
-        if method == "GET":
-            self._record(entry, step, step.bound(await self._api.get(path, _listing_query(path))))
+        if step.request()[0] == "GET":
+            self._record(entry, step, step.bound(await self._read(step)))
             return
         doubt: UnknownOutcome | None = None
         tries = 0
@@ -121,6 +130,8 @@ class Execution:
                     raise doubt
                 if not throttled:
                     await self._api.clock.sleep(backoff(tries - 1))
+            if await self._renew_uploads(entry):
+                step = self.step(entry)
             try:
                 await self._send(entry, step)
                 return
@@ -132,6 +143,18 @@ class Execution:
                     raise
                 if entry.state == "done":
                     return
+
+    async def _read(self, step: Step) -> Json:
+        path = step.request()[1]
+        if not isinstance(step, LearnChildIds):
+            return await self._api.get(path)
+        children: list[Json] = []
+        async with aclosing(self._api.pages("GET", path)) as replies:
+            async for reply in replies:
+                children += reply["results"]
+                if len(children) >= len(step.placeholders):
+                    break
+        return {"results": children}
 
     async def _send(self, entry: Entry, step: Step) -> None:
         state_before, first_sent_at = entry.state, entry.sent_at
@@ -155,7 +178,12 @@ class Execution:
         if bound is None:
             if step.creates:
                 await self._api.clock.sleep(SETTLE_SECONDS)
-            bound = next(iter(await self._read_back.copies(step, entry.sent_at or 0)), None)
+            try:
+                bound = next(iter(await self._read_back.copies(step, entry.sent_at or 0)), None)
+            except NotionError as error:
+                # A token may write what it cannot read, and Notion documents a throttled write as safe to resend.
+                if not (doubt and doubt.details.get("throttled") and error.code and error.status in (403, 404)):
+                    raise
         if bound is not None:
             self._record(entry, step, bound)
         return bound is not None
@@ -181,10 +209,13 @@ class Execution:
         self._finished += 1
         self._api.activity.report(self._finished, len(self.entries), "steps")
 
-    async def _renew_uploads(self, entry: Entry) -> None:
-        for upload_id, origin in self.stage.about["uploads"].items():
-            if self._api.clock.time() - origin["time"] > UPLOAD_LIFE_SECONDS and upload_id in entry.text:
-                entry.text = entry.text.replace(upload_id, await Uploads(self._session).again(origin))
+    async def _renew_uploads(self, entry: Entry) -> bool:
+        origins, oldest = self.stage.about["uploads"], self._api.clock.time() - UPLOAD_LIFE_SECONDS
+        expired = [upload for upload, origin in origins.items() if origin["time"] < oldest and upload in entry.text]
+        for upload in expired:
+            entry.text = entry.text.replace(upload, await Uploads(self._session, origins).again(origins[upload]))
+            self._journal.save_about(self.stage)  # the new one can expire in its turn
+        return bool(expired)
 
     async def _remove_duplicates(self) -> None:
         """A first try can land after the read-back that missed it. Whatever matches now is ours, and one too many."""
@@ -194,13 +225,26 @@ class Execution:
         for entry in resent:
             step = self.step(entry)
             try:
-                for extra in await self._read_back.copies(step, entry.sent_at or 0):
-                    await self._discard(step, extra)
+                is_sure = await self._recount(entry, step)
             except NotionTasksError:
+                is_sure = False
+            if not is_sure:
                 self.note("A request had to be sent twice, and the check for a duplicate failed. Look for one.")
                 continue
             entry.resent = False
             self._journal.save(self.stage, entry)
+
+    async def _recount(self, entry: Entry, step: Step) -> bool:
+        """A query that lags behind the second try may lag behind the first, and so proves nothing."""
+        while True:
+            for extra in await self._read_back.copies(step, entry.sent_at or 0):
+                await self._discard(step, extra)
+                self._made.update(extra.values())  # a lagging query goes on listing it
+            if not (isinstance(step, Create) and step.source_id) or step.id in self._read_back.rows_seen:
+                return True
+            if (seconds := next(self._lag_waits, None)) is None:
+                return False
+            await self._api.clock.sleep(seconds)
 
     async def _discard(self, step: Step, extra: Bound) -> None:
         assert isinstance(step, Create | Append)
@@ -215,12 +259,10 @@ class Execution:
         self.note(f"Removed {counted(len(ids), 'duplicate')} that a resent request had caused.")
 
 
-def _listing_query(path: str) -> dict[str, int] | None:
-    return {"page_size": PAGE_SIZE} if path.endswith("/children") else None
-
-
 def _titles(step: Step, bound: Bound) -> list[tuple[str, str, str]]:
-    """What a search would not show yet."""
+    """What a search would not show yet, and what another change's read-back must not take for its own."""
+    if isinstance(step, Append):
+        return [("block", block_id, "") for block_id in bound.values()]
     if not isinstance(step, ObjectStep) or step.kind == "block":
         return []
     title = fold(step.title) if step.kind in ("page", "database", "data_source") else ""

@@ -21,11 +21,16 @@ CLOSING_SECONDS = 10
 
 
 class Job:
-    def __init__(self, work: Callable[[Activity], Awaitable[Result]], clock: Clock) -> None:
+    def __init__(
+        self, work: Callable[[Activity], Awaitable[Result]], clock: Clock, on_end: Callable[["Job"], None]
+    ) -> None:
         self.activity = Activity(on_update=self._wake)
         self.in_background = False
         self.ended_at: float | None = None
+        self.overtaken_by: str | None = None
+        """A change that another call made while this one was in the background."""
         self._clock = clock
+        self._on_end = on_end
         self._followers = 0
         self._updated = asyncio.Event()
         self._scope = anyio.CancelScope()
@@ -35,6 +40,10 @@ class Job:
     @property
     def was_stopped(self) -> bool:
         return self._scope.cancel_called
+
+    @property
+    def has_failed(self) -> bool:
+        return isinstance(self._outcome, Exception)
 
     def stop(self) -> None:
         """A write that is under way is completed and recorded first."""
@@ -80,6 +89,7 @@ class Job:
             self._outcome = error
         finally:
             self.ended_at = self._clock.time()
+            self._on_end(self)
             self._wake()
 
     def _wake(self) -> None:
@@ -105,13 +115,18 @@ class Jobs:
         job = self._by_key.get(key)
         if job is None or job.was_stopped or not (writes or job.in_background):
             return None
-        return None if job.ended_at is not None and job.activity.change else job  # the journal answers for those
+        return None if job.has_failed and job.overtaken_by else job  # that change may have removed the cause
 
     def start(self, key: str, work: Callable[[Activity], Awaitable[Result]]) -> Job:
-        job = self._by_key[key] = Job(work, self._clock)
+        job = self._by_key[key] = Job(work, self._clock, self._overtake_others)
         self._running.add(job)
         job.task.add_done_callback(lambda _: self._running.discard(job))
         return job
+
+    def _overtake_others(self, job: Job) -> None:
+        for other in self._by_key.values() if job.activity.change else ():
+            if other is not job and other.in_background:
+                other.overtaken_by = job.activity.change
 
     def keep(self, key: str, job: Job) -> None:
         self._by_key[key] = job

@@ -61,6 +61,14 @@ class Entry:
         return self.state in ("pending", "sent") and self.sent_at is not None
 
 
+class AlreadyBegun(Exception):
+    """Another process began the same call while this one was planning."""
+
+    def __init__(self, change_id: str) -> None:
+        super().__init__(change_id)
+        self.change_id = change_id
+
+
 class Journal:
     """One token's part of the store."""
 
@@ -69,9 +77,19 @@ class Journal:
         self.owner = sha256(f"notion-tasks-mcp journal {token}".encode(errors="replace")).hexdigest()[:32]
         self._clock = clock
 
-    def open_change(self, action: str, params: dict[str, Any], call: str, root: str | None, undoes: str | None) -> str:
+    def mark(self) -> int:
+        """The present point in the order of changes."""
+        rows = self.store.read("select max(rowid) from changes")
+        return int(rows[0][0] or 0) if rows else 0
+
+    def open_change(
+        self, action: str, params: dict[str, Any], call: str, root: str | None, undoes: str | None, called_at: int
+    ) -> str:
         now, params_text = self._clock.time(), json.dumps(params, default=str)
         with self.store.transaction() as db:
+            twins = "select id from changes where rowid > ? and owner = ? and call = ? and state != 'undone'"
+            if not undoes and (twin := db.execute(twins, [called_at, self.owner, call]).fetchone()):
+                raise AlreadyBegun(twin["id"])
             db.execute("delete from changes where updated < ?", [now - KEPT_DAYS * 86400])
             db.execute("delete from titles where time < ?", [now - KEPT_DAYS * 86400])
             change_id = _new_id()
@@ -116,10 +134,21 @@ class Journal:
         return next(iter(self._changes("undoes = ? and state in ('running', 'stopped')", [change_id], 1)), None)
 
     def interrupted(self, call: str) -> Change | None:
-        """The same call, made within the hour by a caller who never heard how it ended."""
+        """The same call, made within the hour by a caller who never heard how it ended, or that a fault cut short."""
         since = self._clock.time() - REMEMBERED_SECONDS
         found = self._changes("call = ? and not reported and updated > ?", [call, since], 1)
-        return next((change for change in found if change.state != "undone"), None)
+        begun = (change for change in found if change.state == "running" or self.stages(change.id))
+        return next((change for change in begun if change.state != "undone"), None)
+
+    def overtaker(self, change_id: str) -> str | None:
+        """The latest change that wrote to one of the same pages or databases after this one had ended."""
+        touched = {key for stage in self.stages(change_id) for key in stage.about["touches"]}
+        after = "id != ? and state != 'undone' and updated >= (select updated from changes where id = ?)"
+        after += " and rowid > (select rowid from changes where id = ?) and undoes is null"
+        for later in self._changes(after, [change_id] * 3, 100):
+            if any(touched.intersection(stage.about["touches"]) for stage in self.stages(later.id)):
+                return later.id
+        return None
 
     def _changes(self, condition: str, values: Sequence[object], limit: int) -> list[Change]:
         query = f"select * from changes where owner = ? and {condition} order by rowid desc limit {limit}"
@@ -154,6 +183,10 @@ class Journal:
     def stages(self, change_id: str) -> list[Stage]:
         rows = self.store.read("select * from stages where change = ? order by number", [change_id])
         return [Stage(change_id, row["number"], json.loads(row["about"]), row["state"]) for row in rows]
+
+    def save_about(self, stage: Stage) -> None:
+        query = "update stages set about = ? where change = ? and number = ?"
+        self.store.write(query, [json.dumps(stage.about), stage.change, stage.number])
 
     def finish_stage(self, stage: Stage, renames: dict[str, str]) -> None:
         """In one transaction, so that a crash cannot leave an undo done and its target not marked."""
@@ -228,8 +261,13 @@ class Journal:
         """Whether a recorded step accounts for this object."""
         return bool(self.store.read("select 1 from titles where owner = ? and id = ?", [self.owner, item_id]))
 
-    def renames(self) -> dict[str, str]:
-        return dict(map(tuple, self.store.read("select old, new from renames where owner = ?", [self.owner])))
+    def renames(self, change_id: str) -> dict[str, str]:
+        """Only those since that change: if a later one names an old id, someone has brought that block back."""
+        query = (
+            "select old, new from renames join changes on id = change"
+            " where renames.owner = ? and changes.rowid >= (select rowid from changes where id = ?)"
+        )
+        return dict(map(tuple, self.store.read(query, [self.owner, change_id])))
 
     def latest_write(self) -> str | None:
         """The change made by this token's latest write, or None if that write changed nothing."""

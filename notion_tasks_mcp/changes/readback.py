@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from notion_tasks_mcp.changes.steps import Append, Bound, Create, Move, RemoveBlock, Restore, Step, Trash, Update
 from notion_tasks_mcp.document.identity import fingerprint, wording
 from notion_tasks_mcp.document.richtext import Json, text_from_api
+from notion_tasks_mcp.document.wire import block_from_api
 from notion_tasks_mcp.errors import NotionError
 from notion_tasks_mcp.ids import parse_id
 from notion_tasks_mcp.notion.door import Api
@@ -41,13 +42,14 @@ class ReadBack:
     def __init__(self, api: Api, is_known: Callable[[str], bool]) -> None:
         self._api = api
         self._is_known = is_known
+        self.rows_seen: set[str] = set()
 
     async def committed(self, step: Step, details: Mapping[str, Any]) -> Bound | None:
         """What Notion's error reply says was saved."""
-        if isinstance(step, Append) and len(ids := details.get("committed_child_ids") or ()) == len(step.blocks):
-            return step.bind([parse_id(child) or child for child in ids])
-        if isinstance(step, Create) and step.kind == "page" and (made := details.get("committed_resource_id")):
-            return {step.id: parse_id(made) or made}
+        if isinstance(step, Append) and len(ids := _ids(details.get("committed_child_ids"))) == len(step.blocks):
+            return step.bind(ids)
+        if isinstance(step, Create) and step.kind == "page" and (ids := _ids(details.get("committed_resource_id"))):
+            return {step.id: ids[0]}
         return None
 
     async def copies(self, step: Step, since: float) -> list[Bound]:
@@ -64,12 +66,30 @@ class ReadBack:
             case Restore():
                 saved = (await self._get(step.path) or {}).get("in_trash") is False
             case Move():
-                saved = parent_of((await self._api.get(step.path))["parent"]) == parent_of(step.to)
+                saved = parent_of((await self._api.get(step.path)).get("parent")) == parent_of(step.to)
             case Update(kind="data_source"):
                 saved = _has_schema_change(await self._api.get(step.path), step.body)
             case _:
                 saved = False
         return [{}] if saved else []
+
+    async def has_live_parent(self, step: Step) -> bool:
+        holder = step.thread_on if isinstance(step, Create) else None
+        found = await self._get(f"blocks/{holder}") if holder else None
+        return found is not None and not found.get("in_trash")
+
+    async def _whole(self, listed: list[Json], path: str, key: str) -> list[Json]:
+        """A partial object could be the very one that is looked for, so it must not count as absent."""
+        whole = []
+        for raw in listed:
+            is_enough = key in raw or self._is_known(raw["id"])
+            whole.append(raw if is_enough else await self._api.get(f"{path}/{raw['id']}"))
+            if not is_enough and key not in whole[-1]:
+                raise NotionError("Notion shows this token too little to tell whether the write was saved.")
+        return whole
+
+    async def _children(self, parent_id: str) -> list[Json]:
+        return await self._whole(await self._api.results("GET", f"blocks/{parent_id}/children"), "blocks", "type")
 
     async def _get(self, path: str) -> Json | None:
         try:
@@ -80,13 +100,14 @@ class ReadBack:
             raise
 
     async def _appended(self, step: Append) -> list[Bound]:
-        siblings = (await list_children(self._api, step.parent_id))[step.skip :]
-        prints = [None if self._is_known(str(block.id)) else fingerprint(block) for block in siblings]
+        siblings = (await self._children(step.parent_id))[step.skip :]
+        prints = [None if self._is_known(raw["id"]) else fingerprint(block_from_api(raw)) for raw in siblings]
         wanted = [fingerprint(block) for block in step.blocks]
         found, index = [], 0
         while index < len(siblings):
-            if siblings[index].id not in step.lookalikes and prints[index : index + len(wanted)] == wanted:
-                found.append(step.bind([str(block.id) for block in siblings[index : index + len(wanted)]]))
+            is_alike = siblings[index]["id"] not in step.lookalikes and prints[index : index + len(wanted)] == wanted
+            if is_alike and await self._ours([siblings[index]]):
+                found.append(step.bind([raw["id"] for raw in siblings[index : index + len(wanted)]]))
                 index += len(wanted)
             else:
                 index += 1
@@ -100,8 +121,10 @@ class ReadBack:
             in_time = made is None or datetime.fromisoformat(made) >= earliest
             return in_time and raw["id"] not in step.lookalikes and not self._is_known(raw["id"])
 
-        found = await self._matching(step, since, is_new)
-        if any("created_by" in raw for raw in found) and (bot := await self._own_author()):
+        return await self._ours(await self._matching(step, since, is_new))
+
+    async def _ours(self, found: list[Json]) -> list[Json]:
+        if any("created_by" in raw for raw in found) and (bot := await own_author(self._api)):
             found = [raw for raw in found if raw.get("created_by", {"id": bot})["id"] == bot]
         return found
 
@@ -110,6 +133,7 @@ class ReadBack:
         if step.kind == "comment":
             holder = step.thread_on or parent.get("page_id") or parent.get("block_id")
             comments = await self._api.results("GET", "comments", query={"block_id": holder})
+            comments = await self._whole(comments, "comments", "rich_text")
             said = wording(text_from_api(step.body["rich_text"]))
             return [c for c in comments if is_new(c) and wording(text_from_api(c["rich_text"])) == said]
         if step.kind == "view":
@@ -122,12 +146,13 @@ class ReadBack:
         if step.source_id:
             candidates = list(filter(is_new, await self._rows_since(step, since)))
         else:
-            blocks = await self._api.results("GET", f"blocks/{parent['page_id']}/children")
+            blocks = await self._children(parent["page_id"])
             fresh = [block for block in blocks if block.get("type") == f"child_{step.kind}" and is_new(block)]
             if step.kind == "database":
                 titled = [block for block in fresh if block["child_database"]["title"].strip() == step.title.strip()]
                 return [await self._api.get(f"databases/{block['id']}") for block in titled]
             candidates = [await self._api.get(f"pages/{block['id']}") for block in fresh]
+        candidates = await self._whole(candidates, "pages", "properties")
         pages = [raw for raw in candidates if holds_values(Page(raw), step.body["properties"])]
         return [raw for raw in pages if await self._starts_with_children(raw["id"], step)]
 
@@ -139,6 +164,7 @@ class ReadBack:
         columns = {"filter_properties": list(dict.fromkeys(["title", *step.body["properties"]]))[:100]}
         path = f"data_sources/{step.source_id}/query"
         rows = await self._api.results("POST", path, {"filter": {"and": conditions}}, columns)
+        self.rows_seen.update(row["id"] for row in rows)
         return [row for row in rows if row["object"] == "page"]
 
     async def _starts_with_children(self, page_id: str, step: Create) -> bool:
@@ -147,20 +173,28 @@ class ReadBack:
         first = (await list_children(self._api, page_id))[: len(step.children)]
         return list(map(fingerprint, first)) == list(map(fingerprint, step.children))
 
-    async def _own_author(self) -> str | None:
-        """The bot's id, if Notion credits our writes to it. A personal token acts as its creator."""
-        try:
-            me = await self._api.get("users/me")
-        except NotionError as error:
-            if error.status == 403 and error.code:
-                return None
-            raise
-        owner = (me.get("bot") or {}).get("owner") or {}
-        return str(me["id"]) if owner.get("type") == "workspace" else None
+
+async def own_author(api: Api) -> str | None:
+    """The bot's id, if Notion credits our writes to it. A personal token acts as its creator."""
+    try:
+        me = await api.get("users/me")
+    except NotionError as error:
+        if error.status in (403, 404) and error.code:
+            return None
+        raise
+    owner = (me.get("bot") or {}).get("owner") or {}
+    return str(me["id"]) if owner.get("type") == "workspace" else None
+
+
+def _ids(given: str | list[str] | None) -> list[str]:
+    """A value of `additional_data` is a string or a list of them."""
+    return [parse_id(item) or item for item in ([given] if isinstance(given, str) else given or ()) if item]
 
 
 def _has_schema_change(source: Json, body: Json) -> bool:
     """True only if a patch that removes, renames or adds properties shows; any other is safe to send again."""
+    if "properties" not in source:
+        return False
     names = source["properties"].keys()
     by_key = {key: p for p in source["properties"].values() for key in (p["id"], unquote(p["id"]), p["name"])}
     signs = []

@@ -28,6 +28,8 @@ class Caller:
     scope: str = "connection"
     """One of "connection"; "token" for a shell, where each call is a new process; "none" with no session to go by."""
     latest: str | None = None
+    latest_call: str | None = field(default=None, init=False, repr=False)
+    """The key of its latest write call."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ class Runner:
         self.stop_job = stop_job
         self.change_id: str | None = None
         self.undoes: str | None = None
+        self.called_at = 0
+        """The journal's mark from before it was searched for the same call."""
         self._shared = shared
         self._activity = activity
 
@@ -146,25 +150,32 @@ class Runner:
         self.journal.close_change(self.change_id, "stopped", str(error))
         words = standing(self.journal, self.change_id)
         if words.keys() & {"done", "sent"}:
+            # After these refusals the plan itself is at fault, so a repeat of the call needs a new one.
+            self._activity.repeat_resumes = isinstance(error, NotionError) and error.status not in (400, 404, 413)
             return PartialChange(
                 f"Stopped midway. {error}\n{describe_standing(words)}\n"
                 f"resume finishes change {self.change_id}; undo reverts it.",
                 change=self.change_id,
             )
         text = f"{error}\nNothing was changed."
-        if not (isinstance(error, NotionError) and error.status == 400):
+        if not (isinstance(error, NotionError) and error.status in (400, 413)):
             text += f" resume tries change {self.change_id} again."
         error.args = (text,)
         return error
 
     async def _open(self) -> str:
         root = await self.session().reach.root_id()
-        change_id = self.journal.open_change(self.call.action, self.call.params, self.call.key, root, self.undoes)
+        call = self.call
+        change_id = self.journal.open_change(call.action, call.params, call.key, root, self.undoes, self.called_at)
         self._adopt(change_id)
         return change_id
 
     def _adopt(self, change_id: str) -> None:
         self.change_id = change_id
+        self.answer_for(change_id)
+
+    def answer_for(self, change_id: str) -> None:
+        """This call's reply reports that change, and a bare `undo` then means it."""
         if self.call.key:
             self._activity.change = self.call.caller.latest = change_id
             self.journal.note_write(change_id)

@@ -115,6 +115,10 @@ def _targets(step: Step) -> list[tuple[str, str]]:
         else []
     )
     targets = [parent for raw in parents if (parent := parent_of(raw))]
+    if isinstance(step, Create) and step.thread_on:
+        targets.append(("block", step.thread_on))
+    if isinstance(step, Create) and step.kind == "view":
+        targets.append(("data_source", step.body["data_source_id"]))
     if step.source_id:
         return [*targets, ("data_source", step.source_id)]
     return targets if step.kind in ("view", "comment") else [*targets, (step.kind, step.id)]

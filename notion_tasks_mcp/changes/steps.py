@@ -9,7 +9,7 @@ from typing import ClassVar
 from notion_tasks_mcp.document.blocks import Block, walk
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.document.wire import block_to_api, update_to_api
-from notion_tasks_mcp.errors import UnknownOutcome
+from notion_tasks_mcp.errors import NotionError, UnknownOutcome
 
 Request = tuple[str, str, Json | None]
 Bound = dict[str, str]
@@ -191,6 +191,8 @@ class Append(Step):
 
     def bound(self, reply: Json) -> Bound:
         # Later siblings may follow the new blocks in the reply.
+        if len(reply.get("results") or ()) < len(self.blocks):
+            raise UnknownOutcome("Notion did not name all the new blocks.", details={"passing": True})
         return self.bind([result["id"] for result in reply["results"]])
 
     def bind(self, ids: list[str]) -> Bound:
@@ -239,6 +241,8 @@ class LearnChildIds(Step):
         return "GET", f"blocks/{self.parent_id}/children", None
 
     def bound(self, reply: Json) -> Bound:
+        if len(reply["results"]) < len(self.placeholders):
+            raise NotionError("Notion does not list all the blocks that were just written.")
         return dict(zip(self.placeholders, (result["id"] for result in reply["results"]), strict=False))
 
 
@@ -254,6 +258,8 @@ class LearnPropertyIds(Step):
         return "GET", f"data_sources/{self.source_id}", None
 
     def bound(self, reply: Json) -> Bound:
+        if missing := [name for name in self.names.values() if name not in (reply.get("properties") or ())]:
+            raise NotionError(f'Notion does not show the new property "{missing[0]}".')
         return {placeholder: reply["properties"][name]["id"] for placeholder, name in self.names.items()}
 
 

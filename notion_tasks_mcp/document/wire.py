@@ -56,9 +56,9 @@ def _is_set(key: str, value: object) -> bool:
 def _flatten_props(block: Block, body: Mapping[str, Any]) -> None:
     props = block.props
     if block.type in MEDIA:
-        if "external" in body:
+        if body.get("external"):
             props["url"] = body["external"]["url"]
-        elif "file_upload" in body:
+        elif body.get("file_upload"):
             props["upload"] = body["file_upload"]["id"]
         else:
             props["hosted"] = True
@@ -106,6 +106,8 @@ def content_to_api(block: Block) -> Json:
         body["caption"] = text_to_api(block.caption)
     if "icon" in body and not is_writable_picture(body["icon"]):
         del body["icon"]
+    if not 0 < body.get("width_ratio", 0.5) < 1:  # a lone column fills its row, which no request may say
+        del body["width_ratio"]
     if block.type == "code":
         body.setdefault("language", "plain text")
     elif block.type == "table_row":

@@ -15,7 +15,9 @@ from notion_tasks_mcp.result import Result
 
 async def finish_open_stages(runner: Runner, change_id: str) -> list[Result]:
     stages = [stage for stage in runner.journal.stages(change_id) if stage.state == "open"]
-    return [await runner.finish(stage, partial(skip_overtaken, runner.session())) for stage in stages]
+    change = runner.journal.change(change_id)
+    assert change
+    return [await runner.finish(stage, partial(skip_overtaken, runner.session(), change.started)) for stage in stages]
 
 
 async def revert(runner: Runner, change: Change) -> list[Result]:

@@ -71,6 +71,8 @@ class _Reversal:
             return None
         if not step.source_id or len(self._steps) <= BULK_ROWS:
             item = await self._objects.get(step.kind, step.id)
+            if item is None:
+                self._leave(f'"{step.title}", which is deleted for good or no longer shared')
             if item is None or not item.in_trash:
                 return None
         else:
@@ -92,7 +94,9 @@ class _Reversal:
         if step.kind in ("view", "comment"):
             return await self._deleted(step)
         item = await (self._authorship.page(step.id) if step.kind == "page" else self._objects.get(step.kind, step.id))
-        if item is None or item.in_trash:
+        if item is None:
+            return self._leave(f'"{step.title}", which is deleted for good or no longer shared')
+        if item.in_trash:
             return []
         if isinstance(step, Create) and not await self._authorship.owns(step.kind, step.id):
             return self._leave(f"the {step.noun} {item.label}")

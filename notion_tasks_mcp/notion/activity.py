@@ -16,6 +16,8 @@ class Activity:
     paused_until: float = 0
     """When the rate limit next lets it send."""
     change: str | None = None
+    repeat_resumes: bool = False
+    """A fault stopped it midway, so the same call again must carry on and not start over."""
     on_update: Callable[[], None] = lambda: None
 
     @property

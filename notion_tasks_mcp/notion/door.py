@@ -9,7 +9,7 @@ import anyio.lowlevel
 
 from notion_tasks_mcp.clock import Clock
 from notion_tasks_mcp.document.richtext import Json
-from notion_tasks_mcp.errors import AuthError
+from notion_tasks_mcp.errors import AuthError, NotionError
 from notion_tasks_mcp.notion.activity import Activity
 from notion_tasks_mcp.notion.failures import NO_TOKEN, Failure
 from notion_tasks_mcp.notion.pacing import Pacer
@@ -130,8 +130,10 @@ class Api:
             else:
                 reply = await self.repeatable(method, path, {"page_size": PAGE_SIZE, **(body or {}), **paging}, query)
             yield reply
-            if not (reply.get("has_more") and reply.get("next_cursor")):
+            if not reply.get("has_more"):
                 return
+            if reply.get("next_cursor") in (None, "", paging.get("start_cursor")):
+                raise NotionError("Notion said that a listing has more, and gave no way to it. Try again.")
             paging = {"start_cursor": reply["next_cursor"]}
 
     async def results(

@@ -40,7 +40,8 @@ class Failure:
         except ValueError:
             body = None
         body = body if isinstance(body, dict) else {}
-        details = body.get("additional_data") or {}
+        details = body.get("additional_data")
+        details = details if isinstance(details, dict) else {}
         wait = _seconds(headers.get("retry-after") or details.get("retry_after"))
         return cls(status, str(body.get("code", "")), str(body.get("message", "")), details, wait)
 
@@ -56,7 +57,7 @@ class Failure:
     @property
     def is_refusal(self) -> bool:
         """Notion itself said no, so nothing was saved."""
-        return self.never_sent or (bool(self.code) and not self.is_passing)
+        return self.never_sent or self.status == 413 or (bool(self.code) and not self.is_passing)
 
     def error(self, *, of_write: bool) -> NotionError:
         kind: type[NotionError] = NotionError
@@ -81,6 +82,8 @@ class Failure:
             return f"Notion denied this (403): {said} Grant the capability at notion.so/profile/integrations."
         if self.status == 404 and self.code:
             return f"{said.split('. ')[0].rstrip('.')}. {SHARING_HINT}"
+        if self.status == 413:
+            return "The request is too large for Notion (413). Send the content in smaller parts."
         if self.status == 429:
             return f"Notion is limiting this token's requests (429). {said}".strip()
         label = f"{self.status} {self.code}".strip()

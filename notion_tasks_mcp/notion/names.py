@@ -8,7 +8,7 @@ from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, NotionError, listing, shorten
 from notion_tasks_mcp.ids import Link, compact, parse_link
 from notion_tasks_mcp.notion.concurrency import each
-from notion_tasks_mcp.notion.door import Api
+from notion_tasks_mcp.notion.door import PAGE_SIZE, Api
 from notion_tasks_mcp.notion.failures import SHARING_HINT
 from notion_tasks_mcp.notion.objects import Database, Item, Objects, Page, Source, item_from_api
 from notion_tasks_mcp.notion.reach import Reach
@@ -18,6 +18,8 @@ from notion_tasks_mcp.notion.trees import Trees
 Recent = Callable[[str], Sequence[tuple[str, str]]]
 
 SEARCH_PAGES = 5
+# A page of results can be short and still have more. Up to this many replies count as one full page.
+SHORT_PAGES = 10
 MAX_PATH_SEGMENTS = 8
 CANDIDATES_SHOWN = 6
 _KINDS = {"page": ("page", "database", "data_source"), "database": ("database", "data_source", "page")}
@@ -141,13 +143,20 @@ class Names:
 
     async def _titled(self, title: str, only: str | None, trashed: bool) -> list[Item]:
         wanted = fold(title)
-        found = {item.id: item for item in await self._search(title, only, trashed) if fold(item.title) == wanted}
+        hits = await each(self._whole, await self._search(title, only, trashed))
+        found = {item.id: item for item in hits if fold(item.title) == wanted}
         for kind, item_id in self._recent(wanted):
             found.pop(item_id, None)
             if only in (None, kind) and (item := await self._objects.get(kind, item_id)):
                 found[item_id] = item
         current = [item for item in found.values() if fold(item.title) == wanted and item.in_trash == trashed]
         return await self._reach.only_within(current)
+
+    async def _whole(self, hit: Item) -> Item:
+        """A partial object has no title to go by, and passing over it could hide a second match."""
+        if "properties" in hit.raw or not isinstance(hit, Page | Source):
+            return hit
+        return await self._objects.get(hit.raw["object"], hit.id) or hit
 
     async def _titled_under(self, parent: Item, title: str, trashed: bool) -> list[Item]:
         if trashed:
@@ -165,7 +174,8 @@ class Names:
         rows = await self._api.results(
             "POST", f"data_sources/{parent.id}/query", {"filter": condition}, {"filter_properties": "title"}
         )
-        ids = [row["id"] for row in rows if row["object"] == "page" and fold(Page(row).title) == fold(title)]
+        hits = await each(self._whole, [Page(row) for row in rows if row["object"] == "page"])
+        ids = [hit.id for hit in hits if fold(hit.title) == fold(title)]
         return [page for page in await each(self._objects.page, ids) if page]
 
     async def _search(self, query: str, only: str | None, trashed: bool) -> list[Item]:
@@ -200,11 +210,11 @@ async def search(
     body: Json = {"query": query.strip()[:200]} if query.strip() else {}
     if only:
         body["filter"] = {"property": "object", "value": only} | ({"in_trash": True} if trashed else {})
-    pages = 0
+    counted = 0
     async for reply in api.pages("POST", "search", body):
         for raw in reply["results"]:
             yield item_from_api(raw)
-        if (pages := pages + 1) == max_pages:
+        if (counted := counted + max(len(reply["results"]), PAGE_SIZE // SHORT_PAGES)) >= max_pages * PAGE_SIZE:
             return
 
 

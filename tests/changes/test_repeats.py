@@ -1,0 +1,106 @@
+"""A repeated call gets a true answer, and work is never done twice."""
+
+import asyncio
+
+import pytest
+
+from notion_tasks_mcp import InvalidInput, PartialChange
+from notion_tasks_mcp.emulator import Fault
+from tests.pages import add_page, title_of, words
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def seeds(emulator):
+    return emulator.add_database(None, "Seeds", {"Name": "title", "Days": "number"}).data_source_id
+
+
+def rows(seeds):
+    return {"database": seeds, "rows": [{"Name": f"r{n}"} for n in range(8)]}
+
+
+async def left_to_finish(notion, emulator, action, params=None):
+    emulator.latency = 2
+    assert (await notion.run(action, params, wait=1)).data["running"]
+    await asyncio.wait([job.task for job in notion._jobs._running])
+    emulator.latency = 0
+
+
+async def test_a_bare_undo_means_the_change_that_a_repeat_reported(notion, emulator, seeds):
+    await left_to_finish(notion, emulator, "addRows", rows(seeds))
+    assert "nothing was done twice" in (await notion.run("addRows", rows(seeds))).text
+    await notion.run("undo")
+    assert emulator.rows(seeds) == []
+
+
+@pytest.mark.parametrize("named", [False, True])
+async def test_a_long_undo_keeps_its_reply(notion, emulator, seeds, named):
+    added = await notion.run("addRows", rows(seeds))
+    emulator.add_blocks(emulator.rows(seeds)[0]["id"], ["Their notes"])
+    params = {"change": added.change} if named else {}
+    await left_to_finish(notion, emulator, "undo", params)
+    result = await notion.run("undo", params)
+    assert ("7 rows trashed" in result.text, result.data["leftAlone"]) == (True, ['the row "r0"'])
+
+
+async def test_a_bare_undo_after_another_write_is_no_repeat(notion, emulator, seeds):
+    page = add_page(emulator, "Doc")
+    await notion.run("addRows", rows(seeds))
+    await left_to_finish(notion, emulator, "undo")
+    await notion.run("editPage", {"page": page, "op": "append", "markdown": "One"})
+    await notion.run("undo")
+    assert words(emulator, page) == []
+
+
+async def test_a_kept_read_says_that_it_predates_a_change(notion, emulator, seeds):
+    query = {"sql": "select count(*) n from Seeds"}
+    await left_to_finish(notion, emulator, "queryDatabase", query)
+    added = await notion.run("addRows", rows(seeds))
+    assert f"before change {added.change}" in (await notion.run("queryDatabase", query)).text
+    assert (await notion.run("queryDatabase", query)).data["rows"] == [{"n": 8}]
+
+
+async def test_a_kept_error_does_not_outlive_its_cause(notion, emulator):
+    home = add_page(emulator, "Home")
+    edit = {"page": "Later", "op": "append", "markdown": "One"}
+    await left_to_finish(notion, emulator, "editPage", edit)
+    made = await notion.run("createPage", {"parent": home, "title": "Later"})
+    await notion.run("editPage", edit)
+    assert words(emulator, made.data["id"]) == ["One"]
+
+
+async def test_a_kept_receipt_names_the_change_that_overwrote_it(notion, emulator, seeds):
+    emulator.add_rows(seeds, [{"Name": "r"}])
+    first, second = ({"database": seeds, "where": "1=1", "values": {"Days": days}} for days in (1, 2))
+    await left_to_finish(notion, emulator, "setProperties", first)
+    later = await notion.run("setProperties", second)
+    assert f"Change {later.change} has written there since" in (await notion.run("setProperties", first)).text
+    await notion.run("setProperties", first)
+    assert emulator.rows(seeds)[0]["properties"]["Days"]["number"] == 1
+
+
+async def test_an_undone_batch_is_not_resumed(notion, emulator, seeds):
+    done = await notion.run("batch", {"steps": [{"action": "addRows", "params": rows(seeds)}]})
+    await notion.run("undo")
+    with pytest.raises(InvalidInput, match="was undone"):
+        await notion.run("resume", {"change": done.change})
+    assert emulator.rows(seeds) == []
+
+
+async def test_the_same_call_in_two_processes_at_once_is_done_once(connect, emulator, seeds):
+    emulator.latency = 0.3
+    first, second = await asyncio.gather(*(connect().run("addRows", rows(seeds)) for _ in range(2)))
+    assert (first.change, len(emulator.rows(seeds))) == (second.change, 8)
+
+
+@pytest.mark.parametrize("kind", [500, "html403"])
+async def test_repeating_a_call_that_a_fault_stopped_carries_on(notion, emulator, seeds, kind):
+    emulator.faults.append(Fault(nth=4, kind=kind, times=99, match=lambda entry: entry.is_write))
+    with pytest.raises(PartialChange):
+        await notion.run("addRows", rows(seeds))
+    emulator.faults.clear()
+    await notion.run("addRows", rows(seeds))
+    assert [title_of(row) for row in emulator.rows(seeds)] == [f"r{n}" for n in range(8)]
+    await notion.run("addRows", rows(seeds))
+    assert len(emulator.rows(seeds)) == 16
