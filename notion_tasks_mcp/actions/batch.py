@@ -72,7 +72,7 @@ async def _failed(ctx: Context, error: NotionTasksError, message: str) -> Notion
     try:
         undone = await _roll_back(ctx)
     except NotionTasksError as second:
-        cause = str(second).partition("\n")[0]
+        cause = str(second).partition("\n")[0].removeprefix("Stopped midway. ")
         return PartialChange(
             f"{message}\nUndoing the earlier steps failed too: {cause}", change=str(ctx.runner.change_id)
         )

@@ -151,7 +151,8 @@ class Runner:
         words = standing(self.journal, self.change_id)
         if words.keys() & {"done", "sent"}:
             # After these refusals the plan itself is at fault, so a repeat of the call needs a new one.
-            self._activity.repeat_resumes = isinstance(error, NotionError) and error.status not in (400, 404, 413)
+            is_fault = isinstance(error, NotionError) and error.status not in (400, 404, 413)
+            self._activity.repeat_resumes = is_fault or isinstance(error, PartialChange)  # a batch's rollback failed
             return PartialChange(
                 f"Stopped midway. {error}\n{describe_standing(words)}\n"
                 f"resume finishes change {self.change_id}; undo reverts it.",

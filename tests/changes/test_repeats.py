@@ -104,3 +104,14 @@ async def test_repeating_a_call_that_a_fault_stopped_carries_on(notion, emulator
     assert [title_of(row) for row in emulator.rows(seeds)] == [f"r{n}" for n in range(8)]
     await notion.run("addRows", rows(seeds))
     assert len(emulator.rows(seeds)) == 16
+
+
+async def test_repeating_a_batch_whose_rollback_failed_leaves_one_of_each(notion, emulator):
+    home = add_page(emulator, "Home")
+    steps = [{"action": "createPage", "params": {"parent": home, "title": title}} for title in ("One", "Two")]
+    emulator.faults.append(Fault(nth=2, times=99, match=lambda entry: entry.is_write))
+    with pytest.raises(PartialChange, match="failed too: Notion failed"):
+        await notion.run("batch", {"steps": steps})
+    emulator.faults.clear()
+    await notion.run("batch", {"steps": steps})
+    assert words(emulator, home) == ["One", "Two"]
