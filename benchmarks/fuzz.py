@@ -29,8 +29,9 @@ MARKDOWN = (
     '<callout icon="💡" color="red_bg">a **b** $x$\n\n- [ ] c\n</callout>\n\n|a|b|\n|-|-|\n|1|`2|3`|',
     '<columns><column ratio="30">\n\n![c](https://example.com/a.png)\n</column>'
     "<column><toggle>t\n\nu</toggle></column></columns>",
-    '---\ntitle: x\n---\n{{select Name from Seeds}}\n\n<mention>Doc</mention> <date start="2027-03-04"/> [l](https://a.b/c)',
-    "> [!NOTE]\n> q\n\n```py\nx\n```\n\n<details><summary>s</summary>d</details>\n\n<tabs><tab>l\n\nb</tab></tabs>\n\n$$\ny\n$$",
+    '---\ntitle: x\n---\n{{select Name from Seeds}}\n\n<mention>Doc</mention> <date start="2027-03-04"/>',
+    "> [!NOTE]\n> q\n\n```py\nx\n```\n\n<details><summary>s</summary>d</details>\n\n"
+    "<tabs><tab>l\n\nb</tab></tabs>\n\n$$\ny\n$$",
 )
 REFERENCES = (
     "Home/Notes/Appendix",

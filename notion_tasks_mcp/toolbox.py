@@ -19,13 +19,11 @@ READ, WRITE, DESCRIBE = "notion_read", "notion_write", "notion_describe"
 REPLY_SECONDS = 40
 
 _INTRODUCTIONS = {
-    READ: "Read Notion as markdown. Name things by title, URL or id.",
-    WRITE: "Change Notion. No read needed first: wrong names change nothing and list the right ones. "
-    "dryRun:true previews.",
+    READ: "Read Notion as markdown. Name things by title, A/B path, URL or id.",
+    WRITE: "Change Notion. Don't read first or to verify: wrong names change nothing and list the right ones; "
+    "receipts are exact. dryRun previews.",
 }
-_DESCRIBE = (
-    "Options for an action or 'markdown' (callouts, columns). No topic: all actions (move, views, files, export)."
-)
+_DESCRIBE = "Options of an action, 'markdown' or 'sql'. No topic: more actions."
 
 logger = logging.getLogger("notion_tasks_mcp")
 
@@ -128,7 +126,9 @@ def _dispatcher(name: str, actions: Sequence[Action]) -> dict[str, Any]:
         "properties": {"action": {"type": "string"}, "params": {"type": "object", "additionalProperties": True}},
         "required": ["action"],
     }
-    return _tool(name, "\n".join([_INTRODUCTIONS[name], *(a.listed for a in actions if a.listed)]), schema)
+    # A space costs no token and a line break does, so only an entry that ends in a remark is set off.
+    entries = (a.listed + ("" if a.listed.endswith(")") else ".") for a in actions if a.listed)
+    return _tool(name, " ".join([_INTRODUCTIONS[name], *entries]), schema)
 
 
 def _encodable(text: str) -> str:

@@ -8,7 +8,8 @@ from notion_tasks_mcp.actions.context import Context
 from notion_tasks_mcp.actions.declaration import Write, action, arg
 from notion_tasks_mcp.actions.edit_list import MAX_EDITS, EditSpec, apply_edits, prepare_edit
 from notion_tasks_mcp.changes.plan import Plan
-from notion_tasks_mcp.document.blocks import Block, block_count
+from notion_tasks_mcp.document.blocks import Block
+from notion_tasks_mcp.document.identity import size_in_words
 from notion_tasks_mcp.document.richtext import RichText, Span, merged, plain, rich
 from notion_tasks_mcp.drafting.content import look_up, run_queries, upload_local_files
 from notion_tasks_mcp.drafting.copier import Copier, leave_out
@@ -33,7 +34,11 @@ class CopyAndModify(Write):
         max_length=MAX_EDITS,
         also=("operations", "changes", "modifications"),
     )
-    variables: dict[str, str] = arg("fills {{name}} in text and titles", default={}, also=("vars", "placeholders"))
+    variables: dict[str, str] = arg(
+        'fills {{name}}, or a key as written such as "[name]", in text and titles',
+        default={},
+        also=("vars", "placeholders"),
+    )
     values: dict[str, Any] = arg("properties, if the copy is a row", default={}, also=("properties",))
     subpages: bool = arg("copy subpages and databases too", default=True, also=("includeSubpages", "recursive"))
     rows: bool = arg("false copies databases empty", default=True, also=("includeRows", "withRows", "copyRows"))
@@ -67,7 +72,7 @@ async def copy_and_modify(ctx: Context, args: CopyAndModify) -> Plan:
         return await _copy_database(draft, source, args)
     parent = await ctx.names.parent(args.parent) if args.parent else await draft.beside(source)
     variables = Variables(args.variables)
-    blocks = await _edited_body(draft, source, args, variables)
+    blocks, deeds = await _edited_body(draft, source, args, variables)
     if args.values and not isinstance(parent, Source):
         raise InvalidInput(f"{parent.label} is a page, and only a database's rows have values. Name one as parent.")
     writer = ValueWriter(ctx, parent if isinstance(parent, Source) else None)
@@ -81,10 +86,11 @@ async def copy_and_modify(ctx: Context, args: CopyAndModify) -> Plan:
     page.properties = await carried_properties(copier, source, parent) | values
     _check_variables(draft, args, variables)
     copier.relink()
-    size = counted(block_count(page.blocks), "block") + copier.summary()
+    size = size_in_words(page.blocks) + copier.summary()
     draft.writer.create_page(page, parent_json(parent))
     made = f'"{plain(page.title)}" ({compact(page.id)})'
-    draft.plan.say("copy", f"{source.label} to {made} in {parent.label}: {size}.")
+    deeds += [f"filled {counted(variables.filled, 'placeholder')}"] * bool(args.variables)
+    draft.plan.say("copy", f"{source.label} to {made} in {parent.label}: {listing([size, *deeds], 9, '; ')}.")
     draft.plan.data |= {"id": page.id, "url": url_of(page.id)}
     return draft.finished()
 
@@ -118,18 +124,20 @@ async def _copy_database(draft: Draft, item: Database | Source, args: CopyAndMod
     return draft.finished()
 
 
-async def _edited_body(draft: Draft, source: Page, args: CopyAndModify, variables: Variables) -> list[Block]:
+async def _edited_body(
+    draft: Draft, source: Page, args: CopyAndModify, variables: Variables
+) -> tuple[list[Block], list[str]]:
     blocks = await draft.session.trees.whole(source.id)
     variables.in_blocks(blocks)
     editor = Editor(blocks, args.title or source.title, draft.notes)
     prepared = [await prepare_edit(draft, spec, variables) for spec in args.edits]
     if any(front_matter for _, front_matter in prepared):
         raise InvalidInput("The markdown starts with front matter. Give the copy's properties as values instead.")
-    apply_edits(editor, [edit for edit, _ in prepared])
+    deeds = apply_edits(editor, [edit for edit, _ in prepared])
     if any(spec.find for spec in args.edits):
         await run_queries(draft, editor.blocks)
         await look_up(draft, editor.blocks)
-    return editor.blocks
+    return editor.blocks, deeds
 
 
 def _title(args: CopyAndModify, source: Item, parent: Item, filled: RichText, variables: Variables) -> RichText:
@@ -144,7 +152,7 @@ def _check_variables(draft: Draft, args: CopyAndModify, variables: Variables) ->
     for name in variables.unused:
         if closest(name, variables.unfilled) or len(variables.unused) == len(args.variables):
             has = f"It has {listing(unfilled)}." if unfilled else "It has no such placeholders; use a find edit."
-            raise InvalidInput(f"The page has no {{{{{name}}}}}. {has}")
+            raise InvalidInput(f"The page has no {name if name[:1] in '[<' else '{{' + name + '}}'}. {has}")
     if variables.unused:
         draft.notes.append(f"Variables that the page does not use: {listing(variables.unused)}.")
     if args.variables and unfilled:

@@ -11,7 +11,8 @@ from notion_tasks_mcp.actions.context import Context
 from notion_tasks_mcp.actions.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.writing import NewPage
-from notion_tasks_mcp.document.blocks import Block, block_count, walk
+from notion_tasks_mcp.document.blocks import Block, walk
+from notion_tasks_mcp.document.identity import size_in_words
 from notion_tasks_mcp.document.richtext import Json, Mention, RichText, fold, plain, rich, text_from_api
 from notion_tasks_mcp.drafting.content import look_up, read_content, run_queries, upload_local_files
 from notion_tasks_mcp.drafting.copier import Copier
@@ -21,7 +22,7 @@ from notion_tasks_mcp.drafting.heading import as_code_block
 from notion_tasks_mcp.drafting.properties import carried_properties
 from notion_tasks_mcp.editing.reconcile import resolve_references
 from notion_tasks_mcp.editing.structure import without_repeated_heading
-from notion_tasks_mcp.errors import InvalidInput, NotFound, counted, listing
+from notion_tasks_mcp.errors import InvalidInput, NotFound, listing
 from notion_tasks_mcp.ids import compact, parse_link, url_of
 from notion_tasks_mcp.markdown import Parsed, decode_text
 from notion_tasks_mcp.notion.folder import Folder
@@ -51,7 +52,7 @@ class CreatePage(Write):
 
 @action(
     example={"parent": "Reports", "title": "Open work", "markdown": '## Open\n{{select Name, Due from "Tasks"}}'},
-    listed="createPage(parent,title,markdown) {{select ...}} becomes a table (one column: bullets)",
+    listed="createPage(parent,title,markdown) {{select ...}} becomes a table (1 column: bullets)",
     also=("addPage", "newPage", "createPages"),
 )
 async def create_page(ctx: Context, args: CreatePage) -> Plan:
@@ -86,10 +87,10 @@ async def create_page(ctx: Context, args: CreatePage) -> Plan:
     page.properties |= {name: value for name, value in properties.items() if "title" not in value}
     page.fields |= {field: picture for field, picture in pictures.items() if picture}
 
-    size = counted(block_count(page.blocks), "block")
+    size = size_in_words(page.blocks)
     rows = sum(query["rows"] for query in draft.plan.data.get("queries", ()))
     draft.writer.create_page(page, parent_json(parent))
-    queried = f", with {counted(rows, 'queried row')}" if rows else ""
+    queried = f" ({rows} queried)" if rows else ""
     draft.plan.say("create", f'"{plain(title)}" ({compact(page.id)}) in {parent.label}: {size}{queried}.')
     draft.plan.data |= {"id": page.id, "url": url_of(page.id)}
     return draft.finished()

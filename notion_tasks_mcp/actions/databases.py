@@ -87,13 +87,13 @@ class UpdateDatabase(Write):
 
 @action(
     example={"database": "Bugs", "properties": {"Size": ["XL"], "Cost": "number", "Notes": {"name": "Details"}}},
-    listed="updateDatabase(database,properties)",
+    listed="updateDatabase(database,properties:{Name:type|[options]|null})",
     also=("updateDataSource", "updateSchema", "editDatabase", "alterDatabase", "addProperty", "createView", "addView"),
 )
 async def update_database(ctx: Context, args: UpdateDatabase) -> Plan:
-    """Add, rename, change or remove a database's properties, options and views.
+    """Change a database's properties, options and views.
 
-    Whatever is not named stays; options are merged, and views matched by name.
+    Whatever is not named stays; options are merged, and views matched by name. An option cannot be renamed.
     """
     from notion_tasks_mcp.drafting.databases import database_fields, plan_update
 

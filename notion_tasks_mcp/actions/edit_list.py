@@ -12,14 +12,16 @@ from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.heading import as_code_block
 from notion_tasks_mcp.editing.editor import Destination, Edit, Editor
 from notion_tasks_mcp.editing.text import Variables
-from notion_tasks_mcp.errors import InvalidInput
+from notion_tasks_mcp.errors import InvalidInput, shorten
 
 MAX_EDITS = 500
 EDITS_HELP = (
     "[{op, section|block|find, markdown, all?}], in order. section: a heading's text; block: first words or id; "
-    "find: exact text. append, prepend: inside the target, or the page if none. before, after: beside it. "
+    "find: exact text; a section beside either narrows it. "
+    "append, prepend: inside the target, or the page if none. before, after: beside it. "
     "replace: a section's body, a block, the text, or with no target the whole body. delete. check, uncheck. "
-    "move: with before, after or into (a heading or first words), toPage?. all:true takes every match"
+    "move: with before, after or into (a heading or first words), toPage? (default: its end). "
+    "all:true takes every match"
 )
 _OTHER_OPS = {
     **dict.fromkeys(("add", "appendcontent"), "append"),
@@ -29,6 +31,13 @@ _OTHER_OPS = {
     "insertbefore": "before",
     "insertafter": "after",
     "untick": "uncheck",
+}
+_DONE = {
+    **{
+        op: op.removesuffix("e") + "ed" for op in ("append", "prepend", "replace", "delete", "move", "check", "uncheck")
+    },
+    "before": "added before",
+    "after": "added after",
 }
 _WRITING_OPS = ("append", "prepend", "before", "after", "replace")
 
@@ -115,10 +124,17 @@ async def prepare_edit(
     return edit, parsed.front_matter if spec.replaces_body else {}
 
 
-def apply_edits(editor: Editor, edits: Sequence[Edit], where: str = "") -> None:
+def apply_edits(editor: Editor, edits: Sequence[Edit], where: str = "") -> list[str]:
+    """Returns what each edit did, in a few words."""
+    deeds = []
     for number, edit in enumerate(edits, 1):
+        matches_before = editor.matches
         try:
             editor.apply(edit)
         except InvalidInput as error:
             label = " ".join(filter(None, [f"Edit {number}" * (len(edits) > 1), where]))
             raise type(error)(f"{label[:1].upper()}{label[1:]}: {error}" if label else str(error)) from None
+        target = edit.find or edit.block or edit.section
+        times = editor.matches - matches_before
+        deeds.append(_DONE[edit.op] + (f' "{shorten(target, 30)}"' if target else "") + f" ×{times}" * (times > 1))
+    return deeds

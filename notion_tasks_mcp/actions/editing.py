@@ -11,6 +11,7 @@ from notion_tasks_mcp.actions.arguments import field_named
 from notion_tasks_mcp.actions.context import Context
 from notion_tasks_mcp.actions.declaration import DEFAULT_MAX_CHARS, Write, action, arg
 from notion_tasks_mcp.actions.edit_list import EDITS_HELP, MAX_EDITS, EditSpec, apply_edits, prepare_edit
+from notion_tasks_mcp.actions.selection import distinct
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.document.blocks import Block, block_count
 from notion_tasks_mcp.document.richtext import Json
@@ -21,10 +22,11 @@ from notion_tasks_mcp.drafting.rewriting import Rewrite, plan_rewrites
 from notion_tasks_mcp.editing.editor import Edit, Editor
 from notion_tasks_mcp.editing.places import matching_headings
 from notion_tasks_mcp.editing.text import Variables
-from notion_tasks_mcp.errors import NotFound, counted, shorten
+from notion_tasks_mcp.errors import InvalidInput, NotFound, counted, listing, shorten
 from notion_tasks_mcp.markdown import to_markdown
 from notion_tasks_mcp.notion.concurrency import each
 from notion_tasks_mcp.notion.excerpts import fill_layout
+from notion_tasks_mcp.notion.hierarchy import MAX_DEPTH, Node, descend
 from notion_tasks_mcp.notion.objects import Page
 
 MAX_PAGES = 200
@@ -36,6 +38,7 @@ _FIELD_WORDS = {"properties": "properties set", "icon": "icon set", "cover": "co
 class EditPage(Write):
     page: list[str] = arg("one or several", min_length=1, max_length=MAX_PAGES, also=("id", "url"))
     edits: list[EditSpec] = arg(EDITS_HELP, default=[], max_length=MAX_EDITS, also=("operations", "changes"))
+    subpages: bool = arg("edit every page below too", default=False, also=("recursive", "includeSubpages"))
     title: str | None = arg(default=None, also=("newTitle", "rename"))
     icon: str | None = arg("emoji or URL; null clears", default=None, also=("emoji",))
     cover: str | None = arg(default=None)
@@ -47,6 +50,8 @@ class EditPage(Write):
     def _has_work(self) -> "EditPage":
         if not (self.edits or self.model_fields_set & {"title", "icon", "cover", "locked"}):
             raise ValueError("Give edits, title, icon, cover or locked")
+        if self.subpages and self.title is not None:
+            raise ValueError("title names one page, so it cannot go with subpages")
         return self
 
     @classmethod
@@ -60,14 +65,16 @@ class EditPage(Write):
 
 @action(
     example={"page": "Launch plan", "edits": [{"op": "replace", "section": "Risks", "markdown": "- None"}]},
-    listed="editPage(page,edits:[{op:append|prepend|before|after|replace|delete|move|check,section|block|find?,"
-    "markdown,all?}]) section: under heading; block: first words",
+    listed="editPage(pages,edits:[{op:append|prepend|before|after|replace|delete|move|check,section|block|find?,"
+    "markdown,all?,toPage?}]) block: first words",
     also=("updatePage", "modifyPage", "renamePage"),
 )
 async def edit_page(ctx: Context, args: EditPage) -> Plan:
     """Change a page's content, title or icon. Unchanged blocks keep their ids and comments."""
     draft = Draft(ctx, dry_run=args.dry_run)
-    targets = list({page.id: page for page in await each(ctx.names.page, args.page)}.values())
+    targets = distinct(await each(ctx.names.page, args.page))
+    if args.subpages:
+        targets = await _with_subpages(draft, targets)
     destinations = {spec.to_page: await ctx.names.page(spec.to_page) for spec in args.edits if spec.to_page}
     pages = {page.id: page for page in (*targets, *destinations.values())}
     bodies = dict(zip(pages, await each(lambda page: _read_for(ctx, page, args.edits), pages.values()), strict=True))
@@ -108,11 +115,24 @@ async def edit_page(ctx: Context, args: EditPage) -> Plan:
             draft.plan.say("edit", f"{page.label}: {', '.join(words)}.")
         if words and page.raw.get("is_locked") and args.locked is None:
             draft.notes.append(f"{page.label} is locked in Notion's app.")
+    for wanted in (spec.find for spec in args.edits if spec.find and spec.all and args.title is None):
+        if titled := [page.label for page in targets if wanted in page.title]:
+            draft.notes.append(f"Titles are not edited, and these hold the text: {listing(titled, 8)}.")
     if not draft.plan.steps:
         draft.plan.say("", "No change: the content is already as asked.")
     draft.plan.touches.update(pages)
     draft.plan.data |= {"ids": [page.id for page in targets]}
     return draft.finished()
+
+
+async def _with_subpages(draft: Draft, pages: list[Page]) -> list[Page]:
+    tops = [Node.of(page) for page in pages]
+    if await descend(draft.session, tops, depth=MAX_DEPTH, limit=MAX_PAGES):
+        raise InvalidInput(f"There are over {MAX_PAGES} pages below. Edit one branch at a time.")
+    nodes = [node for top in tops for node, _ in top.all()]
+    if databases := [f'"{node.title}"' for node in nodes if node.kind == "database"]:
+        draft.notes.append(f"The rows of these databases were left out: {listing(databases, 8)}.")
+    return distinct(await each(draft.session.names.page, [node.id for node in nodes if node.kind != "database"]))
 
 
 def _apply_to_each(draft: Draft, targets: Sequence[Page], editors: dict[str, Editor], edits: list[Edit]) -> None:

@@ -1,7 +1,7 @@
 """Finding one's way: search and the tree."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import AsyncIterator
 from contextlib import aclosing
 from typing import Any, Literal
 
@@ -10,7 +10,7 @@ from notion_tasks_mcp.actions.declaration import Arguments, LongRead, action, ar
 from notion_tasks_mcp.actions.paging import page_of_lines
 from notion_tasks_mcp.document.blocks import SUBPAGES, walk
 from notion_tasks_mcp.document.richtext import fold, plain, text_from_api
-from notion_tasks_mcp.errors import InvalidInput, counted, shorten
+from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
 from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.notion import names
 from notion_tasks_mcp.notion.concurrency import each
@@ -18,9 +18,11 @@ from notion_tasks_mcp.notion.failures import SHARING_HINT
 from notion_tasks_mcp.notion.hierarchy import MAX_DEPTH, MAX_PAGES_READ, Node, descend, top_level
 from notion_tasks_mcp.notion.objects import Item, Page, Source
 from notion_tasks_mcp.result import Result
+from notion_tasks_mcp.tables.values import as_list
 
 SEARCH_PAGES = 10
 EXCERPT_CHARS = 50
+EXCERPTS_SHOWN = 4
 
 Hit = dict[str, Any]
 
@@ -29,11 +31,17 @@ class Search(Arguments):
     query: str = arg("words in the title; none lists recent pages", default="", also=("q", "text", "title", "name"))
     type: Literal["page", "database"] | None = arg("page or database", default=None, also=("kind", "object"))
     under: str | None = arg("only below this page or database", default=None, also=("parent", "in", "page"))
-    content: bool | str = arg("true: search the text of the pages under `under` too", default=False)
+    content: bool | str = arg(
+        "true: search the text of pages and rows too, at a request each; comments are not searched", default=False
+    )
     limit: int = arg(default=10, ge=1, le=200, also=("pageSize", "max", "maxResults"))
 
 
-@action(example={"query": "launch", "under": "Meeting notes", "content": True}, listed="search(query)", also=("find",))
+@action(
+    example={"query": "launch", "under": "Meeting notes", "content": True},
+    listed="search(query,content?:true)",
+    also=("find",),
+)
 async def search(ctx: Context, args: Search) -> Result:
     """Find pages and databases by title, or by their text.
 
@@ -47,8 +55,10 @@ async def search(ctx: Context, args: Search) -> Result:
     lines = [_line(hit) for hit in hits[: args.limit]]
     if len(hits) > args.limit:
         lines.append("There are more: raise limit or narrow the query.")
+    elif not hits and not (query or under or args.type):
+        lines.append(f"Nothing is shared with this token yet. {SHARING_HINT}")
     elif not hits and not content:
-        lines.append(f'No title matches "{shorten(query)}". content:true with under searches text. {SHARING_HINT}')
+        lines.append(f'No title matches "{shorten(query)}". content:true searches the text of pages.')
     elif not hits:
         lines.append(f'No page holds "{shorten(query)}".')
     return Result("\n".join([*lines, *notes]), {"hits": hits[: args.limit], "more": len(hits) > args.limit})
@@ -104,24 +114,30 @@ async def _by_content(ctx: Context, query: str, under: Item | None) -> tuple[lis
     if not fold(query):
         raise InvalidInput("Give query: the text to look for.")
     tops = [Node.of(under)] if under else await top_level(ctx)
-    unread = await descend(ctx, tops, depth=MAX_DEPTH, limit=MAX_PAGES_READ, bodies=True, rows=True)
+    unread = await descend(
+        ctx, tops, depth=MAX_DEPTH, limit=MAX_PAGES_READ, bodies=True, rows=True, remembered=ctx.shared.searched_rows
+    )
     hits = []
     for node, above in (entry for top in tops for entry in top.all()):
-        matching = [text for text in _texts(node) if fold(query) in fold(text)]
+        matching = [text async for text in _texts(ctx, node) if fold(query) in fold(text)]
         if matching or fold(query) in fold(node.title):
-            more = f" (and {len(matching) - 1} more)" if len(matching) > 1 else ""
-            excerpt = _excerpt(matching[0], query) + more if matching else ""
+            excerpt = listing((_excerpt(text, query) for text in matching), EXCERPTS_SHOWN, " ¦ ")
             parent = shorten(above[-1].title) if above else ""
             hits.append({"id": node.id, "title": node.title, "type": node.kind, "parent": parent, "excerpt": excerpt})
     return hits, [f"{counted(unread, 'more page')} went unread; narrow under."] if unread else []
 
 
-def _texts(node: Node) -> Iterator[str]:
+async def _texts(ctx: Context, node: Node) -> AsyncIterator[str]:
     for block in walk(node.blocks or ()):
         if block.type not in SUBPAGES:
             yield " ".join(dict.fromkeys([block.words, plain(block.caption)]))
     if isinstance(node.item, Page):
-        yield from (plain(text_from_api(value.get("rich_text"))) for value in node.item.properties.values())
+        for value in node.item.properties.values():
+            held = value.get(value["type"])
+            if value["type"] in ("select", "multi_select", "status"):
+                yield ", ".join(option["name"] for option in as_list(held))
+            elif value["type"] in ("rich_text", "url", "email", "phone_number") and held:
+                yield held if isinstance(held, str) else plain(await ctx.reach.concealed(text_from_api(held)))
 
 
 def _excerpt(text: str, query: str) -> str:

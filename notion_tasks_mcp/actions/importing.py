@@ -65,7 +65,7 @@ class ImportTable(FromTable):
 
 @action(
     example={"parent": "Garden", "title": "Seeds", "table": "Name,Sown,Price\nDill,2027-03-04,$2.50"},
-    listed="importTable(parent,title,table) CSV or markdown to a typed database",
+    listed="importTable(parent,title,table:CSV)",
     also=("import", "importCsv", "importDatabase", "tableToDatabase"),
 )
 async def import_table(ctx: Context, args: ImportTable) -> Plan:
@@ -121,7 +121,7 @@ class AddRows(FromTable):
 
 @action(
     example={"database": "Tasks", "rows": [{"Name": "Sow dill", "Due": "2027-03-04", "Tags": ["herb"]}], "key": "Name"},
-    listed="addRows(database,rows)",
+    listed="addRows(database,rows,key?)",
     also=("addRow", "createRows", "createRow", "insertRows", "upsertRows", "upsert", "appendRows"),
 )
 async def add_rows(ctx: Context, args: AddRows) -> Plan:

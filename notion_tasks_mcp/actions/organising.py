@@ -16,6 +16,27 @@ from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
 PREVIEWED = 30
 
 
+@action(
+    example={"database": "Tasks", "where": "Status = 'Done' and Due < '2026-01-01'"},
+    listed="trashPages(same)",
+    also=("deletePages", "deletePage", "trashPage", "archivePages", "archivePage", "deleteRows", "trash", "delete"),
+)
+async def trash_pages(ctx: Context, args: Selection) -> Plan:
+    """Move pages, rows or databases to the trash, with everything inside them."""
+    source = await ctx.names.source(args.database) if args.database else None
+    items = list(await selected(ctx, args, source))
+    if source is None:
+        items = await _outermost(ctx, await _whole(ctx, items))
+    if any(item.id == ctx.shared.root_id for item in items):
+        raise NotAllowed("That is the page that this server is confined to (--root); it cannot be trashed from here.")
+    plan = Plan([Trash(**_identity(item)) for item in items])
+    if items:
+        plan.say("trash", f"{named(items, PREVIEWED if args.dry_run else 5)}.")
+    else:
+        plan.say("", "No row matches, so nothing was trashed.")
+    return _about(plan, items)
+
+
 class MovePages(Write):
     pages: list[str] = arg("pages, rows or databases", min_length=1, max_length=MAX_NAMED, also=("ids", "rows"))
     parent: str = arg(
@@ -23,7 +44,9 @@ class MovePages(Write):
     )
 
 
-@action(example={"pages": ["Q1 notes", "Q2 notes"], "parent": "Archive"}, also=("move",))
+@action(
+    example={"pages": ["Q1 notes", "Q2 notes"], "parent": "Archive"}, listed="movePages(pages,parent)", also=("move",)
+)
 async def move_pages(ctx: Context, args: MovePages) -> Plan:
     """Move pages or databases to the end of another page. They keep their ids, links and comments."""
     draft = Draft(ctx, dry_run=args.dry_run)
@@ -55,27 +78,6 @@ async def _move(draft: Draft, item: Item, parent: Page | Source) -> Move:
         if lost := [n for n, kind in kinds.items() if kind == "relation" or there.get(n, {}).get("type") != kind]:
             draft.notes.append(f"Notion may drop these values, which have no place there: {listing(lost)}.")
     return step
-
-
-@action(
-    example={"database": "Tasks", "where": "Status = 'Done' and Due < '2026-01-01'"},
-    listed="trashPages(pages or database+where)",
-    also=("deletePages", "deletePage", "trashPage", "archivePages", "archivePage", "deleteRows", "trash", "delete"),
-)
-async def trash_pages(ctx: Context, args: Selection) -> Plan:
-    """Move pages, rows or databases to the trash, with everything inside them."""
-    source = await ctx.names.source(args.database) if args.database else None
-    items = list(await selected(ctx, args, source))
-    if source is None:
-        items = await _outermost(ctx, await _whole(ctx, items))
-    if any(item.id == ctx.shared.root_id for item in items):
-        raise NotAllowed("That is the page that this server is confined to (--root); it cannot be trashed from here.")
-    plan = Plan([Trash(**_identity(item)) for item in items])
-    if items:
-        plan.say("trash", f"{named(items, PREVIEWED if args.dry_run else 5)}.")
-    else:
-        plan.say("", "No row matches, so nothing was trashed.")
-    return _about(plan, items)
 
 
 class RestorePages(Write):

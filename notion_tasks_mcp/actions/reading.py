@@ -7,7 +7,8 @@ from typing import Any
 from notion_tasks_mcp.actions.context import Context
 from notion_tasks_mcp.actions.declaration import LongRead, action, arg
 from notion_tasks_mcp.actions.paging import page_of_lines
-from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
+from notion_tasks_mcp.document.blocks import SUBPAGES, Block, short_ref, walk
+from notion_tasks_mcp.document.identity import subpages_in
 from notion_tasks_mcp.document.richtext import rich
 from notion_tasks_mcp.drafting.content import CUT_MARK
 from notion_tasks_mcp.drafting.heading import front_matter, shown_values
@@ -37,7 +38,7 @@ class GetPage(LongRead):
 
 @action(
     example={"page": "Projects/Launch plan", "section": "Risks"},
-    listed="getPage(page,section?)",
+    listed="getPage(pages,section?)",
     also=("readPage", "getPages", "read", "fetch", "getPageContent", "retrievePage"),
 )
 async def get_page(ctx: Context, args: GetPage) -> Result:
@@ -62,6 +63,8 @@ async def get_page(ctx: Context, args: GetPage) -> Result:
             head = "" if position else await _head(ctx, page, {} if args.section or args.outline else values, args.ids)
             excerpt = await read_excerpt(ctx.trees, blocks, position, max(room - len(head), LEAST_ROOM), ids=args.ids)
             parts.append("\n\n".join(filter(None, [head, excerpt.text.strip("\n")])))
+            for subpage in subpages_in(blocks):
+                ctx.shared.shown_refs.put(short_ref(str(subpage.id)), str(subpage.id))
             room, position = room - len(parts[-1]), None
             if excerpt.next:
                 cursor = f"{number}.{excerpt.next.ref}" + f".{excerpt.next.offset}" * bool(excerpt.next.offset)

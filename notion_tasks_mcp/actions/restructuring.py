@@ -10,8 +10,8 @@ from notion_tasks_mcp.actions.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.steps import Trash
 from notion_tasks_mcp.changes.writing import NewPage, page_parent
-from notion_tasks_mcp.document.blocks import Block, block_count, walk
-from notion_tasks_mcp.document.identity import subpages_in
+from notion_tasks_mcp.document.blocks import Block, walk
+from notion_tasks_mcp.document.identity import size_in_words, subpages_in
 from notion_tasks_mcp.document.richtext import plain, rich
 from notion_tasks_mcp.drafting.copier import Copier, link_to_original, move_from, require_movable
 from notion_tasks_mcp.drafting.draft import Draft, parent_json
@@ -80,7 +80,7 @@ async def merge_pages(ctx: Context, args: MergePages) -> Plan:
         copier.copies |= {page.id: result_id for page in sources}
     copier.relink()
 
-    size = counted(block_count(blocks), "block") + copier.summary()
+    size = size_in_words(blocks) + copier.summary()
     if args.into:
         existing = await ctx.trees.top_level(destination.id)
         draft.writer.insert(destination.id, [*existing, *blocks], existing)
@@ -90,7 +90,7 @@ async def merge_pages(ctx: Context, args: MergePages) -> Plan:
         draft.writer.create_page(result, parent_json(destination))
         made = f'"{args.title}" ({compact(result.id)}) in {destination.label}'
     draft.writer.finish()
-    draft.plan.say("merge", f"{counted(len(sources), 'page')} into {made}: {size}.")
+    draft.plan.say("merge", f"{counted(len(sources), 'page')} into {made}, each under its title: {size}.")
     await _settle_sources(draft, sources, trash=args.trash_sources)
     draft.plan.data |= {"id": result_id, "url": url_of(result_id)}
     return draft.plan
@@ -150,7 +150,7 @@ class SplitPage(Write):
     )
 
 
-@action(example={"page": "Handbook", "level": 2}, also=("split",))
+@action(example={"page": "Handbook", "level": 2}, listed="splitPage(page)", also=("split",))
 async def split_page(ctx: Context, args: SplitPage) -> Plan:
     """Turn each section of a page into a subpage, titled by its heading."""
     draft = Draft(ctx, dry_run=args.dry_run)

@@ -6,7 +6,7 @@ from notion_tasks_mcp.actions.context import Context
 from notion_tasks_mcp.actions.declaration import action, arg
 from notion_tasks_mcp.actions.selection import TITLES_SHOWN, Selection, named, selected
 from notion_tasks_mcp.changes.plan import Plan
-from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.properties import update_page, writer_for
 from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
@@ -56,12 +56,20 @@ async def set_properties(ctx: Context, args: SetProperties) -> Plan:
         await writers[source.id].prepare(args.values)  # a wrong value is wrong whether or not a row matches
         draft.plan.say("", "No row matches, so nothing changed.")
     elif changed:
-        draft.plan.say("set", f"{listing(names)} on {named(changed, PREVIEWED if args.dry_run else TITLES_SHOWN)}.")
+        what = listing(_with_sign(name, args.values) for name in names)
+        draft.plan.say("set", f"{what} on {named(changed, PREVIEWED if args.dry_run else TITLES_SHOWN)}.")
         draft.notes += (note for writer in writers.values() for note in writer.notes)
     if skipped := len(rows) - len(changed):
         draft.plan.say("", f"{counted(skipped, 'row')} already had that{'' if changed else ', so nothing changed'}.")
     draft.plan.data |= {"ids": [row.id for row in changed], "updated": len(changed), "unchanged": skipped}
     return draft.finished()
+
+
+def _with_sign(name: str, values: Json) -> str:
+    """So that adding to a list does not read as replacing it."""
+    keys = {fold(key) for key in values}
+    deeds = [deed for sign, deed in (("+", "added to"), ("-", "taken from")) if fold(name + sign) in keys]
+    return f"{name} ({' and '.join(deeds)}; the rest kept)" if deeds else name
 
 
 async def _columns(ctx: Context, source: Source, writer: ValueWriter, values: Json) -> list[str]:

@@ -68,6 +68,9 @@ class Job:
                         reported, reported_at = self.activity.requests, now
                         await progress(reported, self._estimated_requests(), self.activity.progress)
                     await updated.wait()
+                if self.in_background and self.ended_at is None:
+                    # The caller was told of the pause already, and has come back to wait.
+                    await self._clock.sleep(max(deadline - self._clock.time(), 0))
         except BaseException:
             if self._followers == 1:
                 self.stop()

@@ -1,12 +1,13 @@
 """Recognising a block again, and telling whether it could be made again."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
 from notion_tasks_mcp.document.blocks import CREATABLE_TYPES, SUBPAGES, Block, walk
 from notion_tasks_mcp.document.richtext import Mention, RichText, Span, merged, writable
 from notion_tasks_mcp.document.wire import is_writable_picture
-from notion_tasks_mcp.errors import shorten
+from notion_tasks_mcp.errors import counted, shorten
 
 Fingerprint = tuple[object, ...]
 
@@ -57,6 +58,13 @@ def irreplaceable(blocks: Iterable[Block]) -> list[Block]:
 
 def subpages_in(blocks: Iterable[Block]) -> list[Block]:
     return [block for block in walk(blocks, mirrors=False) if block.type in SUBPAGES]
+
+
+def size_in_words(blocks: Iterable[Block]) -> str:
+    """A table is one block to a reader, however many rows it has."""
+    kinds = Counter(block.type for block in walk(blocks, mirrors=False))
+    rows = kinds.pop("table_row", 0)
+    return counted(kinds.total(), "block") + f", {counted(rows, 'table row')}" * bool(rows)
 
 
 def kind_of(block: Block) -> str:

@@ -85,7 +85,7 @@ async def clearing_steps(draft: Draft, source_id: str, losses: list[Loss], *, dr
         if len(rows) > MAX_ROWS_KEPT or not loss.can_be_cleared:
             draft.notes.append(f"undo cannot bring back the values lost in {loss.what} ({loss.extent}).")
             continue
-        draft.plan.say("clear", f"{loss.field.name} values in {loss.extent}.")
+        draft.plan.say("clear", f"{listing(loss.options, 5) or loss.field.name + ' values'} in {loss.extent}.")
         for row in loss.rows:
             blank = Update(kind="page", id=row.id, title=row.title, source_id=source_id, body={}, before={})
             await _clear(draft, steps.setdefault(row.id, blank), row, loss)

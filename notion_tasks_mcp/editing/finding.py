@@ -11,7 +11,7 @@ from notion_tasks_mcp.document.blocks import CREATABLE_TYPES
 from notion_tasks_mcp.document.richtext import RichText, plain, rich
 from notion_tasks_mcp.editing.places import Place, Stretch
 from notion_tasks_mcp.editing.text import Range, occurrences, spliced
-from notion_tasks_mcp.errors import InvalidInput, NotFound, shorten
+from notion_tasks_mcp.errors import NotFound, shorten
 from notion_tasks_mcp.markdown import inline_markdown, markdown_chunks, parse_inline
 
 
@@ -45,10 +45,12 @@ def find_text(scope: list[Place], wanted: str) -> list[Hit]:
     if hits := [Hit(place, field, span, False) for place, field, text in fields for span in occurrences(text, wanted)]:
         return hits
     if any(wanted in plain(text) and not any(span.equation for span in text) for _, _, text in fields):
-        raise InvalidInput(
+        raise NotFound(
             f'"{shorten(wanted)}" occurs only in the label of a mention, which comes from what it points at. '
             "To replace the mention, find its whole tag."
         )
+    if any(wanted in place.block.words for place in scope if place.block.type in SUBPAGES):
+        raise NotFound(f'"{shorten(wanted)}" occurs only in the title of a subpage. Rename that page with title.')
     return [
         Hit(place, field, found.span(), True)
         for place, field, text in fields

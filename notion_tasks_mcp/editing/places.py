@@ -182,8 +182,9 @@ def ambiguous(found: Sequence[Place], name: str, advice: str) -> Ambiguous:
     return Ambiguous("\n".join([f'{len(found)} matches for "{shorten(name)}". {advice}:', *lines]))
 
 
-def mirrored(mirror: Block, name: str) -> InvalidInput:
-    return InvalidInput(
+def mirrored(mirror: Block, name: str) -> NotFound:
+    """The text is not this page's, so an edit of several pages passes this one over."""
+    return NotFound(
         f'"{shorten(name)}" is in a synced block that mirrors block {compact(mirror.props["synced_from"])}. '
         "Edit that original, on its own page."
     )

@@ -10,7 +10,7 @@ from notion_tasks_mcp.document.richtext import FLAGS, Mention, RichText, Span, f
 
 Range = tuple[int, int]
 
-_VARIABLE = re.compile(r"\{\{([^{}\n]{1,100})\}\}")
+_VARIABLE = r"\{\{([^{}\n]{1,100})\}\}"
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _TEXT_PROPS = ("expression", "url", "name", "sql")
 
@@ -98,7 +98,11 @@ class Variables:
 
     def __init__(self, values: Mapping[str, str]) -> None:
         self._values = {fold(name.strip("{} ")): value for name, value in values.items()}
+        # Templates written by hand often have [name] or <name> instead.
+        bracketed = [re.escape(name) for name in values if name[:1] + name[-1:] in ("[]", "<>")]
+        self._pattern = re.compile("|".join([_VARIABLE, *bracketed]), re.IGNORECASE)
         self._used: set[str] = set()
+        self.filled = 0
         self.unfilled: dict[str, None] = {}
 
     @property
@@ -106,7 +110,7 @@ class Variables:
         return [name for name in self._values if name not in self._used]
 
     def in_string(self, text: str) -> str:
-        return _VARIABLE.sub(lambda found: found[0] if (value := self._value(found)) is None else value, text)
+        return self._pattern.sub(lambda found: found[0] if (value := self._value(found)) is None else value, text)
 
     def in_text(self, text: RichText) -> RichText:
         if not self._values:
@@ -114,7 +118,7 @@ class Variables:
         text = tuple(replace(span, link=self._in_link(span.link)) if span.link else span for span in text)
         writable = "".join(span.text if span.is_text else "\n" * len(span.text) for span in text)
         after: list[RichText] = []
-        for found in reversed(list(_VARIABLE.finditer(writable))):
+        for found in reversed(list(self._pattern.finditer(writable))):
             if (value := self._value(found)) is not None:
                 after.append((replace(_slice(text, *found.span())[0], text=value), *_slice(text, found.end(), None)))
                 text = _slice(text, 0, found.start())
@@ -131,9 +135,10 @@ class Variables:
         return link if filled == decoded else filled.replace(" ", "%20")
 
     def _value(self, found: re.Match[str]) -> str | None:
-        name = fold(found[1])
+        name = fold(found[1] or found[0])
         if name in self._values:
             self._used.add(name)
+            self.filled += 1
             return self._values[name]
-        self.unfilled[found[1].strip()] = None
+        self.unfilled[(found[1] or found[0]).strip()] = None
         return None

@@ -2,16 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 
-from notion_tasks_mcp.document.blocks import Block
+from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
 from notion_tasks_mcp.document.identity import subpages_in
 from notion_tasks_mcp.notion.concurrency import each
+from notion_tasks_mcp.notion.memory import Memory
 from notion_tasks_mcp.notion.names import search
 from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
 from notion_tasks_mcp.notion.rows import select_rows
 from notion_tasks_mcp.notion.session import Session
 
 TOP_SEARCH_PAGES = 10
+# Times are cut to the minute, so a later edit in the same minute would not show.
+SETTLED_SECONDS = 120
+REMEMBERED_CHARS = 3000
 MAX_DEPTH = 50
 MAX_PAGES_READ = 500
 
@@ -42,7 +47,14 @@ class Node:
 
 
 async def descend(
-    session: Session, tops: list[Node], *, depth: int, limit: int, bodies: bool = False, rows: bool = False
+    session: Session,
+    tops: list[Node],
+    *,
+    depth: int,
+    limit: int,
+    bodies: bool = False,
+    rows: bool = False,
+    remembered: Memory[list[Block]] | None = None,
 ) -> int:
     """Open the nodes level by level, pages before rows, and at most `limit`. Returns how many that left unopened."""
 
@@ -57,7 +69,7 @@ async def descend(
             node.children = [Node.of(row) for row in found]
             return
         if bodies:
-            node.blocks = await session.trees.whole(node.id)
+            node.blocks = await _body(session, node, remembered)
         inside = await session.trees.subpages(node.id) if node.blocks is None else subpages_in(node.blocks)
         node.children = [Node(block.type.removeprefix("child_"), str(block.id), block.words) for block in inside]
 
@@ -69,6 +81,21 @@ async def descend(
         waiting = [entry for entry in waiting if not entry[0].opened]
         waiting += [(child, left - 1) for node, left in now for child in node.children]
     return len(waiting)
+
+
+async def _body(session: Session, node: Node, remembered: Memory[list[Block]] | None) -> list[Block]:
+    """A query has just told when a row was last edited, so a body that is as old need not be read again."""
+    edited = node.item.raw.get("last_edited_time") if node.item and node.kind == "row" else None
+    if remembered is None or edited is None:
+        return await session.trees.whole(node.id)
+    if (blocks := remembered.get(key := f"{node.id} {edited}")) is None:
+        is_settled = session.api.notion_time() - datetime.fromisoformat(edited).timestamp() > SETTLED_SECONDS
+        blocks = await session.trees.whole(node.id)
+        # Mirrors and subpages' titles change without an edit of the row.
+        is_own = not any(block.is_mirror or block.type in SUBPAGES for block in walk(blocks))
+        if is_settled and is_own and sum(len(block.words) + 100 for block in walk(blocks)) < REMEMBERED_CHARS:
+            remembered.put(key, blocks)
+    return blocks
 
 
 async def sources_of(session: Session, node: Node) -> list[Source]:

@@ -10,6 +10,7 @@ from notion_tasks_mcp.ids import Link, compact, parse_link
 from notion_tasks_mcp.notion.concurrency import each
 from notion_tasks_mcp.notion.door import PAGE_SIZE, Api
 from notion_tasks_mcp.notion.failures import SHARING_HINT
+from notion_tasks_mcp.notion.memory import Memory
 from notion_tasks_mcp.notion.objects import Database, Item, Objects, Page, Source, item_from_api
 from notion_tasks_mcp.notion.reach import Reach
 from notion_tasks_mcp.notion.trees import Trees
@@ -28,11 +29,12 @@ _KINDS = {"page": ("page", "database", "data_source"), "database": ("database", 
 class Names:
     """Whatever it returns is within the root, and not in the trash unless that was asked for."""
 
-    def __init__(self, api: Api, objects: Objects, reach: Reach, recent: Recent) -> None:
+    def __init__(self, api: Api, objects: Objects, reach: Reach, recent: Recent, shown_refs: Memory[str]) -> None:
         self._api = api
         self._objects = objects
         self._reach = reach
         self._recent = recent
+        self._shown_refs = shown_refs
         self._trees = Trees(api, reach)
         self._hits: dict[tuple[str, str | None, bool], list[Item]] = {}
 
@@ -73,7 +75,7 @@ class Names:
         """`prefer` is "page" or "database": the kind that wins when a title fits both."""
         if not name.strip():
             raise InvalidInput("A page or database was named by an empty string. Give its title, URL or id.")
-        link = parse_link(name)
+        link = parse_link(self._shown_refs.get(name.strip()) or name)
         item = await (self._by_link(link, prefer) if link else self._by_title(name, prefer, trashed))
         if item.in_trash and not trashed:
             raise NotFound(f"{item.label} is in the trash. restorePages brings it back.")

@@ -17,14 +17,14 @@ async def overview(session: Session, item: Database | Source) -> tuple[str, Json
     """The text, and the same as plain values. `properties` is given at the top where there is one data source."""
     if isinstance(item, Database) and len(item.sources) > 1:
         found = await each(session.objects.source, [source["id"] for source in item.sources])
-        parts = [await _source(session, source) for source in found if source]
+        parts = [await _source(session, source, source.id) for source in found if source]
         heading = f"{await _title(session, item)} {compact(item.id)} has {len(parts)} data sources; name one by its id."
         data = {"id": item.id, "title": await _title(session, item), "dataSources": [data for _, data in parts]}
         return "\n\n".join([heading, *(text for text, _ in parts)]), data
     source = await session.names.only_source(item)
-    text, data = await _source(session, source)
     database = await session.objects.database(source.database_id)
     others = [other for other in (database.sources if database else ()) if other["id"] != source.id]
+    text, data = await _source(session, source, source.id if others else source.database_id)
     if others:
         text += "\nOther data sources: " + listing(f"{other['name']} {compact(other['id'])}" for other in others)
     return text, data | {"id": source.database_id, "dataSourceId": source.id, "dataSources": [data]}
@@ -34,7 +34,7 @@ async def _title(session: Session, item: Database | Source) -> str:
     return plain(await session.reach.concealed(item.rich_title)) or "Untitled"
 
 
-async def _source(session: Session, source: Source) -> tuple[str, Json]:
+async def _source(session: Session, source: Source, shown_id: str) -> tuple[str, Json]:
     schema, title = await schema_of(session, source), await _title(session, source)
     ids = list(dict.fromkeys(field.target for field in schema.fields if field.target))
     targets = {
@@ -43,7 +43,7 @@ async def _source(session: Session, source: Source) -> tuple[str, Json]:
     }
     properties = {field.name: property_data(schema, field, targets) for field in schema.fields}
     description = plain(await session.reach.concealed(text_from_api(source.raw.get("description"))))
-    lines = [f"{title} {compact(source.id)}", *filter(None, [shorten(description, 300)])]
+    lines = [f"{title} {compact(shown_id)}", *filter(None, [shorten(description, 300)])]
     lines += [
         property_line(name, data, source.properties[name].get("description")) for name, data in properties.items()
     ]

@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.notion.activity import Activity
 from notion_tasks_mcp.notion.door import Api, Door
+from notion_tasks_mcp.notion.memory import Memory
 from notion_tasks_mcp.notion.names import Names, Recent
 from notion_tasks_mcp.notion.objects import Objects
 from notion_tasks_mcp.notion.reach import Reach
@@ -23,6 +25,10 @@ class Shared:
     root_id: str | None = None
     cache: dict[str, Any] = field(default_factory=dict)
     """For the few things that are safe to keep between calls, such as the list of people."""
+    shown_refs: Memory[str] = field(default_factory=Memory)
+    """The ids behind the short references that reads have shown for subpages, so that those name them too."""
+    searched_rows: Memory[list[Block]] = field(default_factory=Memory)
+    """Short bodies that a content search has read, by the row's id and time of last edit."""
 
 
 class Session:
@@ -39,12 +45,12 @@ class Session:
             self.reach = Reach(self.objects, partial(_find_root, shared, self.api, self.objects))
             self.api = Api(shared.door, activity, self.reach.conceal_titles)
             self.objects = Objects(self.api)
-        self.names = Names(self.api, self.objects, self.reach, shared.recent)
+        self.names = Names(self.api, self.objects, self.reach, shared.recent, shared.shown_refs)
         self.trees = Trees(self.api, self.reach)
 
 
 async def _find_root(shared: Shared, api: Api, objects: Objects) -> str:
     if shared.root_id is None:
-        unconfined = Names(api, objects, Reach(objects, None), shared.recent)
+        unconfined = Names(api, objects, Reach(objects, None), shared.recent, shared.shown_refs)
         shared.root_id = (await unconfined.page(str(shared.settings.root))).id
     return shared.root_id

@@ -39,7 +39,7 @@ async def threads_on(session: Session, page: Page, blocks: Sequence[Block]) -> l
     for block, comments in zip(
         [None, *blocks], [await comments_on(None), *await each(comments_on, blocks)], strict=True
     ):
-        for comment in comments:
+        for comment in (comment for comment in comments if "discussion_id" in comment):  # any object can be partial
             thread_id = comment["discussion_id"]
             threads.setdefault(thread_id, Thread(thread_id, block, [])).comments.append(comment)
     return list(threads.values())

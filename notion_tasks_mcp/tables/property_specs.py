@@ -62,8 +62,8 @@ SETTINGS = {
     "formula": ("expression",),
 }
 OPTIONS_KEEP_THEIR_NAMES = (
-    "Notion's API cannot rename an option. Add the new one, move the rows to it with setProperties, "
-    "then drop the old one with removeOptions."
+    "Notion's API cannot rename an option. Add the new one, move the rows to it with setProperties "
+    '(for tags, {"Tags+": "new", "Tags-": "old"}), then drop the old one with removeOptions.'
 )
 
 

@@ -199,3 +199,13 @@ async def test_a_page_trashed_before_its_parent_is_not_said_to_be_restored(notio
     assert result.text.startswith("Restored 1 page: Outer.\nThat holds 1 page: Inner. Any that was trashed on its own")
     await notion.run("restorePages", {"pages": [outer, inner]})
     assert ids(emulator, outer) == [inner]
+
+
+async def test_bracketed_variables_are_filled_and_the_receipt_says_what_was_done(notion, emulator, home):
+    source = add_page(
+        emulator, "Letter", "Dear [Name], [name] of [x]. Old Old\n\n## Risks\n\nNone\n\n# End\n\n|a|\n|-|\n|b|"
+    )
+    edits = [{"find": "Old", "markdown": "New", "all": True}, {"op": "delete", "section": "Risks"}]
+    page, receipt = await copy(notion, source, variables={"[name]": "Ada"}, edits=edits)
+    assert words(emulator, page)[0] == "Dear Ada, Ada of [x]. New New"
+    assert '3 blocks, 2 table rows; replaced "Old" ×2; deleted "Risks"; filled 2 placeholders.' in receipt

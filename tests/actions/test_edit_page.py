@@ -339,3 +339,13 @@ async def test_an_icon_may_be_an_emoji_of_several_characters(notion, emulator, i
     page = add_page(emulator, "Doc")
     await edit(notion, page, icon=icon)
     assert emulator.request("GET", f"pages/{page}")["icon"]["emoji"] == icon
+
+
+async def test_one_edit_over_a_whole_subtree(notion, emulator):
+    top, other = add_page(emulator, "Help", "Acme"), add_page(emulator, "Other", "Acme")
+    deep = add_page(emulator, "Acme FAQ", "Ask Acme", add_page(emulator, "Middle", "None", top))
+    emulator.add_database(top, "Seeds", {"Name": "title"})
+    result = await edit(notion, top, {"find": "Acme", "markdown": "Apex", "all": True}, subpages=True)
+    assert [words(emulator, page)[0] for page in (top, deep, other)] == ["Apex", "Ask Apex", "Acme"]
+    assert 'hold the text: "Acme FAQ"' in result.text
+    assert 'left out: "Seeds"' in result.text

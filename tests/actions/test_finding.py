@@ -47,3 +47,20 @@ async def test_the_tree(notion, wiki):
     assert (await notion.run("getTree")).text == whole
     shallow = await notion.run("getTree", {"page": "Wiki", "depth": 1})
     assert shallow.text == "- Wiki\n  - Plans\n  - Tasks (database)\nPages at depth 1 were not opened."
+
+
+async def test_a_second_search_rereads_only_the_rows_edited_since(notion, emulator):
+    source = emulator.add_database(
+        add_page(emulator, "Wiki"), "Tasks", {"Name": "title", "Tag": "select"}
+    ).data_source_id
+    rows = emulator.add_rows(source, [{"Name": f"r{n}", "Tag": "bees" if n == 0 else None} for n in range(30)])
+    search = {"query": "bees", "under": "Wiki", "content": True}
+    assert await titles(notion, **search) == ["r0"]
+    for edited in (1, 2):  # within one minute, which the row's time cannot show
+        emulator.add_blocks(rows[edited], ["Order bees"])
+        emulator.add_blocks(rows[1], [f"More bees {edited}"])
+        emulator.log.clear()
+        result = await notion.run("search", search)
+        assert [hit["title"] for hit in result.data["hits"]] == ["r0", "r1", "r2"][: edited + 1]
+        assert f"More bees {edited}" in result.text
+        assert len(emulator.log) < 12

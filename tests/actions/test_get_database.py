@@ -11,7 +11,7 @@ async def test_a_line_for_each_property(notion, emulator, garden):
     emulator.add_template(garden.plants.data_source_id, "Seedling", is_default=True)
     result = await notion.run("getDatabase", {"database": "Plants"})
     lines = result.text.splitlines()
-    assert lines[:2] == [f"Plants {compact(garden.plants.data_source_id)}", "- Name: title"]
+    assert lines[:2] == [f"Plants {compact(garden.plants.id)}", "- Name: title"]
     assert lines[-2:] == ["Views: Default view (table)", "Templates: Seedling (default)"]
     assert {
         "- Stage: select (Seed, Sprout, Done)",

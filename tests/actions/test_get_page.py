@@ -180,3 +180,10 @@ async def test_a_diff_sees_blank_lines_of_code_and_names_of_files(notion, emulat
         "-![](a.png)\n+![](b.png)"
     )
     assert (await diff([uploaded(emulator)], [uploaded(emulator)])).endswith("files hold was not compared.")
+
+
+async def test_a_subpages_reference_names_it(notion, emulator):
+    page = add_page(emulator, "Doc")
+    add_page(emulator, "Log", "First", page), add_page(emulator, "Log", "Second", page)
+    refs = re.findall(r'ref="(\w+)"', await shown(notion, page))
+    assert await shown(notion, refs[1]) == "# Log\n\nSecond"

@@ -133,6 +133,7 @@ async def test_nothing_outside_shows_or_changes_through_what_is_inside(confined,
     [
         ("search", {}),
         ("search", {"query": "secret"}),
+        ("search", {"query": "see", "content": True}),
         ("getTree", {}),
         ("audit", {}),
         ("getPage", {"page": ["Root", "Task"]}),

@@ -26,7 +26,7 @@ def plants(emulator, home):
 async def test_rows_that_hold_the_value_are_skipped_and_counted(notion, emulator, plants):
     call = {"database": "Plants", "where": "Stage != 'Done'", "values": {"tags+": "herb"}}
     result = await notion.run("setProperties", call)
-    assert result.text.startswith("Set Tags on 1 row: Dill.\n2 rows already had that.\n")
+    assert result.text.startswith("Set Tags (added to; the rest kept) on 1 row: Dill.\n2 rows already had that.\n")
     assert column(emulator, plants, "Tags") == [["herb"], [], ["herb"], ["herb"]]
     again = await notion.run("setProperties", call)
     assert (again.text, again.change) == ("3 rows already had that, so nothing changed.", None)

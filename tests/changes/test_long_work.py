@@ -110,3 +110,12 @@ async def test_a_thousand_updates_run_at_the_allowed_rate(notion, emulator, seed
     assert 1000 / (emulator.clock.time() - start) >= 0.95 * 3
     assert len({entry.path for entry in writes(emulator)}) == len(writes(emulator)) == 1000
     assert {row["properties"]["Days"]["number"] for row in emulator.rows(seeds)} == {1}
+
+
+async def test_a_repeat_waits_where_the_first_reply_was_prompt(notion, emulator, seeds):
+    start = emulator.clock.time()
+    await notion.run("addRows", rows(seeds, 200), wait=40)
+    assert emulator.clock.time() == start
+    assert (await notion.run("addRows", rows(seeds, 200), wait=40)).data["running"]
+    assert emulator.clock.time() == start + 40
+    assert "200 rows" in (await notion.run("addRows", rows(seeds, 200), wait=40)).text
