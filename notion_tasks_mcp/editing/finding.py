@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import accumulate
 
-from notion_tasks_mcp.document.blocks import CREATABLE_TYPES
+from notion_tasks_mcp.document.blocks import CREATABLE_TYPES, SUBPAGES
 from notion_tasks_mcp.document.richtext import RichText, plain, rich
 from notion_tasks_mcp.editing.places import Place, Stretch
 from notion_tasks_mcp.editing.text import Range, occurrences, spliced

@@ -1,0 +1,49 @@
+"""A journal that the first release wrote must open, whole, in every later one. Never regenerate `journal_v1.sql`."""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from benchmarks.fault_scenarios import build
+from benchmarks.world import World
+from notion_tasks_mcp.changes.encoding import decode, encode
+from notion_tasks_mcp.changes.steps import STEP_TYPES
+from tests.pages import words
+
+pytestmark = pytest.mark.anyio
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture
+def stored(tmp_path):
+    (tmp_path / "state").mkdir()
+    with closing(sqlite3.connect(tmp_path / "state" / "journal.sqlite")) as db:
+        db.executescript((HERE / "journal_v1.sql").read_text("utf-8"))
+        return [text for (text,) in db.execute("select step from steps")]
+
+
+def test_every_stored_step_is_read_with_all_its_fields(stored):
+    assert {json.loads(text)["step"] for text in stored} <= STEP_TYPES.keys()
+    assert len({json.loads(text)["step"] for text in stored}) == 10
+    for text in stored:
+        assert json.loads(encode(decode(text, {}))) == json.loads(text)
+
+
+async def test_its_changes_can_be_listed_resumed_and_undone(stored, connect, emulator):
+    home = build(emulator)
+    original = World(emulator, as_undone=True).page(home)
+    for method, path, body in json.loads((HERE / "journal_v1_requests.json").read_text("utf-8")):
+        emulator.request(method, path, body)  # the emulator's ids are seeded, so these get the same ones again
+    notion = connect("benchmark")
+    changes = (await notion.run("getChanges", {"limit": 20})).data["changes"]
+    assert [change["state"] for change in changes] == ["stopped", "done", "undone", *["done"] * 6]
+
+    await notion.run("resume", {"change": changes[0]["id"]})
+    assert words(emulator, emulator.id_of("Archive"))[-1] == "Late"
+    for change in (change for change in changes if change["action"] != "undo" and change["state"] != "undone"):
+        assert "Left alone" not in (await notion.run("undo", {"change": change["id"]})).text
+    assert World(emulator, as_undone=True).page(home) == original
