@@ -19,7 +19,7 @@ from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.heading import as_code_block, differing, shown_values
 from notion_tasks_mcp.drafting.properties import update_page, writer_for
 from notion_tasks_mcp.drafting.rewriting import Rewrite, plan_rewrites
-from notion_tasks_mcp.editing.editor import Edit, Editor
+from notion_tasks_mcp.editing.editor import Destination, Edit, Editor
 from notion_tasks_mcp.editing.places import matching_headings
 from notion_tasks_mcp.editing.text import Variables
 from notion_tasks_mcp.errors import InvalidInput, NotFound, counted, listing, shorten
@@ -108,6 +108,8 @@ async def edit_page(ctx: Context, args: EditPage) -> Plan:
         words = [changes] * bool(changes)
         if changes and editors[page.id].matches > 1:
             words[0] += f" ({counted(editors[page.id].matches, 'match', 'matches')})"
+        if changes and any(edit.to == Destination("end", None, editors[page.id]) for edit in edits):
+            words[0] += " to its end"
         if page.id in properties and (done := await update_page(draft, page, properties[page.id], fields)):
             renamed = f'renamed "{shorten(args.title or "", 200)}"'
             words += [renamed if f == "properties" and args.title else _FIELD_WORDS[f] for f in done]

@@ -30,7 +30,12 @@ _CURSOR = re.compile(r"(\d{1,3})(?:\.([0-9a-f]{8})(?:\.(\d{1,9}))?)?")
 
 
 class GetPage(LongRead):
-    page: list[str] = arg("one or several", min_length=1, max_length=MAX_PAGES, also=("id", "url", "title", "name"))
+    page: list[str] = arg(
+        'one or several; "Parent/*" is its subpages',
+        min_length=1,
+        max_length=MAX_PAGES,
+        also=("id", "url", "title", "name"),
+    )
     section: str | None = arg("only what is under this heading", default=None, also=("heading",))
     outline: bool = arg("only the headings", default=False, also=("headings",))
     ids: bool = arg("show the ids of the page and its blocks", default=False, also=("includeIds", "blockIds"))
@@ -46,7 +51,7 @@ async def get_page(ctx: Context, args: GetPage) -> Result:
 
     A tag with a ref stands for a file, subpage or other block that markdown cannot hold: keep it when writing back.
     """
-    pages = await each(ctx.names.page, args.page)
+    pages = [page for named in await each(lambda name: _pages_named(ctx, name), args.page) for page in named]
     first, position = _read_cursor(args.cursor, len(pages))
     parts: list[str] = []
     records: list[dict[str, Any]] = []
@@ -74,6 +79,16 @@ async def get_page(ctx: Context, args: GetPage) -> Result:
             record = {"id": page.id, "title": page.title, "url": page.raw.get("url"), "properties": values}
             records.append(record | {"markdown": to_markdown(blocks, ids=args.ids)})
     return Result("\n\n".join(parts), (records[0] if len(records) == 1 else {}) | {"pages": records, "cursor": cursor})
+
+
+async def _pages_named(ctx: Context, name: str) -> list[Page]:
+    if not name.endswith("/*"):
+        return [await ctx.names.page(name)]
+    parent = await ctx.names.page(name.removesuffix("/*"))
+    inside = [str(block.id) for block in await ctx.trees.subpages(parent.id) if block.type == "child_page"]
+    if not 0 < len(inside) <= MAX_PAGES:
+        raise InvalidInput(f"{parent.label} has {counted(len(inside), 'subpage')}; one read takes 1 to {MAX_PAGES}.")
+    return await each(ctx.names.page, inside)
 
 
 def _read_cursor(cursor: str | None, pages: int) -> tuple[int, Position | None]:

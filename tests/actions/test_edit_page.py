@@ -349,3 +349,9 @@ async def test_one_edit_over_a_whole_subtree(notion, emulator):
     assert [words(emulator, page)[0] for page in (top, deep, other)] == ["Apex", "Ask Apex", "Acme"]
     assert 'hold the text: "Acme FAQ"' in result.text
     assert 'left out: "Seeds"' in result.text
+
+
+async def test_a_move_with_no_place_says_where_it_went(notion, emulator):
+    page, other = add_page(emulator, "Doc", "Go"), add_page(emulator, "Other", "Here")
+    result = await edit(notion, page, {"op": "move", "block": "Go", "toPage": "Other"})
+    assert (words(emulator, other), '"Other": 1 block moved to its end.' in result.text) == (["Here", "Go"], True)

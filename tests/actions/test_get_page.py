@@ -187,3 +187,11 @@ async def test_a_subpages_reference_names_it(notion, emulator):
     add_page(emulator, "Log", "First", page), add_page(emulator, "Log", "Second", page)
     refs = re.findall(r'ref="(\w+)"', await shown(notion, page))
     assert await shown(notion, refs[1]) == "# Log\n\nSecond"
+
+
+async def test_a_star_names_a_pages_subpages(notion, emulator):
+    page = add_page(emulator, "Meetings", "Index")
+    add_page(emulator, "May", "a", page), add_page(emulator, "June", "b", page)
+    assert await shown(notion, "Meetings/*") == "# May\n\na\n\n# June\n\nb"
+    with pytest.raises(InvalidInput, match="has 0 subpages"):
+        await shown(notion, "May/*")

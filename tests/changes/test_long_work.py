@@ -20,12 +20,6 @@ def assert_each_once(emulator, seeds, count):
     assert [title_of(row) for row in emulator.rows(seeds)] == [f"r{n}" for n in range(count)]
 
 
-async def until(condition):
-    with anyio.fail_after(30):
-        while not condition():
-            await anyio.sleep(0)
-
-
 @pytest.mark.parametrize("repeat", ["while it runs", "after it ends"])
 async def test_a_repeated_call_joins_the_work(notion, emulator, seeds, repeat):
     emulator.rate_limit = 180
@@ -62,7 +56,8 @@ async def test_a_cancelled_call_stops_between_steps(connect, emulator, seeds, re
     emulator.latency = 0.3
     async with connect() as notion, anyio.create_task_group() as group:
         group.start_soon(notion.run, "addRows", rows(seeds, 50))
-        await until(lambda: len(writes(emulator)) == 10)
+        while len(writes(emulator)) < 10:
+            await emulator.clock.sleep(0.1)
         group.cancel_scope.cancel()
     restarted = connect()
     [change] = (await restarted.run("getChanges")).data["changes"]
