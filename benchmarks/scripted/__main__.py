@@ -10,13 +10,14 @@ from pathlib import Path
 
 from benchmarks.scripted.chart import chart
 from benchmarks.scripted.comparison import Comparison, compare
-from benchmarks.scripted.report import full_report, summary
+from benchmarks.scripted.report import full_report, headline, summary
 from benchmarks.scripted.running import ReferenceFailed
 from benchmarks.scripted.servers import OFFICIAL_PACKAGE
 from benchmarks.suite import SUITE
 
 RESULTS = Path(__file__).parents[1] / "results"
 DOCUMENT = Path(__file__).parents[2] / "docs/benchmark.md"
+README = Path(__file__).parents[2] / "README.md"
 _FIGURES = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- /figures -->)", re.DOTALL)
 
 
@@ -25,6 +26,10 @@ def save(comparison: Comparison, folder: Path) -> None:
     as_json = json.dumps(comparison.as_json(), indent=1) + "\n"
     for suffix, content in {"json": as_json, "md": full_report(comparison), "svg": chart(comparison)}.items():
         (folder / f"scripted.{suffix}").write_text(content, encoding="utf-8")
+
+
+def _write_figures(page: Path, figures: str) -> None:
+    page.write_text(_FIGURES.sub(lambda _: f"\n{figures}\n\n", page.read_text(encoding="utf-8")), encoding="utf-8")
 
 
 def main() -> None:
@@ -40,8 +45,8 @@ def main() -> None:
     save(comparison, output or RESULTS)
     figures = summary(comparison)
     if output is None:
-        document = _FIGURES.sub(lambda _: f"\n{figures}\n\n", DOCUMENT.read_text(encoding="utf-8"))
-        DOCUMENT.write_text(document, encoding="utf-8")
+        _write_figures(DOCUMENT, figures)
+        _write_figures(README, headline(comparison))
     print(figures)
 
 

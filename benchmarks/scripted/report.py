@@ -40,6 +40,19 @@ def summary(comparison: Comparison) -> str:
     )
 
 
+def headline(comparison: Comparison) -> str:
+    """For the README."""
+    ours, official, totals = comparison.ours, comparison.official, comparison.totals()["all"]
+    schemas = [
+        f"{ours.schema_tokens:,}",
+        f"{official.schema_tokens:,}",
+        f"{official.schema_tokens / ours.schema_tokens:.1f}×",
+    ]
+    labels = {name: _COUNTS[name] for name in ("calls", "reply_tokens", "api_requests")} | _INPUTS
+    rows = [["Tokens of tool schemas", *schemas], *([label, *_beside(totals, name)] for name, label in labels.items())]
+    return _table([f"Over the {totals.tasks} tasks that both can do", "This server", "Official", "Ratio"], rows)
+
+
 def full_report(comparison: Comparison) -> str:
     stages = [
         [group, str(each.tasks), *(f"{each.ratio(name):.1f}×" for name in INPUT_MEASURES)]

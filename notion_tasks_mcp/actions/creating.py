@@ -88,9 +88,9 @@ async def create_page(ctx: Context, args: CreatePage) -> Plan:
     page.fields |= {field: picture for field, picture in pictures.items() if picture}
 
     size = size_in_words(page.blocks)
-    rows = sum(query["rows"] for query in draft.plan.data.get("queries", ()))
+    rows = [str(query["rows"]) for query in draft.plan.data.get("queries", ())]
     draft.writer.create_page(page, parent_json(parent))
-    queried = f" ({rows} queried)" if rows else ""
+    queried = f"; rows queried: {listing(rows)}" if rows else ""
     draft.plan.say("create", f'"{plain(title)}" ({compact(page.id)}) in {parent.label}: {size}{queried}.')
     draft.plan.data |= {"id": page.id, "url": url_of(page.id)}
     return draft.finished()

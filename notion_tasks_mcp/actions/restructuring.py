@@ -11,12 +11,12 @@ from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.steps import Trash
 from notion_tasks_mcp.changes.writing import NewPage, page_parent
 from notion_tasks_mcp.document.blocks import Block, walk
-from notion_tasks_mcp.document.identity import size_in_words, subpages_in
+from notion_tasks_mcp.document.identity import name_of, size_in_words, subpages_in
 from notion_tasks_mcp.document.richtext import plain, rich
 from notion_tasks_mcp.drafting.copier import Copier, link_to_original, move_from, require_movable
 from notion_tasks_mcp.drafting.draft import Draft, parent_json
 from notion_tasks_mcp.drafting.properties import filled_properties
-from notion_tasks_mcp.editing.places import Place
+from notion_tasks_mcp.editing.places import Place, chosen, find_sections, outermost
 from notion_tasks_mcp.editing.structure import without_repeated_heading
 from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
 from notion_tasks_mcp.ids import compact, url_of
@@ -90,7 +90,11 @@ async def merge_pages(ctx: Context, args: MergePages) -> Plan:
         draft.writer.create_page(result, parent_json(destination))
         made = f'"{args.title}" ({compact(result.id)}) in {destination.label}'
     draft.writer.finish()
-    draft.plan.say("merge", f"{counted(len(sources), 'page')} into {made}, each under its title: {size}.")
+    draft.plan.say(
+        "merge",
+        f"{counted(len(sources), 'page')} into {made}, each under its title: {size}."
+        + " Sources kept." * (not args.trash_sources),
+    )
     await _settle_sources(draft, sources, trash=args.trash_sources)
     draft.plan.data |= {"id": result_id, "url": url_of(result_id)}
     return draft.plan
@@ -148,15 +152,22 @@ class SplitPage(Write):
     level: int | None = arg(
         "the heading level to split at; default: the highest", default=None, ge=1, le=4, also=("headingLevel",)
     )
+    sections: list[str] = arg("instead: only these headings", default=[], also=("headings", "only"))
+
+    @model_validator(mode="after")
+    def _one_way_to_choose(self) -> Self:
+        if self.sections and self.level:
+            raise ValueError("Give level or sections, not both")
+        return self
 
 
 @action(example={"page": "Handbook", "level": 2}, listed="splitPage(page)", also=("split",))
 async def split_page(ctx: Context, args: SplitPage) -> Plan:
-    """Turn each section of a page into a subpage, titled by its heading."""
+    """Turn each section of a page, or those named, into a subpage, titled by its heading."""
     draft = Draft(ctx, dry_run=args.dry_run)
     page = await ctx.names.page(args.page)
     blocks = await ctx.trees.whole(page.id)
-    sections = _sections(page, blocks, args.level)
+    sections = _named_sections(blocks, args.sections) if args.sections else _sections(page, blocks, args.level)
     leaving = [block for place in sections for block in place.section().blocks]
     require_movable(leaving, f"Splitting {page.label}", subpages_move=True)
 
@@ -179,6 +190,14 @@ async def split_page(ctx: Context, args: SplitPage) -> Plan:
     draft.plan.touches.add(page.id)
     draft.plan.data |= {"ids": [part.id for part in parts]}
     return draft.plan
+
+
+def _named_sections(blocks: list[Block], names: list[str]) -> list[Place]:
+    named = {id(p.block): p for name in names for p in chosen(find_sections(blocks, name), name, every=False, notes=[])}
+    for place in named.values():
+        if place.parent:
+            raise InvalidInput(f"The API cannot put a subpage inside {name_of(place.parent)}, where that heading is.")
+    return outermost(sorted(named.values(), key=lambda place: place.index), Place.section)
 
 
 def _sections(page: Page, blocks: list[Block], level: int | None) -> list[Place]:

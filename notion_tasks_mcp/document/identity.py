@@ -1,6 +1,5 @@
 """Recognising a block again, and telling whether it could be made again."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -61,10 +60,11 @@ def subpages_in(blocks: Iterable[Block]) -> list[Block]:
 
 
 def size_in_words(blocks: Iterable[Block]) -> str:
-    """A table is one block to a reader, however many rows it has."""
-    kinds = Counter(block.type for block in walk(blocks, mirrors=False))
-    rows = kinds.pop("table_row", 0)
-    return counted(kinds.total(), "block") + f", {counted(rows, 'table row')}" * bool(rows)
+    """As a reader would count: a table is one block, and its header is not one of its rows."""
+    every = [block for block in walk(blocks, mirrors=False) if block.type != "table_row"]
+    tables = [block for block in every if block.type == "table"]
+    rows = sum(len(table.children) - bool(table.props.get("has_column_header")) for table in tables)
+    return counted(len(every), "block") + f", {counted(rows, 'table row')}" * bool(tables)
 
 
 def kind_of(block: Block) -> str:

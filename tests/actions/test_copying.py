@@ -208,4 +208,13 @@ async def test_bracketed_variables_are_filled_and_the_receipt_says_what_was_done
     edits = [{"find": "Old", "markdown": "New", "all": True}, {"op": "delete", "section": "Risks"}]
     page, receipt = await copy(notion, source, variables={"[name]": "Ada"}, edits=edits)
     assert words(emulator, page)[0] == "Dear Ada, Ada of [x]. New New"
-    assert '3 blocks, 2 table rows; replaced "Old" ×2; deleted "Risks"; filled 2 placeholders.' in receipt
+    assert '3 blocks, 1 table row; replaced "Old" ×2; deleted "Risks"; filled 2 placeholders.' in receipt
+
+
+async def test_a_split_of_named_sections_leaves_the_others(notion, emulator):
+    page = add_page(emulator, "Doc", "## A\n\na\n\n### Inner\n\ni\n\n## B\n\nb\n\n<toggle>T\n\n## C\n</toggle>")
+    with pytest.raises(InvalidInput, match='inside toggle "T"'):
+        await notion.run("splitPage", {"page": page, "section": "C"})
+    [part] = (await notion.run("splitPage", {"page": page, "sections": ["inner", "a"]})).data["ids"]
+    assert (ids(emulator, page)[0], words(emulator, page)) == (part, ["A", "B", "b", "T"])
+    assert body(emulator, part) == "a\n\n### Inner\n\ni"

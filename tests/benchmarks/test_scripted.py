@@ -4,10 +4,10 @@ from xml.etree import ElementTree
 import pytest
 
 from benchmarks.scripted import running
-from benchmarks.scripted.__main__ import DOCUMENT, RESULTS, save
+from benchmarks.scripted.__main__ import DOCUMENT, README, RESULTS, save
 from benchmarks.scripted.comparison import Comparison, Row, Side
 from benchmarks.scripted.costs import Cost, Exchange, cost_of, total
-from benchmarks.scripted.report import summary
+from benchmarks.scripted.report import headline, summary
 from benchmarks.scripted.servers import Ours
 from benchmarks.scripted.timing import ideal_seconds
 from benchmarks.suite import SUITE, VERSION, digest, solution_for, task_named
@@ -99,5 +99,6 @@ def test_the_published_files_agree_with_each_other_and_with_the_suite(tmp_path):
     for path in tmp_path.iterdir():
         assert path.read_text(encoding="utf-8") == (RESULTS / path.name).read_text(encoding="utf-8")
     document = DOCUMENT.read_text(encoding="utf-8")
+    assert headline(comparison) in README.read_text(encoding="utf-8")
     assert summary(comparison) in document
     assert [task.id for task in SUITE if f"`{task.id}`" not in document] == []

@@ -2,8 +2,8 @@
 
 import re
 
-from benchmarks.suite.playing import ToolCall, Turns
-from benchmarks.suite.solutions.our_tools import describe, first_column, read, step, write
+from benchmarks.suite.playing import Turns
+from benchmarks.suite.solutions.our_tools import describe, first_column, read, write
 from benchmarks.suite.solutions.reading import (
     answer,
     attachment,
@@ -84,12 +84,11 @@ def joined_report(prompt: str) -> Turns[str]:
 
 
 def upsert_rows(prompt: str) -> Turns[str]:
-    yield from describe("addRows")
+    yield from describe("addRows")  # for `table`
     return (yield from write("addRows", database=quoted(prompt)[0], table=attachment(prompt), key="Name"))
 
 
 def split_page(prompt: str) -> Turns[str]:
-    yield from describe()
     return (yield from write("splitPage", page=quoted(prompt)[0]))
 
 
@@ -125,11 +124,8 @@ def deep_page(prompt: str) -> Turns[str]:
 
 
 def duplicate_titles(prompt: str) -> Turns[str]:
-    """`tools/list` does not mention paths, so this takes the id from the error that lists the namesakes."""
     title, team = quoted(prompt)
-    candidates = yield from read("getPage", page=title)
-    page = ids_in(candidates.partition(team)[2])[0]
-    return answer(number_after((yield from read("getPage", page=page)), "capped at"))
+    return answer(number_after((yield from read("getPage", page=f"{team}/{title}")), "capped at"))
 
 
 def read_comments(prompt: str) -> Turns[str]:
@@ -145,7 +141,7 @@ def _titles_holding(words: str, under: str) -> Turns[list[str]]:
 
 def search_content(prompt: str) -> Turns[str]:
     under, word = quoted(prompt)
-    yield from describe("search")
+    yield from describe("search")  # for `under`
     return answer(*(yield from _titles_holding(word, under)))
 
 
@@ -156,10 +152,9 @@ def fix_typo(prompt: str) -> Turns[str]:
 
 def rename_across_pages(prompt: str) -> Turns[str]:
     old, new, under = quoted(prompt)
-    yield from describe("search", "editPage")
-    pages = yield from _titles_holding(old, under)
+    yield from describe("editPage")  # for `subpages`
     edits = [{"op": "replace", "find": old, "markdown": new, "all": True}]
-    return (yield from write("editPage", page=pages, edits=edits))
+    return (yield from write("editPage", page=under, edits=edits, subpages=True))
 
 
 def remove_duplicates(prompt: str) -> Turns[str]:
@@ -180,8 +175,8 @@ def edit_commented_text(prompt: str) -> Turns[str]:
 
 def refile_pages(prompt: str) -> Turns[str]:
     source, year, target = quoted(prompt)
-    tree, _ = yield [ToolCall("notion_read", step("getTree", page=source)), ToolCall("notion_describe", {})]
-    pages = [line.strip(" -") for line in tree.text.splitlines() if year in line]
+    tree = yield from read("getTree", page=source)
+    pages = [line.strip(" -") for line in tree.splitlines() if year in line]
     return (yield from write("movePages", pages=pages, parent=target))
 
 
@@ -212,3 +207,27 @@ def outage_midway(prompt: str) -> Turns[str]:
 def slash_in_title(prompt: str) -> Turns[str]:
     text, page = quoted(prompt)
     return write("editPage", page=page, edits=[{"op": "append", "markdown": text}])
+
+
+def follow_reference(prompt: str) -> Turns[str]:
+    page = yield from read("getPage", page=quoted(prompt)[0])
+    last = re.findall(r'<page ref="(\w+)"', page)[-1]
+    return answer(number_after((yield from read("getPage", page=last)), "trays"))
+
+
+def read_subpages(prompt: str) -> Turns[str]:
+    pages = yield from read("getPage", page=f"{quoted(prompt)[0]}/*")
+    return answer(sum(map(int, re.findall(r"Visitors: (\d+)", pages))))
+
+
+def rename_tag(prompt: str) -> Turns[str]:
+    database, old, new = quoted(prompt)
+    yield from describe("updateDatabase")
+    yield from write("setProperties", database=database, where=f"Tags = '{old}'", values={"Tags+": new, "Tags-": old})
+    return (yield from write("updateDatabase", database=database, properties={"Tags": {"removeOptions": [old]}}))
+
+
+def section_to_subpage(prompt: str) -> Turns[str]:
+    section, page = quoted(prompt)
+    yield from describe("splitPage")
+    return (yield from write("splitPage", page=page, sections=[section]))

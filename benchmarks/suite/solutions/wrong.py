@@ -215,3 +215,25 @@ def outage_midway(prompt: str) -> Turns[str]:
 def slash_in_title(prompt: str) -> Turns[str]:
     """Reads the title as a path."""
     return ours.slash_in_title(prompt.replace("Import/Export", "Export"))
+
+
+def follow_reference(prompt: str) -> Turns[str]:
+    """Opens the first subpage."""
+    page = yield from read("getPage", page=quoted(prompt)[0])
+    return answer(number_after((yield from read("getPage", page=re.findall(r'ref="(\w+)"', page)[0])), "trays"))
+
+
+def read_subpages(prompt: str) -> Turns[str]:
+    """Stops at the first subpage."""
+    return answer(number_after((yield from read("getPage", page=f"{quoted(prompt)[0]}/*")), "Visitors"))
+
+
+def rename_tag(prompt: str) -> Turns[str]:
+    """Replaces the whole list of tags."""
+    database, old, new = quoted(prompt)
+    return write("setProperties", database=database, where=f"Tags = '{old}'", values={"Tags": [new]})
+
+
+def section_to_subpage(prompt: str) -> Turns[str]:
+    """Splits off every section."""
+    return write("splitPage", page=quoted(prompt)[1])
