@@ -4,6 +4,7 @@ Each input must give a result or one of the package's own errors, and quickly.
 """
 
 import argparse
+import faulthandler
 import random
 import sys
 import time
@@ -22,6 +23,7 @@ from notion_tasks_mcp.emulator import Emulator, VirtualClock
 Call = tuple[str, Any]
 
 SLOW_SECONDS = 2
+STUCK_SECONDS = 60
 CALLS_A_WORKSPACE = 40
 HEX = "1a2b3c4d5e6f8a7b9c0d1e2f3a4b5c6d"
 MARKDOWN = (
@@ -162,12 +164,13 @@ async def main(seconds: float, seed: int) -> int:
     totals: Counter[str] = Counter()
     deadline, slowest = time.monotonic() + seconds, 0.0
     while time.monotonic() < deadline:
+        faulthandler.dump_traceback_later(STUCK_SECONDS, exit=True)  # a hang ends the run and shows where it is
         for kind, call, how, took in await fuzz_one_workspace(seed := seed + 1):
             slowest = max(slowest, took)
             how = f"FAULT it took {took:.1f} s" if took > SLOW_SECONDS else how
             totals[how.partition(" ")[0].lower()] += 1
             if how.startswith("FAULT"):
-                print(f"seed {seed}, {kind}: {how}\n  {call!r:.600}")
+                print(f"seed {seed}, {kind}: {how}\n  {call!r:.600}", flush=True)
     print(f"{totals.total()} inputs: {dict(totals)}; the slowest took {slowest:.2f} s")
     return 1 if totals["fault"] else 0
 

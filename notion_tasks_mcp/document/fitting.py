@@ -107,6 +107,9 @@ def _note_unwritable_spans(block: Block, notes: list[str]) -> None:
 
 def _within_field_limits(block: Block, notes: list[str]) -> Block:
     props = block.props
+    if (icon := props.get("icon", {}).get("external")) and not is_writable_link(icon["url"]):
+        notes.append(f"Notion refuses the icon address {shorten(icon['url'])!r}, so the icon was left out.")
+        del props["icon"]
     if block.type == "equation" and utf16_length(props.get("expression", "")) > MAX_EQUATION:
         notes.append("An equation is over Notion's limit, so it became a LaTeX code block.")
         return Block("code", rich(props["expression"]), {"language": "latex"}, id=block.id)

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from functools import cache
 
 from notion_tasks_mcp.document.richtext import MENTIONS_BY_ID, Mention, Span, is_writable_link
 from notion_tasks_mcp.ids import compact, parse_id, parse_link
@@ -14,7 +15,8 @@ _KIND_BY_NAME = {
     **dict.fromkeys(("collection", "data-source", "data_source"), "database"),
     "emoji": "custom_emoji",
 }
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+# Python takes many more forms than Notion does.
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?", re.ASCII)
 
 
 def write_mention(mention: Mention, label: str) -> str:
@@ -70,11 +72,23 @@ def _read_date(attributes: Attributes, label: str, warnings: Warnings) -> Span |
         end = f"{end or start}T{end_time}"
     if start_time := take(attributes, "start-time"):
         start = f"{start}T{start_time}"
+    start, end = start.replace(" ", "T", 1), end and end.replace(" ", "T", 1)
     for moment in (start, end or start):
         if not _is_iso(moment):
             warnings.add("Dates must be ISO, as in 2027-03-04T09:30; these stay text", moment)
             return None
-    return Span(start, mention=Mention("date", start, end or None, take(attributes, "time-zone", "timezone")))
+    zone = take(attributes, "time-zone", "timezone")
+    if zone and zone not in _zones():
+        warnings.add("Time zones must be like Europe/Paris; these dates stay text", zone)
+        return None
+    return Span(start, mention=Mention("date", start, end or None, zone))
+
+
+@cache
+def _zones() -> set[str]:
+    from zoneinfo import available_timezones
+
+    return available_timezones()
 
 
 def _is_iso(moment: str) -> bool:
@@ -82,4 +96,4 @@ def _is_iso(moment: str) -> bool:
         datetime.fromisoformat(moment)
     except ValueError:
         return False
-    return _ISO_DATE.match(moment) is not None
+    return _ISO_DATE.fullmatch(moment) is not None

@@ -8,9 +8,10 @@ from typing import Any, ClassVar
 import anyio
 
 from notion_tasks_mcp.document.richtext import Json, RichText, plain, text_from_api
-from notion_tasks_mcp.errors import NotionError
+from notion_tasks_mcp.errors import NotionError, shorten
 from notion_tasks_mcp.notion.door import Api
 
+LABEL_LENGTH = 120
 _PATHS = {"page": "pages", "database": "databases", "data_source": "data_sources", "block": "blocks"}
 
 
@@ -34,7 +35,7 @@ class Item:
     @property
     def label(self) -> str:
         """The title as replies quote it."""
-        return f'"{self.title or "Untitled"}"'
+        return f'"{shorten(self.title, LABEL_LENGTH) or "Untitled"}"'
 
     @property
     def in_trash(self) -> bool:

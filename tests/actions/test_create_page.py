@@ -154,3 +154,23 @@ async def test_long_markdown_is_written_whole_and_counted_at_every_depth(notion,
 async def test_a_callouts_icon_is_one_emoji_or_is_named(create, emulator, icon, kept):
     page, receipt = await create(markdown=f'<callout icon="{icon}">Note</callout>')
     assert (tree(emulator, page)[0].props.get("icon", {}).get("emoji") == icon, icon in receipt) == (kept, not kept)
+
+
+@pytest.mark.parametrize(
+    ("markdown", "named"),
+    [
+        ('<date start="2027-07-07-03-04"/>', "2027-07-07-03-04"),
+        ('<date start="2027-07-07T09:00" time-zone="Mars/Base"/>', "Mars/Base"),
+        ('<callout icon="/icons/a.svg">Note</callout>', "/icons/a.svg"),
+    ],
+)
+async def test_what_notion_would_refuse_is_named_and_the_rest_is_written(create, emulator, markdown, named):
+    page, receipt = await create(markdown=markdown)
+    assert (named in receipt, len(words(emulator, page))) == (True, 1)
+
+
+async def test_an_error_does_not_quote_a_huge_title_whole(notion, emulator):
+    emulator.add_database(None, "word " * 20_000, {"Name": "title"})
+    with pytest.raises(InvalidInput, match="Nearest") as error:
+        await notion.run("getDatabase", {"database": "Tasks"})
+    assert len(str(error.value)) < 400

@@ -265,3 +265,8 @@ async def test_today_is_the_local_day(notion, zone):
     assert await cells(notion, "select today(), date('now'), now(), created_time from Plants limit 1") == [
         ("2027-02-28", "2027-02-28", "2027-02-28T23:00-10:00", "2026-12-30T23:00-10:00")
     ]
+
+
+async def test_a_run_of_joins_that_would_take_the_parser_for_ever_is_refused(notion):
+    with pytest.raises(InvalidInput, match="too many joins"):
+        await notion.run("queryDatabase", {"sql": "select * from Plants s" + " join Plants s" * 60})

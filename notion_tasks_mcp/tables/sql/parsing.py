@@ -53,12 +53,12 @@ class _Parser(SQLiteParser):
         super().__init__(dialect=_NotionSql())
         self._steps_left = steps
 
-    def _parse_unary(self) -> exp.Expr | None:
-        # sqlglot backtracks, which takes exponential time on some nestings.
+    def _advance(self, times: int = 1) -> None:
+        # sqlglot backtracks, which takes exponential time on some nestings and on a run of joins with no ON.
         self._steps_left -= 1
         if self._steps_left < 0:
             raise RecursionError
-        return super()._parse_unary()
+        super()._advance(times)
 
     def _parse_expression(self) -> exp.Expr | None:
         first, node = self._curr, super()._parse_expression()
@@ -153,16 +153,16 @@ def _tokens(sql: str) -> list[Token]:
 
 def _parse(tokens: list[Token], sql: str) -> exp.Query:
     try:
-        trees = [tree for tree in _Parser(steps=1000 + 4 * len(tokens)).parse(tokens, sql) if tree]
-    except (SqlglotError, ValueError, TypeError, AttributeError, IndexError) as error:
+        trees = [tree for tree in _Parser(steps=10_000 + 10 * len(tokens)).parse(tokens, sql) if tree]
+    except (SqlglotError, ValueError, TypeError, AttributeError, IndexError, RecursionError) as error:
+        if isinstance(error.__cause__ or error, RecursionError):
+            raise InvalidInput("The SQL is nested too deeply, or has too many joins without ON.") from None
         place = error.errors[0] if isinstance(error, ParseError) and error.errors else {}
         near = shorten(f"{(place.get('start_context') or '')[-25:]}{place.get('highlight') or ''}")
         raise InvalidInput(
             f"SQL syntax error{f' at the end of: {near}' if near else ''}. Put text in 'single quotes' and names "
             """in "double quotes", as in "Due date" < today() and Status != 'Done'."""
         ) from None
-    except RecursionError:
-        raise InvalidInput("The SQL is nested too deeply.") from None
     trees = [tree for tree in trees if not isinstance(tree, exp.Semicolon)]
     if len(trees) != 1 or not isinstance(trees[0], exp.Query):
         raise InvalidInput(READS_ONLY)
