@@ -106,8 +106,8 @@ async def _final_children(draft: Draft, copier: Copier, level: Level, updates: l
 
 def _counts(levels: list[Level], moved: Collection[str | None]) -> str:
     """At every depth. A block that is rebuilt elsewhere counts once, as moved."""
-    added = [block.id for level in levels for block in walk(level.added, mirrors=False)]
-    removed = [block.id for level in levels for block in walk(level.removed, mirrors=False)]
+    added = [block.id for level in levels for block in _countable(level.added)]
+    removed = [block.id for level in levels for block in _countable(level.removed)]
     changed = [(level.kept[index], level.new[index]) for level in levels for index in level.changed]
     totals = {
         "added": sum(block_id not in moved for block_id in added),
@@ -117,3 +117,10 @@ def _counts(levels: list[Level], moved: Collection[str | None]) -> str:
     }
     parts = [(count, verb) for verb, count in totals.items() if count]
     return ", ".join(f"{n if index else counted(n, 'block')} {verb}" for index, (n, verb) in enumerate(parts))
+
+
+def _countable(blocks: list[Block]) -> list[Block]:
+    """A whole table is one block; a row counts only when it comes or goes alone."""
+    return [
+        inner for top in blocks for inner in walk([top], mirrors=False) if inner is top or inner.type != "table_row"
+    ]

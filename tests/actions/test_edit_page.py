@@ -355,3 +355,9 @@ async def test_a_move_with_no_place_says_where_it_went(notion, emulator):
     page, other = add_page(emulator, "Doc", "Go"), add_page(emulator, "Other", "Here")
     result = await edit(notion, page, {"op": "move", "block": "Go", "toPage": "Other"})
     assert (words(emulator, other), '"Other": 1 block moved to its end.' in result.text) == (["Here", "Go"], True)
+
+
+async def test_a_table_counts_as_one_block_and_a_row_as_another(notion, emulator):
+    page = add_page(emulator, "Doc")
+    assert "1 block added" in (await edit(notion, page, {"op": "append", "markdown": TABLE})).text
+    assert "2 blocks added" in (await edit(notion, page, {"op": "append", "markdown": "|3|3|\n|4|4|"})).text
