@@ -1,4 +1,4 @@
-"""Comments, and the people who write them."""
+"""Reading and adding comments."""
 
 from typing import Any, Self
 
@@ -19,7 +19,7 @@ from notion_tasks_mcp.errors import Ambiguous, NotFound, counted, listing, short
 from notion_tasks_mcp.ids import compact, parse_id, placeholder
 from notion_tasks_mcp.markdown import parse_inline
 from notion_tasks_mcp.notion.objects import Page
-from notion_tasks_mcp.notion.people import People, email_of
+from notion_tasks_mcp.notion.people import People
 from notion_tasks_mcp.notion.threads import Thread, threads_on
 from notion_tasks_mcp.result import Result
 
@@ -138,35 +138,3 @@ async def _thread(ctx: Context, page: Page, block: Block | None, name: str) -> T
     if found:
         raise Ambiguous(f'{len(found)} threads match "{shorten(name)}". Name one by its id: {known}')
     raise NotFound(f'No open thread "{shorten(name)}" on {page.label}.' + f" Threads: {known}" * bool(threads))
-
-
-class GetUsers(LongRead):
-    query: str = arg("part of a name or e-mail, an id, or me", default="", also=("name", "email", "user", "id"))
-
-
-@action(example={"query": "ada"}, also=("listUsers", "getUser", "getPeople", "getSelf", "whoami"))
-async def get_users(ctx: Context, args: GetUsers) -> Result:
-    """List the workspace's people, and this connection's bot."""
-    people = People(ctx)
-    bot = await people.bot()
-    if user_id := parse_id(args.query):
-        users = [await ctx.api.get(f"users/{user_id}")]
-    elif fold(args.query) == "me":
-        users = [bot, *filter(None, [((bot.get("bot") or {}).get("owner") or {}).get("user")])]
-    else:
-        everyone = {user["id"]: user for user in [*await people.everyone(), bot] if user}
-        users = [u for u in everyone.values() if fold(args.query) in fold(f"{u.get('name') or ''} {email_of(u)}")]
-    records = [
-        {"id": user["id"], "name": user.get("name") or "Unnamed", "email": email_of(user), "type": user.get("type")}
-        for user in users
-    ]
-    lines = [
-        " ".join(filter(None, ["-", r["name"], r["email"], _role(r, bot), compact(r["id"])])) for r in records
-    ] or [f'Nobody matches "{shorten(args.query)}".']
-    if not user_id and fold(args.query) != "me" and not people.can_list:
-        lines.append("This token may not list users, so people are missing. They can still be named in values.")
-    return Result(page_of_lines(lines, args), {"users": records})
-
-
-def _role(record: Json, bot: Json) -> str:
-    return "(this connection)" if record["id"] == bot.get("id") else "(bot)" * (record["type"] == "bot")
