@@ -59,7 +59,8 @@ class People:
         person = bot if bot.get("type") == "person" else ((bot.get("bot") or {}).get("owner") or {}).get("user")
         if not person:
             names = listing(user["name"] for user in await self.everyone() if user.get("type") == "person")
-            raise NotFound(f'This token belongs to an integration, so "me" is nobody. Name the person: {names}.')
+            advice = f"Name the person: {names}" if names else "Name the person by id"
+            raise NotFound(f'This token belongs to an integration, so "me" is nobody. {advice}.')
         self.see(person)
         return str(person["id"])
 

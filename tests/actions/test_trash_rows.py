@@ -38,6 +38,13 @@ async def test_only_matching_rows_go_and_undo_brings_them_back(notion, emulator,
         ({"where": "Stgae = 'Done'"}, "Stage"),
         ({"where": "\"Stgae\" != 'Done'"}, "Stage"),
         ({"where": "Stage != 'Dnoe'"}, 'Did you mean "Done"?'),
+        ({"where": "coalesce(Stage, '') != 'Dnoe'"}, 'Did you mean "Done"?'),
+        ({"where": "ifnull(Stage, 'none') not in ('none', 'Dnoe')"}, 'Did you mean "Done"?'),
+        ({"where": "coalesce(Stage, '') not like '%Dnoe%'"}, 'Did you mean "Done"?'),
+        ({"where": "not text(Stage) contains 'Dnoe'"}, 'Did you mean "Done"?'),
+        ({"where": "lower(trim(Stage)) != 'dnoe'"}, 'Did you mean "Done"?'),
+        ({"where": "Stage collate nocase != 'Dnoe'"}, 'Did you mean "Done"?'),
+        ({"where": "cast(Stage as text) != 'Dnoe'"}, 'Did you mean "Done"?'),
         ({"where": {"property": "Stage", "select": {"does_not_equal": "Dnoe"}}}, 'Did you mean "Done"?'),
         ({"where": ""}, "no condition"),
         ({"where": {}}, "no condition"),
@@ -47,6 +54,18 @@ async def test_only_matching_rows_go_and_undo_brings_them_back(notion, emulator,
 )
 async def test_a_doubtful_selection_touches_no_row(notion, emulator, plants, selection, said):
     assert said in await refusal(notion, emulator, "trashPages", {"database": "Plants", **selection})
+
+
+@pytest.mark.parametrize("where", ["coalesce(Stage, 'none') in ('done', 'none')", "trim(Stage) like 'do%'"])
+async def test_an_option_or_its_fallback_is_no_misspelling(notion, plants, where):
+    preview = await notion.run("trashPages", {"database": "Plants", "where": where, "dryRun": True})
+    assert "Chive; Dill" in preview.text
+
+
+async def test_me_is_refused_with_advice_where_nobody_is_listed(notion, emulator):
+    emulator.add_database(None, "Chores", {"Name": "title", "Who": "people"})
+    said = await refusal(notion, emulator, "trashPages", {"database": "Chores", "where": "Who = 'me'"})
+    assert said.endswith("Name the person by id.")
 
 
 async def test_a_dry_run_and_an_empty_match_write_nothing(notion, emulator, plants):

@@ -6,10 +6,11 @@ from dataclasses import replace
 from datetime import datetime
 
 from notion_tasks_mcp.errors import InvalidInput, shorten
+from notion_tasks_mcp.tables.cells import cell_text
 from notion_tasks_mcp.tables.dates import moment_text, relative_moment
 from notion_tasks_mcp.tables.schema import Kind
-from notion_tasks_mcp.tables.sql.comparisons import Comparisons, literal
-from notion_tasks_mcp.tables.sql.program import Term
+from notion_tasks_mcp.tables.sql.comparisons import Comparisons, choices_of, literal
+from notion_tasks_mcp.tables.sql.program import Choices, Term
 
 LISTING_AGGREGATES = ("group_concat", "json_group_array", "json_group_object")
 AGGREGATES = frozenset(("count", "sum", "total", "avg", "min", "max", "median", *LISTING_AGGREGATES))
@@ -50,6 +51,11 @@ def common_kind(terms: list[Term]) -> Kind:
     return kinds.pop() if len(kinds) == 1 else "any"
 
 
+def single_choice(term: Term) -> Choices | None:
+    """Its choices once it is mere text, where a list's items run together."""
+    return None if term.is_list else choices_of(term)
+
+
 class Calls:
     def __init__(self, comparisons: Comparisons, now: datetime) -> None:
         self.comparisons = comparisons
@@ -74,10 +80,22 @@ class Calls:
         constant = name not in _NEVER_CONSTANT and all(arg.is_constant for arg in args)
         if name in _KEEP_THEIR_TYPE and args:
             return Term(sql, args[0].kind, args[0].is_list, origin=args[0].origin)
+        choices = self._choices(name, args)
         if name in ("coalesce", "iif"):
             results = args[1:] if name == "iif" else args
-            return Term(sql, common_kind(results), any(arg.is_list for arg in results), is_constant=constant)
-        return Term(sql, _KINDS.get(name, "any"), is_constant=constant)
+            is_list = any(arg.is_list for arg in results)
+            return Term(sql, common_kind(results), is_list, is_constant=constant, choices=choices)
+        return Term(sql, _KINDS.get(name, "any"), is_constant=constant, choices=choices)
+
+    def _choices(self, name: str, args: list[Term]) -> Choices | None:
+        """For a call that hands on its first argument's option."""
+        if name in ("lower", "upper", "trim") and len(args) == 1:
+            return single_choice(args[0])
+        choices = choices_of(args[0]) if name == "coalesce" and args else None
+        if not (choices and all(arg.is_constant for arg in args[1:])):
+            return None
+        fallbacks = (cell_text(self.comparisons.value_of(arg)) for arg in args[1:])
+        return replace(choices, fallbacks=(*choices.fallbacks, *fallbacks))
 
     def _special(self, name: str, args: list[Term], distinct: bool) -> Term | None:
         compare = self.comparisons
@@ -85,7 +103,9 @@ class Calls:
             ("today", 0): lambda: replace(literal(self._now.date().isoformat()), kind="date"),
             ("now", 0): lambda: replace(literal(moment_text(self._now)), kind="date"),
             ("me", 0): lambda: literal("me"),
-            ("text", 1): lambda value: Term(f"({compare.labelled(value).sql} || '')", "text"),
+            ("text", 1): lambda value: Term(
+                f"({compare.labelled(value).sql} || '')", "text", choices=single_choice(value)
+            ),
             ("contains", 2): compare.contains,
             ("empty", 1): compare.is_empty,
             ("starts_with", 2): lambda text, start: compare.like(

@@ -17,7 +17,7 @@ from notion_tasks_mcp.tables.cells import cell_text
 from notion_tasks_mcp.tables.dates import instant, is_period, moment_text, relative_moment
 from notion_tasks_mcp.tables.inputs import parse_number, parse_truth
 from notion_tasks_mcp.tables.schema import OPTION_TYPES, PAGE_ID, Field, best_name, folded
-from notion_tasks_mcp.tables.sql.program import Group, Lookup, Program, Term, Test, quoted_text
+from notion_tasks_mcp.tables.sql.program import Choices, Group, Lookup, Program, Term, Test, quoted_text
 from notion_tasks_mcp.tables.sql.runtime import Value
 
 _LONGEST_CHAIN = 100  # SQLite limits the depth of an expression, and each link of a chain adds to it
@@ -55,6 +55,14 @@ def _test(sql: str, subject: Term, operator: str, values: Sequence[object] = (),
 
 def _options_of(term: Term) -> Field | None:
     return term.origin if term.origin and term.origin.type in OPTION_TYPES else None
+
+
+def choices_of(term: Term) -> Choices | None:
+    return Choices(field) if (field := _options_of(term)) else term.choices
+
+
+def _glob(pattern: str) -> str:
+    return re.sub(r"[\[*?]", r"[\g<0>]", pattern.lower()).replace("%", "*").replace("_", "?")
 
 
 def _is_page_id(term: Term) -> bool:
@@ -126,6 +134,8 @@ class Comparisons:
             values = [option for value in values for option in self._options_named(options, cell_text(value))]
         else:
             values = [self._fitted(subject, value) for value in values]
+            for text in map(cell_text, values):
+                self._check_spelling(subject, text, _glob(text))
         if subject.kind in ("date", "any"):
             sql = joined("or", [Term(self._ordered(subject, "=", literal(value))) for value in values]).sql
         else:
@@ -153,6 +163,12 @@ class Comparisons:
             return field.groups[group]
         self._program.misspelt.append(field.no_such_option(name))
         return []
+
+    def _check_spelling(self, subject: Term, text: str, glob: str) -> None:
+        if choices := subject.choices:
+            possible = (*choices.field.options, *choices.fallbacks)
+            if not any(fnmatchcase(choice.lower(), glob) for choice in possible):
+                self._program.misspelt.append(choices.field.no_such_option(text))
 
     def _fitted(self, subject: Term, value: Value) -> Value:
         """The constant as a value of the subject's type."""
@@ -252,6 +268,7 @@ class Comparisons:
         text = cell_text(self.value_of(part))
         if options := _options_of(subject):
             return self._matching(subject, options, text, lambda option: text.lower() in option.lower())
+        self._check_spelling(subject, text, _glob(f"%{text}%"))
         return _test(sql, subject, "contains", [text])
 
     def like(self, subject: Term, pattern: Term, escape: Term | None) -> Term:
@@ -263,9 +280,10 @@ class Comparisons:
         if escape or not pattern.is_constant:
             return Term(f"({sql})", "bool")
         text = cell_text(self.value_of(pattern))
+        glob = _glob(text)
         if options := _options_of(subject):
-            glob = re.sub(r"[\[*?]", r"[\g<0>]", text.lower()).replace("%", "*").replace("_", "?")
             return self._matching(subject, options, text, lambda option: fnmatchcase(option.lower(), glob))
+        self._check_spelling(subject, text, glob)
         return _test(sql, subject, "contains", [max(re.split("[%_]", text), key=len)])
 
     def _matching(self, subject: Term, field: Field, pattern: str, matches: Callable[[str], bool]) -> Term:

@@ -9,7 +9,14 @@ from notion_tasks_mcp.errors import InvalidInput, closest, shorten
 from notion_tasks_mcp.tables.dates import instant
 from notion_tasks_mcp.tables.inputs import parse_number
 from notion_tasks_mcp.tables.schema import Kind, folded
-from notion_tasks_mcp.tables.sql.calls import AGGREGATES, LISTING_AGGREGATES, SYNONYMS, Calls, common_kind
+from notion_tasks_mcp.tables.sql.calls import (
+    AGGREGATES,
+    LISTING_AGGREGATES,
+    SYNONYMS,
+    Calls,
+    common_kind,
+    single_choice,
+)
 from notion_tasks_mcp.tables.sql.comparisons import Comparisons, joined, literal, negation
 from notion_tasks_mcp.tables.sql.parsing import source_text
 from notion_tasks_mcp.tables.sql.program import Term
@@ -251,7 +258,8 @@ class Expressions:
                 return self._calls.call(node.name.lower(), [self.term(node.expression)])
             case exp.Collate() if node.expression.name.lower() in ("binary", "nocase", "rtrim"):
                 inner = self.named(node.this)
-                return Term(f"({inner.sql} COLLATE {node.expression.name})", inner.kind, is_collated=True)
+                sql = f"({inner.sql} COLLATE {node.expression.name})"
+                return Term(sql, inner.kind, is_collated=True, choices=single_choice(inner))
             case exp.Filter():
                 inner = self.term(node.this)
                 return replace(inner, sql=f"{inner.sql} FILTER (WHERE {self.condition(node.expression.this).sql})")
@@ -316,4 +324,5 @@ class Expressions:
             return self._calls.call("date" if to == exp.DType.DATE else "datetime", [inner])
         target = "integer" if to in exp.DataType.INTEGER_TYPES else "real" if to in exp.DataType.REAL_TYPES else "text"
         kind: Kind = "text" if target == "text" else "number"
-        return Term(f"CAST({inner.sql} AS {target})", kind, is_constant=inner.is_constant)
+        choices = single_choice(inner) if kind == "text" else None
+        return Term(f"CAST({inner.sql} AS {target})", kind, is_constant=inner.is_constant, choices=choices)

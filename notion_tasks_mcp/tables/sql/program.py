@@ -74,6 +74,14 @@ Condition = Test | Group | None
 
 
 @dataclass(frozen=True)
+class Choices:
+    """All that a value can be: one of a property's options, or what stands in for an empty one."""
+
+    field: Field
+    fallbacks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Term:
     """An expression in SQLite's SQL, and what is known of its values."""
 
@@ -90,6 +98,8 @@ class Term:
     is_constant: bool = False
     is_collated: bool = False
     condition: Condition = None
+    choices: Choices | None = None
+    """Set where a function has hidden a property's options, as in `coalesce(Stage, '')`."""
 
 
 @dataclass(frozen=True)
