@@ -186,7 +186,7 @@ def mirrored(mirror: Block, name: str) -> NotFound:
     """The text is not this page's, so an edit of several pages passes this one over."""
     return NotFound(
         f'"{shorten(name)}" is in a synced block that mirrors block {compact(mirror.props["synced_from"])}. '
-        "Edit that original, on its own page."
+        "Edit that original on its own page, which getPage of that id names."
     )
 
 

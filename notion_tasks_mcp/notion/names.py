@@ -104,6 +104,11 @@ class Names:
             if item := await self._objects.get(kind, link.id):
                 await self._reach.require(item)
                 return await self._through_view(item, link.view) if link.view and not item.in_trash else item
+        if block := await self._objects.get("block", link.id):
+            await self._reach.require(block)
+            async for above in self._objects.ancestors(block):
+                if isinstance(above, Page):
+                    raise InvalidInput(f"{compact(link.id)} is a block, on the page {above.label} {compact(above.id)}.")
         raise NotFound(f"No page or database {compact(link.id)} can be seen with this token. {SHARING_HINT}")
 
     async def _through_view(self, item: Item, view_id: str) -> Item:

@@ -92,3 +92,9 @@ async def test_the_wrong_kind_names_the_right_action(notion, emulator):
             await read(notion, name)
     with pytest.raises(InvalidInput, match="holds these databases: Seeds"):
         await notion.run("queryDatabase", {"database": "Garden"})
+
+
+async def test_a_blocks_id_names_its_page(notion, emulator):
+    page = add_page(emulator, "Doc", "- outer\n  - inner")
+    with pytest.raises(InvalidInput, match=f'on the page "Doc" {page.replace("-", "")}'):
+        await read(notion, emulator.tree(page)[0]["children"][0]["id"])
