@@ -13,6 +13,7 @@ from notion_tasks_mcp.changes.steps import (
     Bound,
     Create,
     LearnChildIds,
+    LearnPropertyIds,
     ObjectStep,
     RemoveBlock,
     Step,
@@ -113,7 +114,7 @@ class Execution:
 
     async def _apply(self, entry: Entry) -> None:
         step = self.step(entry)
-        if step.request()[0] == "GET":
+        if isinstance(step, LearnChildIds | LearnPropertyIds):
             self._record(entry, step, step.bound(await self._read(step)))
             return
         doubt: UnknownOutcome | None = None
@@ -174,7 +175,7 @@ class Execution:
         self._record(entry, step, step.bound(reply))
 
     async def _was_saved(self, entry: Entry, step: Step, doubt: UnknownOutcome | None) -> bool:
-        bound = await self._read_back.committed(step, doubt.details if doubt else {})
+        bound = self._read_back.committed(step, doubt.details if doubt else {})
         if bound is None:
             if step.creates:
                 await self._api.clock.sleep(SETTLE_SECONDS)
@@ -197,6 +198,7 @@ class Execution:
         notes = await unlink_unreachable(self._api, step)
         for line in notes:
             self.note(line)
+        if notes:
             entry.text = encode(step)
         return bool(notes)
 

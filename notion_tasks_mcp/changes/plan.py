@@ -7,7 +7,7 @@ from notion_tasks_mcp.changes.steps import Step
 from notion_tasks_mcp.document.richtext import Json
 
 NOTES_SHOWN = 12
-_PAST = {"copy": "copied", "split": "split", "set": "set", "undo": "undid", "send": "sent", "write": "wrote"}
+_PAST = {"copy": "copied", "split": "split", "set": "set", "undo": "undid"}
 
 
 @dataclass

@@ -12,7 +12,7 @@ from notion_tasks_mcp.document.wire import block_from_api
 from notion_tasks_mcp.errors import NotionError
 from notion_tasks_mcp.ids import parse_id
 from notion_tasks_mcp.notion.door import Api
-from notion_tasks_mcp.notion.objects import Page, is_absent, parent_of
+from notion_tasks_mcp.notion.objects import Page, get_if_there, parent_of
 from notion_tasks_mcp.notion.trees import list_children
 from notion_tasks_mcp.tables.values import same_value
 
@@ -44,7 +44,7 @@ class ReadBack:
         self._is_known = is_known
         self.rows_seen: set[str] = set()
 
-    async def committed(self, step: Step, details: Mapping[str, Any]) -> Bound | None:
+    def committed(self, step: Step, details: Mapping[str, Any]) -> Bound | None:
         """What Notion's error reply says was saved."""
         if isinstance(step, Append) and len(ids := _ids(details.get("committed_child_ids"))) == len(step.blocks):
             return step.bind(ids)
@@ -61,10 +61,10 @@ class ReadBack:
                 return [step.bound(raw) for raw in await self._created(step, since)]
             case Trash() | RemoveBlock():
                 path = step.path if isinstance(step, Trash) else f"blocks/{step.block.id}"
-                found = await self._get(path)
+                found = await get_if_there(self._api, path)
                 saved = found is None or bool(found.get("in_trash"))
             case Restore():
-                saved = (await self._get(step.path) or {}).get("in_trash") is False
+                saved = (await get_if_there(self._api, step.path) or {}).get("in_trash") is False
             case Move():
                 saved = parent_of((await self._api.get(step.path)).get("parent")) == parent_of(step.to)
             case Update(kind="data_source"):
@@ -75,7 +75,7 @@ class ReadBack:
 
     async def has_live_parent(self, step: Step) -> bool:
         holder = step.thread_on if isinstance(step, Create) else None
-        found = await self._get(f"blocks/{holder}") if holder else None
+        found = await get_if_there(self._api, f"blocks/{holder}") if holder else None
         return found is not None and not found.get("in_trash")
 
     async def _whole(self, listed: list[Json], path: str, key: str) -> list[Json]:
@@ -90,14 +90,6 @@ class ReadBack:
 
     async def _children(self, parent_id: str) -> list[Json]:
         return await self._whole(await self._api.results("GET", f"blocks/{parent_id}/children"), "blocks", "type")
-
-    async def _get(self, path: str) -> Json | None:
-        try:
-            return await self._api.get(path)
-        except NotionError as error:
-            if is_absent(error):
-                return None
-            raise
 
     async def _appended(self, step: Append) -> list[Bound]:
         siblings = (await self._children(step.parent_id))[step.skip :]

@@ -7,8 +7,8 @@ from contextlib import aclosing
 from notion_tasks_mcp.changes.steps import Update
 from notion_tasks_mcp.document.richtext import Json, plain, text_from_api
 from notion_tasks_mcp.document.wire import picture_from_api
-from notion_tasks_mcp.errors import NotionError, listing
-from notion_tasks_mcp.notion.objects import Page, Source, is_absent
+from notion_tasks_mcp.errors import listing
+from notion_tasks_mcp.notion.objects import Page, Source, get_if_there
 from notion_tasks_mcp.notion.scans import Scan
 from notion_tasks_mcp.notion.schemas import whole_schema
 from notion_tasks_mcp.notion.session import Session
@@ -85,12 +85,7 @@ async def _present(session: Session, step: Update) -> Json | None:
     if step.kind != "view":
         item = await session.objects.get(step.kind, step.id)
         return item.raw if item else None
-    try:
-        return await session.api.get(step.path)
-    except NotionError as error:
-        if is_absent(error):
-            return None
-        raise
+    return await get_if_there(session.api, step.path)
 
 
 async def _differing(session: Session, step: Update, raw: Json, patch: Json) -> list[str]:

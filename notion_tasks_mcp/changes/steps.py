@@ -10,6 +10,7 @@ from notion_tasks_mcp.document.blocks import Block, walk
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.document.wire import block_to_api, update_to_api
 from notion_tasks_mcp.errors import NotionError, UnknownOutcome
+from notion_tasks_mcp.notion.objects import PATHS
 
 Request = tuple[str, str, Json | None]
 Bound = dict[str, str]
@@ -18,14 +19,6 @@ Effect = tuple[int, str, str]
 """A count, a noun and a past participle: (3, "block", "added")."""
 
 START = "start"
-PATHS = {
-    "page": "pages",
-    "block": "blocks",
-    "database": "databases",
-    "data_source": "data_sources",
-    "view": "views",
-    "comment": "comments",
-}
 
 
 @dataclass(kw_only=True)

@@ -8,9 +8,9 @@ from notion_tasks_mcp.document.richtext import Mention, RichText, Span, merged
 from notion_tasks_mcp.errors import NotionError
 from notion_tasks_mcp.ids import compact, is_placeholder, url_of
 from notion_tasks_mcp.notion.door import Api
-from notion_tasks_mcp.notion.objects import is_absent
+from notion_tasks_mcp.notion.objects import PATHS, is_absent
 
-_PATHS = {"page": "pages", "database": "databases", "user": "users"}
+_TARGET_KINDS = ("page", "database", "user")
 
 
 async def unlink_unreachable(api: Api, step: Step) -> list[str]:
@@ -19,7 +19,7 @@ async def unlink_unreachable(api: Api, step: Step) -> list[str]:
     mentioned = [span.mention for block in blocks for text in block.texts() for span in text] + [
         _link_target(block) for block in blocks
     ]
-    targets = dict.fromkeys(m for m in mentioned if m and m.kind in _PATHS and not is_placeholder(m.value))
+    targets = dict.fromkeys(m for m in mentioned if m and m.kind in _TARGET_KINDS and not is_placeholder(m.value))
     lost = [target for target in targets if not await _is_reachable(api, target)]
 
     def relinked(text: RichText) -> RichText:
@@ -50,7 +50,7 @@ def _as_text(span: Span, target: Mention) -> Span:
 
 async def _is_reachable(api: Api, target: Mention) -> bool:
     try:
-        await api.get(f"{_PATHS[target.kind]}/{target.value}")
+        await api.get(f"{PATHS[target.kind]}/{target.value}")
     except NotionError as error:
         if not (is_absent(error) or error.status == 403):
             raise

@@ -12,7 +12,16 @@ from notion_tasks_mcp.errors import NotionError, shorten
 from notion_tasks_mcp.notion.door import Api
 
 LABEL_LENGTH = 120
-_PATHS = {"page": "pages", "database": "databases", "data_source": "data_sources", "block": "blocks"}
+PATHS = {
+    "page": "pages",
+    "block": "blocks",
+    "database": "databases",
+    "data_source": "data_sources",
+    "view": "views",
+    "comment": "comments",
+    "user": "users",
+}
+_PARENT_KINDS = ("page", "block", "database", "data_source")
 
 
 @dataclass(frozen=True)
@@ -95,7 +104,7 @@ class Source(Item):
 def parent_of(raw: Mapping[str, Any] | None) -> tuple[str, str] | None:
     key = (raw or {}).get("type", "")
     kind = key.removesuffix("_id")
-    return (kind, raw[key]) if raw and kind in _PATHS else None
+    return (kind, raw[key]) if raw and kind in _PARENT_KINDS else None
 
 
 def item_from_api(raw: Json) -> Item:
@@ -106,6 +115,15 @@ def item_from_api(raw: Json) -> Item:
 def is_absent(error: NotionError) -> bool:
     """Not there, not shared, or an id of another kind: Notion answers the last with 400 or 404."""
     return error.status in (400, 404) and bool(error.code)
+
+
+async def get_if_there(api: Api, path: str) -> Json | None:
+    try:
+        return await api.get(path)
+    except NotionError as error:
+        if is_absent(error):
+            return None
+        raise
 
 
 class Objects:
@@ -120,16 +138,12 @@ class Objects:
         key = (kind, item_id)
         async with self._fetching[key]:
             if key not in self._known:
-                try:
-                    self.add(await self._api.get(f"{_PATHS[kind]}/{item_id}"), key)
-                except NotionError as error:
-                    if not is_absent(error):
-                        raise
-                    self._known[key] = None
+                raw = await get_if_there(self._api, f"{PATHS[kind]}/{item_id}")
+                self._known[key] = None if raw is None else item_from_api(raw)
         return self._known[key]
 
-    def add(self, raw: Json, key: tuple[str, str] | None = None) -> Item:
-        item = self._known[key or (raw["object"], raw["id"])] = item_from_api(raw)
+    def add(self, raw: Json) -> Item:
+        item = self._known[raw["object"], raw["id"]] = item_from_api(raw)
         return item
 
     async def page(self, page_id: str) -> Page | None:

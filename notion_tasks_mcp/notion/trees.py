@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from notion_tasks_mcp.document.blocks import Block, walk
+from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
 from notion_tasks_mcp.document.wire import block_from_api
 from notion_tasks_mcp.errors import NotionError
 from notion_tasks_mcp.notion.concurrency import each
@@ -66,4 +66,4 @@ class Trees:
         while holders := [b for b in level if b.unread and b.type != "table" and not b.is_mirror]:
             await self.fill(holders, depth=1)
             level = [child for holder in holders for child in holder.children]
-        return [block for block in walk(blocks) if block.type in ("child_page", "child_database")]
+        return [block for block in walk(blocks) if block.type in SUBPAGES]
