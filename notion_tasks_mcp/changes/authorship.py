@@ -11,11 +11,12 @@ from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.notion.concurrency import each
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.rows import select_rows
+from notion_tasks_mcp.tables.schema import WRITABLE_TYPES
 
 # Past this many pages, the body of one that shows no edit since the minute it was made is not read.
 BODIES_READ = 20
-# Notion gives a new row a status, and fills a relation from its other side.
-_SET_BY_HAND = ("rich_text", "number", "select", "multi_select", "date", "people", "files", "checkbox", "url", "email")
+# Notion gives a new row a status and a verification, and fills a relation from its other side. A title is always sent.
+_SET_BY_HAND = WRITABLE_TYPES - {"status", "verification", "relation", "title"}
 
 
 class Authorship:
@@ -68,8 +69,13 @@ class Authorship:
         if (raw.get("last_edited_by") or {}).get("id") != (raw.get("created_by") or {}).get("id"):
             return False
         unsent = (value for name, value in page.properties.items() if name not in sent and value["id"] not in sent)
-        if not holds_values(page, sent) or any(v["type"] in _SET_BY_HAND and v[v["type"]] for v in unsent):
+        if not holds_values(page, sent) or any(map(_is_filled_in, unsent)):
             return False
         if len(self._created) > BODIES_READ and raw.get("last_edited_time") == raw.get("created_time"):
             return True
         return all(await each(self.owns_block, await self._present.children(page_id) or []))
+
+
+def _is_filled_in(value: Json) -> bool:
+    kind = value["type"]
+    return kind in _SET_BY_HAND and (value[kind] is not None if kind == "number" else bool(value[kind]))

@@ -83,6 +83,18 @@ async def test_a_page_or_a_value_that_someone_changed_stays(notion, emulator):
     assert [title_of(row) for row in emulator.rows(source)] == ["r0", "r1"]
 
 
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [("number", 0), ("phone_number", "555 0100"), ("place", {"lat": 48.1, "lon": 11.6}), ("checkbox", True)],
+)
+async def test_a_new_row_stays_once_it_has_been_filled_in(notion, emulator, kind, value):
+    source = emulator.add_database(None, "Seeds", {"Name": "title", "Later": kind}).data_source_id
+    await notion.run("addRows", {"database": source, "rows": [{"Name": "Filled"}, {"Name": "Untouched"}]})
+    emulator.request("PATCH", f"pages/{emulator.rows(source)[0]['id']}", {"properties": {"Later": {kind: value}}})
+    await notion.run("undo")
+    assert [title_of(row) for row in emulator.rows(source)] == ["Filled"]
+
+
 async def test_a_bare_undo_belongs_to_its_connection_or_its_shell(connect, emulator):
     page, notion = add_page(emulator, "Doc"), connect()
     await notion.run("editPage", {"page": page, "op": "append", "markdown": "One"})
