@@ -1,9 +1,10 @@
 """Looking a tree of pages over for what needs tidying."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from typing import Literal, get_args
 
 from notion_tasks_mcp.actions.context import Context
@@ -44,7 +45,7 @@ class Found:
     path: str
     is_top: bool
 
-    @property
+    @cached_property
     def blocks(self) -> list[Block]:
         return list(walk(self.node.blocks or ()))
 
@@ -75,11 +76,11 @@ async def audit(ctx: Context, args: Audit) -> Result:
     totals = ", ".join(f"{len(found)} {check}" for check, found in findings.items() if check != "size")
     lines = [f"{counted(len(pages), 'page')}, {counted(sum(len(p.blocks) for p in pages), 'block')}. {totals}".strip()]
     lines += [f"{counted(unread, 'more page')} went unread; narrow under."] * bool(unread)
-    paths = [page.path for page in pages]
+    paths = Counter(page.path for page in pages)
     for check, found in findings.items():
         lines += [f"## {'largest' if check == 'size' else check}"] * bool(found)
         for entry in found:
-            named = entry["path"] + f" {compact(entry['id'])}" * (paths.count(entry["path"]) > 1)
+            named = entry["path"] + f" {compact(entry['id'])}" * (paths[entry["path"]] > 1)
             lines.append(f"- {named}: {entry['detail']}".removesuffix(": "))
     return Result(page_of_lines(lines, args), {"pages": len(pages), **findings})
 

@@ -7,6 +7,7 @@ from pydantic import field_validator, model_validator
 
 from notion_tasks_mcp.actions.arguments import squash
 from notion_tasks_mcp.actions.declaration import Arguments, arg
+from notion_tasks_mcp.changes.plan import past_tense
 from notion_tasks_mcp.drafting.content import look_up, read_content, run_queries
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.heading import as_code_block
@@ -31,13 +32,6 @@ _OTHER_OPS = {
     "insertbefore": "before",
     "insertafter": "after",
     "untick": "uncheck",
-}
-_DONE = {
-    **{
-        op: op.removesuffix("e") + "ed" for op in ("append", "prepend", "replace", "delete", "move", "check", "uncheck")
-    },
-    "before": "added before",
-    "after": "added after",
 }
 _WRITING_OPS = ("append", "prepend", "before", "after", "replace")
 
@@ -136,5 +130,6 @@ def apply_edits(editor: Editor, edits: Sequence[Edit], where: str = "") -> list[
             raise type(error)(f"{label[:1].upper()}{label[1:]}: {error}" if label else str(error)) from None
         target = edit.find or edit.block or edit.section
         times = editor.matches - matches_before
-        deeds.append(_DONE[edit.op] + (f' "{shorten(target, 30)}"' if target else "") + f" ×{times}" * (times > 1))
+        done = f"added {edit.op}" if edit.op in ("before", "after") else past_tense(edit.op)
+        deeds.append(done + (f' "{shorten(target, 30)}"' if target else "") + f" ×{times}" * (times > 1))
     return deeds

@@ -23,6 +23,7 @@ from notion_tasks_mcp.tables.values import as_list
 SEARCH_PAGES = 10
 EXCERPT_CHARS = 50
 EXCERPTS_SHOWN = 4
+_NOTHING_SHARED = f"Nothing is shared with this token yet. {SHARING_HINT}"
 
 Hit = dict[str, Any]
 
@@ -56,7 +57,7 @@ async def search(ctx: Context, args: Search) -> Result:
     if len(hits) > args.limit:
         lines.append("There are more: raise limit or narrow the query.")
     elif not hits and not (query or under or args.type):
-        lines.append(f"Nothing is shared with this token yet. {SHARING_HINT}")
+        lines.append(_NOTHING_SHARED)
     elif not hits and not content:
         lines.append(f'No title matches "{shorten(query)}". content:true searches the text of pages.')
     elif not hits:
@@ -170,7 +171,7 @@ async def get_tree(ctx: Context, args: GetTree) -> Result:
         lines.append(f"{counted(unread, 'page')} went unopened; name one as page.")
     elif any(node.kind == "page" and not node.opened for node, _ in entries):
         lines.append(f"Pages at depth {args.depth} were not opened.")
-    text = page_of_lines(lines, args) if entries else f"Nothing is shared with this token yet. {SHARING_HINT}"
+    text = page_of_lines(lines, args) if entries else _NOTHING_SHARED
     return Result(text, {"tree": [_as_data(top) for top in tops]})
 
 

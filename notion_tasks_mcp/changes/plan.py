@@ -33,7 +33,7 @@ class Plan:
         self.summary.append((verb, rest))
 
     def receipt(self) -> list[str]:
-        done = [f"{_past(verb).capitalize()} {rest}" if verb else rest for verb, rest in self.summary]
+        done = [f"{past_tense(verb).capitalize()} {rest}" if verb else rest for verb, rest in self.summary]
         return [*done, *self._distinct_notes()]
 
     def dry_receipt(self) -> list[str]:
@@ -47,5 +47,5 @@ class Plan:
         return [*notes[:NOTES_SHOWN], f"And {len(notes) - NOTES_SHOWN} more notes of these kinds."]
 
 
-def _past(verb: str) -> str:
+def past_tense(verb: str) -> str:
     return _PAST.get(verb) or verb.removesuffix("e") + "ed"
