@@ -78,9 +78,13 @@ class Block:
     def texts(self) -> Iterator[RichText]:
         yield from (self.text, self.caption, *self.cells)
 
+    def set_texts(self, texts: Iterable[RichText]) -> None:
+        """In the order of `texts`."""
+        self.text, self.caption, *cells = texts
+        self.cells = tuple(cells)
+
     def map_texts(self, change: Callable[[RichText], RichText]) -> None:
-        self.text, self.caption = change(self.text), change(self.caption)
-        self.cells = tuple(change(cell) for cell in self.cells)
+        self.set_texts(map(change, self.texts()))
 
     def alone(self) -> "Block":
         """A copy without the children."""
@@ -98,6 +102,11 @@ def walk(blocks: Iterable[Block], *, mirrors: bool = True) -> Iterator[Block]:
         yield block
         if mirrors or not block.is_mirror:
             stack += block.children[::-1]
+
+
+def holders(blocks: list[Block], *, mirrors: bool = True) -> list[Block]:
+    """Every block, after a stand-in for the page whose `children` is this very list, so that it can be edited too."""
+    return [Block("page", children=blocks), *walk(blocks, mirrors=mirrors)]
 
 
 def block_count(blocks: Iterable[Block]) -> int:

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from anyio.to_thread import run_sync
 
-from notion_tasks_mcp.document.blocks import Block, walk
+from notion_tasks_mcp.document.blocks import Block, holders, walk
 from notion_tasks_mcp.document.richtext import Mention, RichText, Span, merged, rich
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.errors import InvalidInput, NotFound, shorten
@@ -41,7 +41,7 @@ async def run_queries(draft: Draft, blocks: list[Block]) -> None:
     prose = (span for block in walk(blocks) if block.type != "code" for text in block.texts() for span in text)
     if any(not span.code and _QUERY_IN_TEXT.search(span.text) for span in prose):
         draft.notes.append("A {{select …}} inside a sentence stays text. To run it, give it a line of its own.")
-    for holder in [Block("page", children=blocks), *walk(blocks)]:
+    for holder in holders(blocks):
         for index in reversed([i for i, child in enumerate(holder.children) if child.type == "query"]):
             holder.children[index : index + 1] = await _query_result(draft, holder.children[index].props["sql"])
 
@@ -65,8 +65,7 @@ async def _query_result(draft: Draft, sql: str) -> list[Block]:
 async def look_up(draft: Draft, blocks: list[Block]) -> None:
     """Resolve mentions given by name, and refuse any link into Notion that leaves the root."""
     for block in walk(blocks, mirrors=False):
-        texts = [await looked_up(draft, text) for text in block.texts()]
-        block.text, block.caption, block.cells = texts[0], texts[1], tuple(texts[2:])
+        block.set_texts([await looked_up(draft, text) for text in block.texts()])
         if block.id is None and draft.session.reach.confined:
             for key, kind in (("synced_from", "block"), ("page_id", "page"), ("database_id", "database")):
                 if key in block.props and not await draft.session.reach.holds_id(kind, block.props[key]):

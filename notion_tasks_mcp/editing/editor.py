@@ -88,7 +88,7 @@ class Editor:
     def _regions(self, edit: Edit) -> list[Stretch]:
         """Given beside `block` or `find`, a section narrows the search."""
         if edit.section is None:
-            return [Stretch(self.blocks, 0, len(self.blocks), None)]
+            return [Stretch.all_of(self.blocks)]
         sections = chosen(find_sections(self.blocks, edit.section), edit.section, every=edit.every, notes=[])
         return [place.body() for place in outermost(sections, Place.section)]
 
@@ -99,7 +99,7 @@ class Editor:
         return [place for place in places(self.blocks) if id(place.block) in inside]
 
     def _edit_page(self, edit: Edit) -> None:
-        page = Stretch(self.blocks, 0, len(self.blocks), None)
+        page = Stretch.all_of(self.blocks)
         content = self._content(edit)
         if edit.op == "replace":
             self._replace(page, without_repeated_heading(content, self.blocks, self._title, level=1))
@@ -257,7 +257,7 @@ class Editor:
             source.become([])
         at_end = to.relation in ("after", "into", "end")
         if anchor is None:
-            around = Stretch(other.blocks, 0, len(other.blocks), None)
+            around = Stretch.all_of(other.blocks)
         else:
             around = anchor.inside() if to.relation == "into" else anchor.section()
         other._insert(around.edge(at_end=at_end), content, edit)

@@ -85,7 +85,7 @@ def replace_hits(hits: list[Hit], markdown: str) -> None:
             text = spliced(first.text, ranges, rich(markdown) if is_code else replacement, markdown)
         texts = list(block.texts())
         texts[first.field] = text
-        block.text, block.caption, block.cells = texts[0], texts[1], tuple(texts[2:])
+        block.set_texts(texts)
 
 
 class _Region:
@@ -133,7 +133,7 @@ class Passages:
         for stretch, _, ranges in (group for region in self._regions for group in region.groups()):
             block, *others = stretch.blocks
             inside = [] if others or block.is_mirror else block.children
-            inner = Passages([Stretch(inside, 0, len(inside), block)], self._wanted)
+            inner = Passages([Stretch.all_of(inside, block)], self._wanted)
             found += inner.holders() if len(inner) == len(ranges) else [stretch]
         return found
 

@@ -47,7 +47,7 @@ class Place:
     def body(self) -> "Stretch":
         """A heading's section, without the heading."""
         if self.block.props.get("is_toggleable"):
-            return Stretch(self.block.children, 0, len(self.block.children), self.block)
+            return Stretch.all_of(self.block.children, self.block)
         return Stretch(self.siblings, self.index + 1, self.section().stop, self.parent)
 
     def inside(self) -> "Stretch":
@@ -61,7 +61,7 @@ class Place:
             return Stretch(self.siblings, self.index + 1, len(self.siblings), self.parent)
         if not block.takes_children and block.type not in ("table", "column_list", "tab"):
             raise InvalidInput(f"Notion allows nothing inside {name_of(block)}. Use op before or after.")
-        return Stretch(block.children, 0, len(block.children), block)
+        return Stretch.all_of(block.children, block)
 
     def section(self) -> "Stretch":
         level, start = self.block.heading_level, self.index
@@ -80,6 +80,10 @@ class Stretch:
     start: int
     stop: int
     parent: Block | None
+
+    @classmethod
+    def all_of(cls, siblings: list[Block], parent: Block | None = None) -> "Stretch":
+        return cls(siblings, 0, len(siblings), parent)
 
     @property
     def blocks(self) -> list[Block]:

@@ -2,7 +2,7 @@
 
 import re
 
-from notion_tasks_mcp.document.blocks import Block, walk
+from notion_tasks_mcp.document.blocks import Block, holders
 from notion_tasks_mcp.document.fitting import without_tab_icon
 from notion_tasks_mcp.document.identity import name_of
 from notion_tasks_mcp.document.richtext import fold
@@ -40,7 +40,7 @@ def suited_to(point: Stretch, content: list[Block], markdown: str) -> tuple[Stre
 
 def check_structure(blocks: list[Block]) -> None:
     """Drop tables and tabs that the edits emptied, and refuse a block where Notion does not allow it."""
-    for holder in [Block("page", children=blocks), *walk(blocks, mirrors=False)]:
+    for holder in holders(blocks, mirrors=False):
         children = holder.children
         children[:] = [child for child in children if child.children or child.unread or child.type not in _ONLY_CHILD]
         only = _ONLY_CHILD.get(holder.type)
