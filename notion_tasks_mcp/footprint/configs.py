@@ -56,9 +56,10 @@ class _Scope:
 def is_config(path: Path) -> bool:
     """False for a file that cannot be read, or can be read only once, as a pipe."""
     try:
-        return os.path.isfile(path) and bool(_entries(_read(path)) or _projects(_read(path)))
+        config = _read(path) if os.path.isfile(path) else {}
     except InvalidInput:
         return False
+    return bool(_entries(config) or _projects(config))
 
 
 def read_config(path: Path, environ: Mapping[str, str]) -> list[Target]:
