@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from mcp import Client, types
+from mcp import Client
 
 from benchmarks.scripted.costs import Cost, Exchange, cost_of
 from benchmarks.scripted.servers import Server
 from benchmarks.suite import Task, play, solution_for
 from notion_tasks_mcp.emulator import Emulator, VirtualClock
 from notion_tasks_mcp.footprint import compact_json, count_tokens
+from notion_tasks_mcp.footprint.client import list_tools, reply_text
 
 
 class ReferenceFailed(Exception):
@@ -35,7 +36,7 @@ async def run(task: Task, server: Server) -> Run:
 
     async def call(tool: str, arguments: dict[str, Any]) -> tuple[str, bool]:
         result = await client.call_tool(tool, arguments)
-        text = "\n".join(part.text for part in result.content if isinstance(part, types.TextContent))
+        text = reply_text(result)
         turns[-1].append(Exchange(count_tokens(tool) + count_tokens(compact_json(arguments)), count_tokens(text)))
         return text, result.is_error
 
@@ -53,8 +54,5 @@ async def run(task: Task, server: Server) -> Run:
 
 
 async def _schema_tokens(client: Client) -> int:
-    tools = [
-        {"name": tool.name, "description": tool.description or "", "input_schema": tool.input_schema}
-        for tool in (await client.list_tools()).tools
-    ]
-    return count_tokens(compact_json(tools)) + count_tokens(client.instructions or "")
+    listing = await list_tools(client)
+    return count_tokens(compact_json(listing.tools)) + count_tokens(listing.instructions)
