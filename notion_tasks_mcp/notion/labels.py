@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 from uuid import UUID
 
-from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.document.richtext import Json, plain
 from notion_tasks_mcp.notion.concurrency import each
 from notion_tasks_mcp.notion.people import People
 from notion_tasks_mcp.notion.schemas import rolled_up
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.notion.titles import Titles
+from notion_tasks_mcp.tables.definitions import reverse_name
 from notion_tasks_mcp.tables.filters import MAX_CONDITIONS
 from notion_tasks_mcp.tables.schema import PERSON_TYPES, Field, Schema
 from notion_tasks_mcp.tables.values import as_list, ids_in, nested_values
@@ -66,11 +67,11 @@ class Labels:
         page = await self._session.objects.page(str(UUID(key)))
         if page is None or not await self._session.reach.holds(page):
             return key
-        return "".join(span.text for span in await self._session.reach.concealed(page.rich_title)) or key
+        return plain(await self._session.reach.concealed(page.rich_title)) or key
 
 
 def _related_to(relation: Field, holders: Sequence[str]) -> Json | None:
-    back = (relation.config.get("dual_property") or {}).get("synced_property_name")
+    back = reverse_name(relation.config)
     if not (back and 0 < len(holders) <= MAX_CONDITIONS):
         return None
     return {"or": [{"property": back, "relation": {"contains": str(UUID(holder))}} for holder in holders]}

@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 from uuid import UUID
 
-from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.errors import Ambiguous, NotFound, NotionError, did_you_mean, listing, shorten
 from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.notion.concurrency import each
 from notion_tasks_mcp.notion.objects import is_absent
 from notion_tasks_mcp.notion.session import Session
-from notion_tasks_mcp.tables.schema import folded
 
 LIST_LASTS_SECONDS = 300
 _WORTH_A_LISTING = 3
@@ -20,7 +19,7 @@ def email_of(user: Json) -> str:
 
 
 def is_me(name: str) -> bool:
-    return folded(name) in ("me", "@me")
+    return fold(name) in ("me", "@me")
 
 
 class People:
@@ -99,10 +98,10 @@ class People:
         return {key: self._known[key]["name"] if key in self._known else key for key in keys}
 
     def _matches(self, name: str) -> list[Json]:
-        wanted = folded(name.strip().removeprefix("@"))
+        wanted = fold(name.strip().removeprefix("@"))
         users = list(self._known.values()) if wanted else []
-        exact = [user for user in users if wanted in (folded(user["name"]), folded(email_of(user)))]
-        found = exact or [user for user in users if f"{folded(user['name'])} ".startswith(f"{wanted} ")]
+        exact = [user for user in users if wanted in (fold(user["name"]), fold(email_of(user)))]
+        found = exact or [user for user in users if f"{fold(user['name'])} ".startswith(f"{wanted} ")]
         return [user for user in found if user.get("type") != "bot"] or found
 
     async def _list(self, max_age: float) -> None:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
+from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import Ambiguous, NotFound, shorten
 from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.notion.labels import Labels
@@ -12,7 +13,7 @@ from notion_tasks_mcp.notion.scans import Scan
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.tables.cells import split_items
 from notion_tasks_mcp.tables.inputs import items_of, scalar_text
-from notion_tasks_mcp.tables.schema import PERSON_TYPES, Field, Schema, folded
+from notion_tasks_mcp.tables.schema import PERSON_TYPES, Field, Schema
 
 _PAGES_SEARCHED_FOR_PEOPLE = 5
 
@@ -43,7 +44,7 @@ class References:
         unclaimed, keys = list(held), []
         for name in names:
             link = parse_link(name)
-            shown = (key for key in unclaimed if folded(self._labels.known.get(key, key)) == folded(name))
+            shown = (key for key in unclaimed if fold(self._labels.known.get(key, key)) == fold(name))
             key = compact(link.id) if link and compact(link.id) in held else next(shown, None)
             unclaimed = [other for other in unclaimed if other != key]
             keys.append(key)
@@ -60,7 +61,7 @@ class References:
         return list(dict.fromkeys(str(UUID(key or found[name])) for name, key in zip(names, keys, strict=True)))
 
     def _planned(self, field: Field, name: str, existing: list[str]) -> str | None:
-        keys = self.planned.get(folded(name), []) if field.target == self._schema.id else []
+        keys = self.planned.get(fold(name), []) if field.target == self._schema.id else []
         if keys and len(keys) + len(existing) > 1:
             raise Ambiguous(f'With the new ones, several rows are titled "{shorten(name)}". Use an id.')
         return next(iter(keys), None)

@@ -7,7 +7,7 @@ from uuid import UUID
 
 import anyio
 
-from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.document.richtext import Json, fold, plain
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, NotionError, listing, shorten
 from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.notion.concurrency import each
@@ -15,7 +15,6 @@ from notion_tasks_mcp.notion.objects import Page, is_absent
 from notion_tasks_mcp.notion.scans import Scan
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.tables.filters import MAX_CONDITIONS
-from notion_tasks_mcp.tables.schema import folded
 
 _PAGES_READ_AHEAD = 4
 _PAGES_FOR_A_MISS = 10
@@ -68,9 +67,9 @@ class Titles:
         async with self._lock:
             titles = [name for name in dict.fromkeys(names) if name not in links and name.strip()]
             await self._look_up(titles)
-            await self._look_closer([title for title in titles if closely and folded(title) not in self._by_title])
+            await self._look_closer([title for title in titles if closely and fold(title) not in self._by_title])
         return {
-            name: [links[name]] if links.get(name) in self.by_id else self._by_title.get(folded(name), [])
+            name: [links[name]] if links.get(name) in self.by_id else self._by_title.get(fold(name), [])
             for name in names
         }
 
@@ -88,21 +87,21 @@ class Titles:
             return Ambiguous(
                 f'{len(found)} rows of {where} are titled "{shorten(name)}". Use an id: {listing(found, 6)}'
             )
-        near = get_close_matches(folded(name)[:200], [title for title in self._by_title if title], n=5, cutoff=0.4)
+        near = get_close_matches(fold(name)[:200], [title for title in self._by_title if title], n=5, cutoff=0.4)
         titles = [self.by_id[self._by_title[title][0]] for title in near] or list(filter(None, self.by_id.values()))
         hint = f" {'Nearest' if near else 'Rows'}: {listing(map(_quoted, titles), 5)}." if titles else ""
         return NotFound(f'No row of {where} is "{shorten(name, 80)}".{hint}')
 
     async def _look_up(self, titles: list[str]) -> None:
-        titles = [title for title in titles if f"={folded(title)}" not in self._asked]
-        self._asked.update(f"={folded(title)}" for title in titles)
+        titles = [title for title in titles if f"={fold(title)}" not in self._asked]
+        self._asked.update(f"={fold(title)}" for title in titles)
         for _ in range(_PAGES_READ_AHEAD if titles and self._direct_requests else 0):
             await self._read_on()
         await self._query_titles("equals", titles)
 
     async def _look_closer(self, missing: list[str]) -> None:
         """Notion may mind case or spacing, and an error needs candidates anyway."""
-        recent = [found for title in missing for found in self._session.shared.recent(folded(title))]
+        recent = [found for title in missing for found in self._session.shared.recent(fold(title))]
         await each(self._retrieve, [key for kind, key in recent if kind == "page"])
         if missing and not self._pages_read:
             await self._read_on()
@@ -151,9 +150,9 @@ class Titles:
 
     async def _add(self, page: Page) -> None:
         if (key := compact(page.id)) not in self.by_id:
-            title = "".join(span.text for span in await self._session.reach.concealed(page.rich_title))
+            title = plain(await self._session.reach.concealed(page.rich_title))
             self.by_id[key] = title if title.strip() else ""
-            self._by_title[folded(title)].append(key)
+            self._by_title[fold(title)].append(key)
             if self._properties is not None:
                 self.pages[key] = page
 

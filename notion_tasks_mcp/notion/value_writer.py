@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.document.fitting import MAX_ITEMS
+from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.errors import InvalidInput, listing, shorten
 from notion_tasks_mcp.ids import compact
 from notion_tasks_mcp.markdown import split_table_row, table_row
@@ -25,7 +26,6 @@ from notion_tasks_mcp.tables.schema import (
     WRITABLE_TYPES,
     Field,
     Schema,
-    folded,
 )
 from notion_tasks_mcp.tables.values import as_list, file_text, ids_in, plain_value, same_value, write_shape
 
@@ -54,7 +54,7 @@ class ValueWriter:
 
     def expect(self, row_id: str, title: str) -> None:
         """Lets the values prepared from now on link to a row that is yet to be created."""
-        self._references.planned.setdefault(folded(title), []).append(row_id)
+        self._references.planned.setdefault(fold(title), []).append(row_id)
 
     def property_named(self, key: str) -> str:
         return self._target(key)[0].name
@@ -159,7 +159,7 @@ class ValueWriter:
         return [by_id.get(compact(key), {"id": key}) for key in ids]
 
     def _within_limits(self, field: Field, value: Json) -> Json:
-        if field.type in LIST_TYPES and len(value[field.type]) > inputs.MAX_ITEMS:
+        if field.type in LIST_TYPES and len(value[field.type]) > MAX_ITEMS:
             hint = " Set the link from the other database's rows instead." if field.type == "relation" else ""
             raise InvalidInput(
                 f"{field.name} would hold {len(value[field.type])} items; Notion takes at most 100 in a write.{hint}"

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 
-from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, listing, shorten
 from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.notion.concurrency import each
 from notion_tasks_mcp.notion.objects import Source
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.tables.filters import flattened
-from notion_tasks_mcp.tables.schema import Schema, folded
+from notion_tasks_mcp.tables.schema import Schema
 
 
 @dataclass
@@ -54,7 +54,7 @@ async def through_view(session: Session, source: Source, name: str) -> Source:
     if link := parse_link(name):
         return replace(source, view_id=link.view or link.id)
     views, _ = await views_of(session, source)
-    matches = [view for view in views if folded(view.get("name") or "") == folded(name)]
+    matches = [view for view in views if fold(view.get("name") or "") == fold(name)]
     if len(matches) > 1:
         raise Ambiguous(f'Several views are called "{shorten(name)}": {listing(compact(v["id"]) for v in matches)}.')
     if not matches:

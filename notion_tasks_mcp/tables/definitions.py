@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.tables.formulas import same_formula, with_names
-from notion_tasks_mcp.tables.schema import OPTION_TYPES, Field, Schema, folded
+from notion_tasks_mcp.tables.schema import OPTION_TYPES, Field, Schema
 
 STATUS_GROUPS = ("To-do", "In progress", "Complete")
 MAX_OPTIONS = 100
@@ -91,9 +91,9 @@ def fulfils(present: Json, patch: Json) -> bool:
     if kind == "formula":
         return same_formula(held["expression"], wanted["expression"])
     if "options" in wanted:
-        options = {folded(option["name"]): option for option in held["options"]}
+        options = {fold(option["name"]): option for option in held["options"]}
         return len(options) == len(wanted["options"]) and all(
-            _has_option(options.get(folded(option["name"])), option) for option in wanted["options"]
+            _has_option(options.get(fold(option["name"])), option) for option in wanted["options"]
         )
     return all(held.get(key) == value for key, value in wanted.items() if key != "dual_property")
 

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from notion_tasks_mcp.document.fitting import MAX_ITEMS
 from notion_tasks_mcp.document.richtext import Json, RichText, rich, text_from_api, text_to_api, utf16_length
 from notion_tasks_mcp.errors import InvalidInput, shorten
 from notion_tasks_mcp.tables.cells import cell_text, split_items, whole_if_possible
@@ -17,7 +18,6 @@ from notion_tasks_mcp.tables.dates import Moment, parse_moment, relative_moment,
 from notion_tasks_mcp.tables.schema import Field
 from notion_tasks_mcp.tables.values import as_list, file_text, write_shape
 
-MAX_ITEMS = 100
 MAX_NAME_LENGTH = 100
 _MAX_LENGTHS = {"url": 2000, "email": 100, "phone_number": 100}
 _TRUTHS = dict.fromkeys(("true", "yes", "y", "1", "x", "checked", "on", "✓", "✔", "✅"), True) | dict.fromkeys(

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from notion_tasks_mcp.document.richtext import Json, utf16_length
+from notion_tasks_mcp.document.richtext import Json, fold, utf16_length
 from notion_tasks_mcp.errors import InvalidInput, listing, shorten
 from notion_tasks_mcp.tables.definitions import MAX_OPTIONS, STATUS_GROUPS
 from notion_tasks_mcp.tables.inputs import MAX_NAME_LENGTH
 from notion_tasks_mcp.tables.options import near_miss
 from notion_tasks_mcp.tables.property_specs import OPTIONS_KEEP_THEIR_NAMES
-from notion_tasks_mcp.tables.schema import folded, spellings, squashed
+from notion_tasks_mcp.tables.schema import spellings, squashed
 from notion_tasks_mcp.tables.values import as_list
 
 COLORS = ("default", "gray", "brown", "orange", "yellow", "green", "blue", "purple", "pink", "red")
@@ -32,15 +32,15 @@ _OPTION_KEYS = ("name", "color", "group", "description", "remove", "id")
 
 def merged_options(name: str, kind: str, present: list[Json], settings: Json) -> list[Json]:
     """`name` is the property's. Options that exist keep their order, ids, colours and descriptions."""
-    options = {folded(option["name"]): dict(option) for option in present}
+    options = {fold(option["name"]): dict(option) for option in present}
     given = _given(name, settings)
     if kind == "status" and not (given or options):
         given = list(map(dict, _DEFAULT_STATUSES))
     for wanted in given:
         by_id = next((option for option in present if option.get("id") == wanted.get("id", "")), None)
         wanted.setdefault("name", by_id["name"] if by_id else "")
-        key = folded(wanted["name"])
-        if by_id and folded(by_id["name"]) != key:
+        key = fold(wanted["name"])
+        if by_id and fold(by_id["name"]) != key:
             raise InvalidInput(f"{name}: {OPTIONS_KEEP_THEIR_NAMES}")
         if not wanted.get("remove"):
             options[key] = _changed(name, kind, options.get(key) or _new(name, wanted["name"]), wanted)

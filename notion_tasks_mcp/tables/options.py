@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from notion_tasks_mcp.document.richtext import Json, utf16_length
+from notion_tasks_mcp.document.richtext import Json, fold, utf16_length
 from notion_tasks_mcp.errors import InvalidInput, shorten
 from notion_tasks_mcp.tables.inputs import MAX_NAME_LENGTH, refusal, scalar_text
-from notion_tasks_mcp.tables.schema import Field, folded
+from notion_tasks_mcp.tables.schema import Field
 
 # Separators and emoji, but not the signs that tell C, C# and C++ apart, or A+ from A-.
 _DECORATION = re.compile(r"(?<=\w)-(?=\w)|[\s_.'’!]|[^\w\x00-\x7f$€£¥]")
@@ -31,7 +31,7 @@ class Options:
             )
             item = item.get("name") or next(by_id, item)
         name = scalar_text(field, item, "option names").strip()
-        if (key := (field.name, folded(name))) not in self._spellings:
+        if (key := (field.name, fold(name))) not in self._spellings:
             self._spellings[key] = field.option_named(name) or self._new(field, name, may_add)
         return {"name": self._spellings[key]}
 
@@ -51,7 +51,7 @@ class Options:
 
 def near_miss(name: str, options: Iterable[str]) -> str | None:
     """The option that `name` is probably a slip for. "P3" is no slip for "P2", nor "Team B" for "Team A"."""
-    return next((option for option in options if _is_slip(folded(name), folded(option))), None)
+    return next((option for option in options if _is_slip(fold(name), fold(option))), None)
 
 
 def _is_slip(name: str, option: str) -> bool:

@@ -2,10 +2,10 @@
 
 from collections import Counter
 
+from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import counted
 from notion_tasks_mcp.markdown import markdown_table, table_row
 from notion_tasks_mcp.tables.cells import Table, cell_text
-from notion_tasks_mcp.tables.schema import folded
 
 
 def table_reply(table: Table, *, start: int, limit: int | None, max_chars: int, ids: bool) -> str:
@@ -19,7 +19,7 @@ def table_reply(table: Table, *, start: int, limit: int | None, max_chars: int, 
         if room < 0 and lines:
             break
         lines.append(cells)
-    header = [*table.columns, "page_id" if "id" in map(folded, table.columns) else "id"]
+    header = [*table.columns, "page_id" if "id" in map(fold, table.columns) else "id"]
     width = len(header) if any(cells[-1] for cells in lines) else len(table.columns)
     notes = table.notes
     if room < 0 and len(lines) == 1 and sum(map(len, lines[0])) > max_chars:
@@ -36,7 +36,7 @@ def _ids_to_show(table: Table, *, every: bool) -> dict[int, str]:
         return dict(enumerate(table.ids))
     if table.title_column is None:
         return {}
-    titles = [folded(cell_text(row[table.title_column])) for row in table.rows]
+    titles = [fold(cell_text(row[table.title_column])) for row in table.rows]
     uses = Counter(titles)
     return {index: table.ids[index] for index, title in enumerate(titles) if not title or uses[title] > 1}
 

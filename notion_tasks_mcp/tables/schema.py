@@ -1,14 +1,13 @@
 """A data source's properties, and finding them by the names that callers use."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 from urllib.parse import unquote
 
-from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.errors import InvalidInput, NotAllowed, did_you_mean, listing, shorten
 
 Kind = Literal["text", "number", "bool", "date", "serial", "any"]
@@ -76,8 +75,8 @@ class Field:
         return self.config.get("data_source_id")
 
     def option_named(self, name: str) -> str | None:
-        options, wanted = self.options, folded(name)
-        return name if name in options else next((option for option in options if folded(option) == wanted), None)
+        options, wanted = self.options, fold(name)
+        return name if name in options else next((option for option in options if fold(option) == wanted), None)
 
     def no_such_option(self, name: str) -> str:
         options = listing(map(shorten, self.options)) or "none"
@@ -187,13 +186,12 @@ def _config(raw: Json) -> Json:
     return config if isinstance(config, dict) else {}
 
 
-def folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+folded = fold
 
 
 def squashed(name: str) -> str:
     """Only letters and digits, so that `due_date` finds "📅 Due date"."""
-    return re.sub(r"[\W_]+", "", folded(name))
+    return re.sub(r"[\W_]+", "", fold(name))
 
 
 def spellings(others: Mapping[str, str]) -> dict[str, str]:
@@ -206,8 +204,8 @@ def best_name(name: str, names: Iterable[str]) -> str | None:
     every = list(names)
     if name in every:
         return name
-    wanted = folded(name)
-    matches = [each for each in every if folded(each) == wanted]
+    wanted = fold(name)
+    matches = [each for each in every if fold(each) == wanted]
     if not matches and re.fullmatch(r"[\w ]+", name) and (wanted := squashed(name)):
         matches = [each for each in every if squashed(each) == wanted]
     return matches[0] if len(matches) == 1 else None

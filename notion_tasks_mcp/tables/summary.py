@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import shorten
 from notion_tasks_mcp.tables.cells import join_items
+from notion_tasks_mcp.tables.definitions import reverse_name
 from notion_tasks_mcp.tables.schema import OPTION_TYPES, WRITABLE_TYPES, Field, Schema
 
 _STORED_REFERENCE = re.compile(r"\{\{notion:block_property:(.+?):[0-9a-f]{8}-[^}]*\}\}")
@@ -21,7 +22,7 @@ def property_data(schema: Schema, field: Field, targets: Mapping[str, str]) -> J
         "format": config.get("format") if config.get("format") != "number" else None,
         "prefix": config.get("prefix"),
         "database": targets.get(field.target or ""),
-        "reverse": (config.get("dual_property") or {}).get("synced_property_name"),
+        "reverse": reverse_name(config),
         "expression": _expression(schema, config.get("expression") or "") or None,
         "function": config.get("function"),
         "relation": config.get("relation_property_name"),

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from notion_tasks_mcp.document.richtext import Json, Mention, Span, merged, text_from_api, text_to_api, writable
+from notion_tasks_mcp.document.richtext import Json, Mention, Span, fold, merged, text_from_api, text_to_api, writable
 from notion_tasks_mcp.ids import compact
 from notion_tasks_mcp.tables.cells import cell_text, whole_if_possible
 from notion_tasks_mcp.tables.dates import date_text, instant, parse_moment, timestamp_text
@@ -15,7 +15,6 @@ from notion_tasks_mcp.tables.schema import (
     RICH_TEXT_TYPES,
     TIMESTAMP_TYPES,
     WRITABLE_TYPES,
-    folded,
 )
 
 # From the compact id of a person or a related row to what is shown for it.
@@ -194,7 +193,7 @@ def _all_among(options: list[Json], others: list[Json]) -> bool:
 
 def _same_option(one: Json, other: Json) -> bool:
     if one.get("name") and other.get("name"):
-        return folded(one["name"]) == folded(other["name"])
+        return fold(one["name"]) == fold(other["name"])
     return "id" in one and one["id"] == other.get("id")
 
 

@@ -6,17 +6,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, did_you_mean, listing, shorten
 from notion_tasks_mcp.tables.cells import cell_text
-from notion_tasks_mcp.tables.definitions import CREATABLE_TYPES
+from notion_tasks_mcp.tables.definitions import CREATABLE_TYPES, MAX_OPTIONS
 from notion_tasks_mcp.tables.files.inference import can_be_options, infer_type, title_column
 from notion_tasks_mcp.tables.files.parsing import Parser, list_items
 from notion_tasks_mcp.tables.files.sheet import filled, is_empty
-from notion_tasks_mcp.tables.inputs import MAX_ITEMS, MAX_NAME_LENGTH
+from notion_tasks_mcp.tables.inputs import MAX_NAME_LENGTH
 from notion_tasks_mcp.tables.option_lists import merged_options
 from notion_tasks_mcp.tables.property_specs import read_spec
-from notion_tasks_mcp.tables.schema import OPTION_TYPES, RICH_TEXT_TYPES, WRITABLE_TYPES, best_name, folded
+from notion_tasks_mcp.tables.schema import OPTION_TYPES, RICH_TEXT_TYPES, WRITABLE_TYPES, best_name
 
 _NOT_STARTED = "Not started"
 _IMPORTABLE = [kind for kind in CREATABLE_TYPES if kind in WRITABLE_TYPES and kind != "relation"]
@@ -106,19 +106,19 @@ def _as_text(cell: Any, value: Any) -> Any:
 def _options(parser: Parser, column: Column) -> list[Json]:
     """Those asked for, then the others as they first appear, each in its commonest spelling."""
     given = merged_options(column.name, column.type, [], column.config) if any(column.config.values()) else []
-    options = {folded(option["name"]): option for option in given}
+    options = {fold(option["name"]): option for option in given}
     spellings: dict[str, Counter[str]] = {}
     for value in filled(column.values):
         for item in value if isinstance(value, list) else [value]:
             if not is_empty(item):
-                spellings.setdefault(folded(cell_text(item)), Counter())[cell_text(item).strip()] += 1
+                spellings.setdefault(fold(cell_text(item)), Counter())[cell_text(item).strip()] += 1
     for key, counts in spellings.items():
         options.setdefault(key, {"name": counts.most_common(1)[0][0]})
     if merged := [options[key]["name"] for key, counts in spellings.items() if len(counts) > 1]:
         parser.notes.append(f"{column.name}: spellings that differ in case became one option: {listing(merged, 5)}.")
     if column.type == "status" and any(map(is_empty, column.values)):
         # A row with no status gets the first one, which must not be whatever came first in the table.
-        first = next(iter(options)) if given else folded(_NOT_STARTED)
+        first = next(iter(options)) if given else fold(_NOT_STARTED)
         options = {first: {"name": _NOT_STARTED}} | options
         parser.notes.append(f'{column.name}: a status cannot be empty, so empty cells are "{options[first]["name"]}".')
     names = [option["name"] for option in options.values()]
@@ -126,7 +126,7 @@ def _options(parser: Parser, column: Column) -> list[Json]:
         bad = next((name for name in names if not can_be_options([name])), None)
         why = f'holds "{shorten(bad)}"' if bad else f"has {len(names)} different values"
         raise InvalidInput(
-            f"{column.name} {why}, but Notion takes at most {MAX_ITEMS} options, of {MAX_NAME_LENGTH} characters "
+            f"{column.name} {why}, but Notion takes at most {MAX_OPTIONS} options, of {MAX_NAME_LENGTH} characters "
             "and with no comma. Make it text."
         )
     return merged_options(column.name, column.type, [], {"options": list(options.values())})

@@ -5,14 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from notion_tasks_mcp.document.richtext import utf16_length
+from notion_tasks_mcp.document.richtext import fold, utf16_length
 from notion_tasks_mcp.errors import shorten
 from notion_tasks_mcp.tables.cells import cell_text
+from notion_tasks_mcp.tables.definitions import MAX_OPTIONS
 from notion_tasks_mcp.tables.files.days import numeric_date
 from notion_tasks_mcp.tables.files.parsing import Parser, link_of, list_items, stands_for_nothing, truth_of
 from notion_tasks_mcp.tables.files.sheet import Formatted, Verbatim, filled, is_empty
-from notion_tasks_mcp.tables.inputs import MAX_ITEMS, MAX_NAME_LENGTH
-from notion_tasks_mcp.tables.schema import folded
+from notion_tasks_mcp.tables.inputs import MAX_NAME_LENGTH
 
 
 def _header(words: str) -> re.Pattern[str]:
@@ -77,7 +77,7 @@ def title_column(parser: Parser, kinds: Mapping[str, str]) -> str:
         is_distinct = len(set(texts)) >= _REPEATED * len(parser.sheet.rows)
         is_named = _TITLE_HEADER.fullmatch(column) is not None
         return (
-            column == first and folded(column) in ("name", "title"),
+            column == first and fold(column) in ("name", "title"),
             (is_words and not _PROSE_HEADER.fullmatch(column)) or is_named,
             is_distinct or is_named,
             not _ID_HEADER.search(column),
@@ -92,7 +92,7 @@ def can_be_options(names: Iterable[str]) -> bool:
     is_allowed = all(
         "," not in name and "\n" not in name and utf16_length(name) <= MAX_NAME_LENGTH for name in distinct
     )
-    return is_allowed and len(set(map(folded, distinct))) <= MAX_ITEMS
+    return is_allowed and len(set(map(fold, distinct))) <= MAX_OPTIONS
 
 
 def _is_nested(cell: Any) -> bool:
@@ -143,21 +143,21 @@ def _kind_of_words(column: str, cells: Sequence[Any]) -> str:
     lists = list_items(cells)
     if _LIST_HEADER.search(column) or (not _PAIR_HEADER.search(column) and _are_recombined(lists)):
         items = [item for each in lists for item in each]
-        is_whole = all(each and len(set(map(folded, each))) == len(each) for each in lists)
+        is_whole = all(each and len(set(map(fold, each))) == len(each) for each in lists)
         if is_whole and can_be_options(items) and max(map(len, items)) <= _LONGEST_CHOICE:
             return "multi_select"
     if not can_be_options(texts) or max(map(len, texts)) > _LONGEST_CHOICE:
         return "rich_text"
-    distinct = len(set(map(folded, texts)))
+    distinct = len(set(map(fold, texts)))
     return "select" if distinct <= _REPEATED * len(texts) or _CHOICE_HEADER.fullmatch(column) else "rich_text"
 
 
 def _are_recombined(lists: Sequence[list[str]]) -> bool:
     """Tags turn up alone and in any position. The France of "Paris, France" is always second."""
     positions: defaultdict[str, set[tuple[int, bool]]] = defaultdict(set)
-    uses = Counter(folded(item) for items in lists for item in items)
+    uses = Counter(fold(item) for items in lists for item in items)
     for items in lists:
         for index, item in enumerate(items):
-            positions[folded(item)].add((index, len(items) == 1))
+            positions[fold(item)].add((index, len(items) == 1))
     moving = sum(len(seen) > 1 for seen in positions.values())
     return moving * 3 >= len(uses) > 0 and len(uses) <= _REPEATED * uses.total()

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
 from notion_tasks_mcp.tables.cells import cell_text
 from notion_tasks_mcp.tables.files.sheet import MAX_ROWS, Line, Sheet, check_size, filled, is_empty, too_large
-from notion_tasks_mcp.tables.schema import folded
 
 _LINES_SEARCHED = 30
 _MOST_LINES = 2**20 + 1  # a spreadsheet may save all its empty rows
@@ -97,7 +97,7 @@ def _header_index(lines: list[Line], layout: Layout, framed: bool) -> int | None
     if framed:
         return 0
     top = lines[:_LINES_SEARCHED]
-    named = [len({folded(cell_text(cell)) for cell in cells} & layout.known) for _, cells in top]
+    named = [len({fold(cell_text(cell)) for cell in cells} & layout.known) for _, cells in top]
     if max(named) > 1:
         return named.index(max(named))
     widths = Counter(len(filled(cells)) for _, cells in top)
@@ -156,15 +156,15 @@ def _is_like_the_rows(header: list[Any], body: list[Line]) -> bool:
 
 def _column_names(header: dict[int, Any], notes: list[str]) -> dict[int, str]:
     given = {index: clean_name(cell) for index, cell in header.items()}
-    reserved = set(map(folded, given.values()))
+    reserved = set(map(fold, given.values()))
     names: dict[int, str] = {}
     taken: set[str] = set()
     for position, (index, name) in enumerate(given.items(), 1):
         unique, number = name, 2 if name else position
-        while not unique or folded(unique) in taken or (unique != name and folded(unique) in reserved):
+        while not unique or fold(unique) in taken or (unique != name and fold(unique) in reserved):
             unique, number = f"{name or 'Column'} {number}", number + 1
         names[index] = unique
-        taken.add(folded(unique))
+        taken.add(fold(unique))
     if any(given.values()) and (changed := [names[index] for index in names if names[index] != given[index]]):
         notes.append(f"Empty or repeated headers became: {listing(changed, 8)}.")
     return names

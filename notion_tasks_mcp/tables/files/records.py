@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from datetime import date
 from typing import Any
 
+from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
 from notion_tasks_mcp.tables.files.layout import Layout, clean_name, sheet_of
 from notion_tasks_mcp.tables.files.sheet import MAX_COLUMNS, Sheet, Verbatim, check_size, is_empty, too_large
-from notion_tasks_mcp.tables.schema import folded
 
 _HEADER_KEYS = ("columns", "headers", "header", "fields")
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
@@ -99,7 +99,7 @@ def _from_objects(objects: list[Any]) -> Sheet:
         for key, value in (given or {}).items():
             if key not in spellings:
                 name = clean_name(key) or "Column"
-                spellings[key] = names.setdefault(folded(name), name)
+                spellings[key] = names.setdefault(fold(name), name)
             if spellings[key] in row:
                 raise InvalidInput(f'Row {number} gives "{shorten(spellings[key])}" twice.')
             row[spellings[key]] = _cell(value)

@@ -9,11 +9,11 @@ from datetime import datetime, time, timedelta
 from itertools import islice
 from typing import Any
 
+from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import InvalidInput, NotionTasksError, listing, shorten
 from notion_tasks_mcp.tables.files.layout import Layout, sheet_of
 from notion_tasks_mcp.tables.files.numbers import UNITS, Amount
 from notion_tasks_mcp.tables.files.sheet import MAX_CELLS, Line, Sheet, Verbatim, filled, too_large
-from notion_tasks_mcp.tables.schema import folded
 
 MAX_UNPACKED_BYTES = 64 * 2**20
 _MAX_SLOTS = 10 * MAX_CELLS
@@ -62,7 +62,7 @@ def _chosen(worksheets: list[Any], wanted: str | None) -> tuple[str, list[str]]:
     names = [worksheet.title for worksheet in worksheets]
     if wanted:
         numbered = {str(number): name for number, name in enumerate(names, 1)}
-        if found := (numbered | {folded(name): name for name in names}).get(folded(wanted)):
+        if found := (numbered | {fold(name): name for name in names}).get(fold(wanted)):
             return found, []
         raise InvalidInput(f'The workbook has no sheet "{shorten(wanted)}". Sheets: {listing(names)}.')
     tops = {each.title: [filled(cells) for _, cells in islice(_lines(each), 50)] for each in worksheets}

@@ -11,12 +11,13 @@ from fnmatch import fnmatchcase
 from itertools import count
 from typing import Literal
 
+from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import InvalidInput, listing, shorten
 from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.tables.cells import cell_text
 from notion_tasks_mcp.tables.dates import instant, is_period, moment_text, relative_moment
 from notion_tasks_mcp.tables.inputs import parse_number, parse_truth
-from notion_tasks_mcp.tables.schema import OPTION_TYPES, PAGE_ID, Field, best_name, folded
+from notion_tasks_mcp.tables.schema import OPTION_TYPES, PAGE_ID, Field, best_name
 from notion_tasks_mcp.tables.sql.program import Choices, Group, Lookup, Program, Term, Test, quoted_text
 from notion_tasks_mcp.tables.sql.runtime import Value
 
@@ -148,7 +149,7 @@ class Comparisons:
         return Term(f"({sql})", "bool")
 
     def _may_mean_id(self, term: Term) -> bool:
-        return _is_page_id(term) or bool(term.use and term.origin and folded(term.origin.name) == "id")
+        return _is_page_id(term) or bool(term.use and term.origin and fold(term.origin.name) == "id")
 
     def _page_id(self, term: Term) -> Term:
         if not term.use:
@@ -187,7 +188,7 @@ class Comparisons:
         elif subject.kind == "serial":
             fitted, wanted = parse_number(re.sub(r"^.+-", "", text)), "a numbered id"
             prefix = subject.origin.config.get("prefix") if subject.origin else None
-            fitted = fitted if folded(text.rpartition("-")[0]) in ("", folded(prefix or "")) else None
+            fitted = fitted if fold(text.rpartition("-")[0]) in ("", fold(prefix or "")) else None
         elif subject.kind == "bool":
             truth = parse_truth(text)
             fitted, wanted = None if truth is None else int(truth), "true or false"

@@ -7,8 +7,9 @@ from itertools import count
 
 from sqlglot import exp
 
+from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import InvalidInput, shorten
-from notion_tasks_mcp.tables.schema import CREATED, PAGE_ID, Schema, best_name, folded
+from notion_tasks_mcp.tables.schema import CREATED, PAGE_ID, Schema, best_name
 from notion_tasks_mcp.tables.sql.calls import Calls, common_kind
 from notion_tasks_mcp.tables.sql.comparisons import Comparisons, joined
 from notion_tasks_mcp.tables.sql.expressions import Expressions, unsupported, window_name
@@ -91,16 +92,16 @@ class _Compiler:
             name, body = f"with{next(self._numbers)}", cte.this
             renamed = cte.alias_column_names
             if isinstance(body, exp.Union) and any(
-                folded(table.name) == folded(cte.alias) for table in body.expression.find_all(exp.Table)
+                fold(table.name) == fold(cte.alias) for table in body.expression.find_all(exp.Table)
             ):
                 first, columns = self.query(body.this, scope)
-                scope.defined[folded(cte.alias)] = (name, _renamed(columns, renamed))
+                scope.defined[fold(cte.alias)] = (name, _renamed(columns, renamed))
                 step, _ = self.query(body.expression, scope)
                 joint = "UNION" if body.args.get("distinct") else "UNION ALL"
                 sql = f"{first} {joint} {step}{self._limit(body)[0]}"
             else:
                 sql, columns = self.query(body, scope)
-                scope.defined[folded(cte.alias)] = (name, _renamed(columns, renamed))
+                scope.defined[fold(cte.alias)] = (name, _renamed(columns, renamed))
             parts.append(f"{name} AS ({sql})")
         return f"WITH RECURSIVE {', '.join(parts)} "
 
@@ -184,7 +185,7 @@ class _Compiler:
         left, right = earlier.find(name), added.find(name)
         if not (left and right):
             raise InvalidInput(f'USING needs "{shorten(name)}" in both tables.')
-        added.merged.add(folded(name))
+        added.merged.add(fold(name))
         return self._compare.compare(left, "=", right)
 
     def _table(self, node: exp.Expr, select: _Select) -> str:
@@ -202,7 +203,7 @@ class _Compiler:
         if not isinstance(node, exp.Table) or isinstance(node.this, exp.Func) or node.args.get("joins"):
             raise unsupported(node)
         for each in scope.chain():
-            if defined := each.defined.get(folded(node.name)):
+            if defined := each.defined.get(fold(node.name)):
                 return self._derived(defined[0], node.alias_or_name, defined[1], scope)
         if node.name not in self._schemas:
             raise InvalidInput(f'No table "{shorten(node.name)}". Name a database by its "Title" or id.')
@@ -259,7 +260,7 @@ class _Compiler:
             node = _list_in(node) or node
             term = select.expressions.term(node)
             if output.alias:
-                scope.aliases[folded(output.alias)] = term
+                scope.aliases[fold(output.alias)] = term
             columns.append((output.alias or _header(node, term), term))
         if not columns:
             raise InvalidInput('The query selects nothing. Write it as in select * from "Tasks".')
@@ -365,7 +366,7 @@ def _numbered(key: exp.Expr, columns: Columns) -> Term | None:
 def _output(key: exp.Expr, columns: Columns) -> Term | None:
     """The selected column that a key of ORDER BY names, by number or by name."""
     if isinstance(key, exp.Column) and not key.table:
-        return next((term for name, term in columns if folded(name) == folded(key.name)), None)
+        return next((term for name, term in columns if fold(name) == fold(key.name)), None)
     return _numbered(key, columns)
 
 
@@ -373,7 +374,7 @@ def _output_meant(key: exp.Expr, select: exp.Select) -> exp.Expr:
     """The selected expression that a key of GROUP BY stands for, or the key itself."""
     for number, output in enumerate(select.expressions, 1):
         by_number = isinstance(key, exp.Literal) and key.is_int and int(key.name) == number
-        if by_number or (isinstance(key, exp.Column) and not key.table and folded(output.alias) == folded(key.name)):
+        if by_number or (isinstance(key, exp.Column) and not key.table and fold(output.alias) == fold(key.name)):
             meant: exp.Expr = output.unalias()
             return meant
     return key

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import InvalidInput, closest, shorten
 from notion_tasks_mcp.tables.dates import instant
 from notion_tasks_mcp.tables.inputs import parse_number
-from notion_tasks_mcp.tables.schema import Kind, folded
+from notion_tasks_mcp.tables.schema import Kind
 from notion_tasks_mcp.tables.sql.calls import (
     AGGREGATES,
     LISTING_AGGREGATES,
@@ -57,7 +58,7 @@ def unsupported(node: exp.Expr) -> InvalidInput:
 
 
 def window_name(name: str) -> str:
-    return f"w_{folded(name).encode().hex()}"
+    return f"w_{fold(name).encode().hex()}"
 
 
 def _has_inner_aggregate(window: exp.Window) -> bool:

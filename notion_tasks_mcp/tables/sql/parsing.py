@@ -11,9 +11,9 @@ from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.parsers.sqlite import SQLiteParser
 from sqlglot.tokenizer_core import Token, TokenType
 
+from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import InvalidInput, shorten
 from notion_tasks_mcp.ids import ANY_ID
-from notion_tasks_mcp.tables.schema import folded
 
 MAX_LENGTH = 100_000
 MAX_DEPTH = 30
@@ -84,16 +84,16 @@ def table_names(sql: str) -> list[str]:
         words = [_word(tokens, index) for index in range(len(tokens))]
         has_from = "from" in words[: words.index("where") if "where" in words else None]
         return list(dict.fromkeys(names if has_from else ["", *names]))
-    defined = {folded(cte.alias) for cte in tree.find_all(exp.CTE)}
+    defined = {fold(cte.alias) for cte in tree.find_all(exp.CTE)}
     tables = [table for table in tree.find_all(exp.Table) if not isinstance(table.this, exp.Func)]
-    names = [table.name for table in tables if folded(table.name) not in defined or _defines_itself(table)]
+    names = [table.name for table in tables if fold(table.name) not in defined or _defines_itself(table)]
     return list(dict.fromkeys(["", *names] if isinstance(tree, exp.Select) and not tree.args.get("from_") else names))
 
 
 def _defines_itself(table: exp.Table) -> bool:
     """As in `with Tasks as (select * from Tasks)`, which can only mean the database."""
     cte = table.find_ancestor(exp.CTE)
-    return bool(cte and folded(cte.alias) == folded(table.name) and not isinstance(cte.this, exp.SetOperation))
+    return bool(cte and fold(cte.alias) == fold(table.name) and not isinstance(cte.this, exp.SetOperation))
 
 
 def parse_query(sql: str, columns: Collection[str]) -> exp.Query:
@@ -102,7 +102,7 @@ def parse_query(sql: str, columns: Collection[str]) -> exp.Query:
     tokens = _tokens(sql)
     if not tokens or tokens[0].token_type not in _STARTS_A_QUERY:
         raise InvalidInput(READS_ONLY)
-    names = {folded(name) for name in columns}
+    names = {fold(name) for name in columns}
     tokens = _with_days_quoted(_with_names_joined(_with_contains(tokens), names, sql), sql)
     try:
         return _parse(tokens, sql)
@@ -176,7 +176,7 @@ def _retyped(token: Token, kind: TokenType, text: str) -> Token:
 def _word(tokens: Sequence[Token], index: int) -> str:
     if not 0 <= index < len(tokens):
         return ""
-    return "'" if tokens[index].token_type in _QUOTED else folded(tokens[index].text)
+    return "'" if tokens[index].token_type in _QUOTED else fold(tokens[index].text)
 
 
 def _with_contains(tokens: list[Token]) -> list[Token]:
@@ -212,7 +212,7 @@ def _with_names_joined(tokens: list[Token], names: set[str], sql: str) -> list[T
             run = tokens[index : index + count]
             if run[0].token_type in _QUOTED or run[-1].token_type in _QUOTED:
                 break
-            if folded(sql[run[0].start : run[-1].end + 1]) in names and not _is_expression(run, names):
+            if fold(sql[run[0].start : run[-1].end + 1]) in names and not _is_expression(run, names):
                 words = count
         name = sql[tokens[index].start : tokens[index + words - 1].end + 1]
         result.append(tokens[index] if words == 1 else _retyped(tokens[index], TokenType.IDENTIFIER, name))
@@ -222,7 +222,7 @@ def _with_names_joined(tokens: list[Token], names: set[str], sql: str) -> list[T
 
 def _is_expression(run: list[Token], names: set[str]) -> bool:
     """Whether the words are valid SQL as they stand, as `Cost - Tax` and `Not Done` are beside such columns."""
-    words = [folded(token.text) for token in run]
+    words = [fold(token.text) for token in run]
     operands = [word for word in words if word[:1].isalnum() and word not in _CLAUSE_WORDS]
     return len(operands) < len(words) and all(word in names for word in operands)
 

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field, replace
 
+from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, did_you_mean, listing, shorten
-from notion_tasks_mcp.tables.schema import Field, best_name, folded
+from notion_tasks_mcp.tables.schema import Field, best_name
 from notion_tasks_mcp.tables.sql.program import Term, Use
 
 
@@ -63,7 +64,7 @@ class Scope:
     def relation(self, name: str) -> Relation:
         every = [relation for scope in self.chain() for relation in scope.relations]
         for relation in every:
-            if folded(relation.name) == folded(name):
+            if fold(relation.name) == fold(name):
                 return relation
         for relation in every:
             if relation.use and best_name(name, [relation.use.stored.schema.title]):
@@ -75,10 +76,10 @@ class Scope:
         if table:
             return self.relation(table).find(name)
         for scope in self.chain():
-            relations = [relation for relation in scope.relations if folded(name) not in relation.merged]
+            relations = [relation for relation in scope.relations if fold(name) not in relation.merged]
             holders = [relation for relation in relations if relation.has_own(name)]
-            if not holders and folded(name) in scope.aliases:
-                return scope.aliases[folded(name)]
+            if not holders and fold(name) in scope.aliases:
+                return scope.aliases[fold(name)]
             holders = holders or [relation for relation in relations if relation.find(name)]
             if len(holders) > 1:
                 choices = " or ".join(f"{relation.name}.{name}" for relation in holders)
