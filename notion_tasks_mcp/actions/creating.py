@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
-from pathlib import PurePosixPath
 from typing import Any, Self
 
 from pydantic import model_validator
@@ -25,7 +24,7 @@ from notion_tasks_mcp.editing.structure import without_repeated_heading
 from notion_tasks_mcp.errors import InvalidInput, NotFound, listing
 from notion_tasks_mcp.ids import compact, parse_link, url_of
 from notion_tasks_mcp.markdown import Parsed, decode_text
-from notion_tasks_mcp.notion.folder import Folder
+from notion_tasks_mcp.notion.folder import Folder, given_path
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.notion.values import ValueWriter
 
@@ -130,7 +129,7 @@ def _title(args: CreatePage, properties: Json, from_front_matter: str | None, bl
     if args.title is not None:
         return rich(args.title)
     heading = blocks[0].words if blocks and blocks[0].type == "heading_1" else ""
-    if title := in_values or rich(from_front_matter or heading or PurePosixPath(args.file or "").stem):
+    if title := in_values or rich(from_front_matter or heading or given_path(args.file or "").stem):
         return title
     raise InvalidInput("title is missing, and the content has no first heading to take it from.")
 

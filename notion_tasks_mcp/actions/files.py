@@ -2,7 +2,6 @@
 
 import mimetypes
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 
 from notion_tasks_mcp.actions.context import Context
 from notion_tasks_mcp.actions.declaration import LongRead, Write, action, arg
@@ -17,6 +16,7 @@ from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.properties import update_page
 from notion_tasks_mcp.errors import InvalidInput, listing
 from notion_tasks_mcp.markdown import parse_inline
+from notion_tasks_mcp.notion.folder import given_path
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.uploads import file_name
 from notion_tasks_mcp.notion.values import stored_values
@@ -68,7 +68,7 @@ async def upload_file(ctx: Context, args: UploadFile) -> Plan:
     draft = Draft(ctx, dry_run=args.dry_run)
     page = await ctx.names.page(args.page)
     is_url = args.file.lower().startswith("http") and is_writable_link(args.file)
-    name = file_name(args.file) if is_url else PurePosixPath(args.file.replace("\\", "/")).name
+    name = file_name(args.file) if is_url else given_path(args.file).name
     if args.property is None:
         await _add_block(draft, page, args, name, is_url)
     elif args.caption:

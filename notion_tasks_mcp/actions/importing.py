@@ -1,6 +1,5 @@
 """Importing a table as a new database, and adding rows to one that exists."""
 
-from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from anyio.to_thread import run_sync
@@ -12,7 +11,7 @@ from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
 from notion_tasks_mcp.ids import compact, url_of
-from notion_tasks_mcp.notion.folder import Folder
+from notion_tasks_mcp.notion.folder import Folder, given_path
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.rows import run_sql
 from notion_tasks_mcp.tables.schema import folded
@@ -85,7 +84,7 @@ async def import_table(ctx: Context, args: ImportTable) -> Plan:
         raise InvalidInput(f"{parent.label} is a database. addRows adds a table to it; importTable needs a page.")
     draft = Draft(ctx, dry_run=args.dry_run)
     draft.notes += [*parser.notes, *parser.sheet.notes]
-    title = (args.title or "").strip() or PurePosixPath((args.file or "").replace("\\", "/")).stem
+    title = (args.title or "").strip() or given_path(args.file or "").stem
     source, outcome = await create_database(draft, parent, title, columns, parser.sheet.places, inline=args.inline)
     size = counted(len(outcome.added), "row")
     draft.plan.say("create", f'database "{title}" ({compact(source.database_id)}) in {parent.label}: {size}.')

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from pathlib import PurePosixPath
 
 from anyio.to_thread import run_sync
 
@@ -11,6 +10,7 @@ from notion_tasks_mcp.document.richtext import Mention, RichText, Span, merged, 
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.errors import InvalidInput, NotFound, shorten
 from notion_tasks_mcp.markdown import Parsed, parse_html, parse_markdown
+from notion_tasks_mcp.notion.folder import given_path
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.notion.people import People
 from notion_tasks_mcp.notion.reach import HIDDEN_TITLE, outside
@@ -101,7 +101,7 @@ async def upload_local_files(draft: Draft, blocks: list[Block], beside: str = ""
         why = "local files are off (see --files)"
         if draft.session.settings.files:
             try:
-                block.props["upload"] = await draft.uploads.local(str(PurePosixPath(beside).parent / path))
+                block.props["upload"] = await draft.uploads.local(str(given_path(beside).parent / path))
                 continue
             except NotFound:
                 why = "there is no such file"

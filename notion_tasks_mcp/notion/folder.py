@@ -1,8 +1,13 @@
 """The one folder whose files may be read and written, for `--files`."""
 
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from notion_tasks_mcp.errors import InvalidInput, NotAllowed, NotFound, did_you_mean, shorten
+
+
+def given_path(name: str) -> PurePosixPath:
+    """For taking a caller's path apart, whichever way its slashes lean."""
+    return PurePosixPath(name.replace("\\", "/"))
 
 
 class Folder:

@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import InvalidInput, NotionError
 from notion_tasks_mcp.ids import placeholder
-from notion_tasks_mcp.notion.folder import Folder
+from notion_tasks_mcp.notion.folder import Folder, given_path
 from notion_tasks_mcp.notion.session import Session
 
 MIB = 2**20
@@ -55,7 +55,7 @@ class Uploads:
 
     async def local(self, path: str) -> str:
         content = Folder(self._session.settings.files).read(path, MAX_LOCAL_BYTES)
-        return await self._upload(PurePosixPath(path.replace("\\", "/")).name, content, "", {"path": path})
+        return await self._upload(given_path(path).name, content, "", {"path": path})
 
     async def hosted(self, url: str | None, holder: str, file_path: str | None = None) -> str:
         """`holder` is the API path of the block or page that has the file, which gives a new link if this one fails."""

@@ -123,6 +123,15 @@ async def test_a_file_with_its_images(create, connect, emulator, tmp_path, encod
     assert "no such file" in receipt
 
 
+async def test_a_path_with_backslashes_gives_the_same_title_and_images(create, connect, emulator, tmp_path):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes/a.png").write_bytes(b"pixels")
+    (tmp_path / "notes\\plan.md").write_text("![](a.png)")  # inside the folder on Windows, an odd name elsewhere
+    page, _ = await create(connect(files=tmp_path), title=None, file="notes\\plan.md")
+    assert emulator.id_of("plan") == page
+    assert emulator.file_content(tree(emulator, page)[0].file_url) == b"pixels"
+
+
 async def test_files_stay_inside_their_folder(create, connect, emulator, tmp_path):
     (tmp_path / "secret.md").write_text("secret")
     (allowed := tmp_path / "allowed").mkdir()
