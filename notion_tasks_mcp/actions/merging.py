@@ -10,7 +10,7 @@ from notion_tasks_mcp.actions.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.steps import Trash
 from notion_tasks_mcp.changes.writing import NewPage
-from notion_tasks_mcp.document.blocks import Block, walk
+from notion_tasks_mcp.document.blocks import Block, holders, walk
 from notion_tasks_mcp.document.identity import size_in_words, subpages_in
 from notion_tasks_mcp.document.richtext import rich
 from notion_tasks_mcp.drafting.copier import Copier, link_to_original, move_from, require_movable
@@ -114,7 +114,7 @@ async def _checked_for_removal(
             raise InvalidInput(f"The result would lie inside {page.label}, which trashSources would then trash.")
         require_movable(body, f"Trashing {page.label}", subpages_move=True)
     merged_ids = {page.id for page in sources}
-    for holder in (h for body in bodies for h in [Block("page", children=body), *walk(body)]):
+    for holder in (h for body in bodies for h in holders(body)):
         holder.children[:] = [block for block in holder.children if block.id not in merged_ids]
     return bodies
 

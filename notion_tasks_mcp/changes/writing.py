@@ -7,7 +7,7 @@ from itertools import groupby, takewhile
 
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.steps import START, Append, Create, LearnChildIds, RemoveBlock, UpdateBlock
-from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
+from notion_tasks_mcp.document.blocks import SUBPAGES, Block, holders, walk
 from notion_tasks_mcp.document.fitting import MAX_ITEMS, fitted, fitted_field, json_size, without_tab_icon
 from notion_tasks_mcp.document.identity import Fingerprint, fingerprint, irreplaceable
 from notion_tasks_mcp.document.packing import leading_whole, pack
@@ -125,7 +125,7 @@ class Writer:
 
     def _hold_back_mirrors(self, blocks: list[Block]) -> None:
         """A mirror of a new original is written once that exists, so the ids around it must be learnt."""
-        for holder in [Block("page", children=blocks), *walk(blocks)]:
+        for holder in holders(blocks):
             if any(map(_mirrors_new_block, holder.children)):
                 self.wanted.update(str(block.id) for block in (holder, *holder.children))
                 self.wanted.update(b.props["synced_from"] for b in holder.children if _mirrors_new_block(b))
