@@ -8,13 +8,13 @@ from pydantic import model_validator
 from notion_tasks_mcp.actions.context import Context
 from notion_tasks_mcp.actions.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
 from notion_tasks_mcp.ids import compact, url_of
 from notion_tasks_mcp.notion.folder import Folder, given_path
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.rows import run_sql
-from notion_tasks_mcp.tables.schema import folded
 
 if TYPE_CHECKING:
     from notion_tasks_mcp.tables.files.parsing import Parser
@@ -136,7 +136,7 @@ async def add_rows(ctx: Context, args: AddRows) -> Plan:
     elif args.rows == []:
         raise InvalidInput("rows is empty.")
     else:
-        known = frozenset(map(folded, source.properties))
+        known = frozenset(map(fold, source.properties))
         rows = [_unwrapped(row, known) for row in args.rows] if isinstance(args.rows, list) else args.rows
         sheet = await _read(ctx, args, rows or args.table or "", known)
     draft, parser = Draft(ctx, dry_run=args.dry_run), _parser(sheet, args)

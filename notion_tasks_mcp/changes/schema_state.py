@@ -5,7 +5,7 @@ from collections.abc import Collection
 from contextlib import aclosing
 
 from notion_tasks_mcp.changes.steps import Update
-from notion_tasks_mcp.document.richtext import Json, plain, text_from_api
+from notion_tasks_mcp.document.richtext import Json, fold, plain, text_from_api
 from notion_tasks_mcp.document.wire import picture_from_api
 from notion_tasks_mcp.errors import listing
 from notion_tasks_mcp.notion.objects import Page, Source, get_if_there
@@ -14,7 +14,7 @@ from notion_tasks_mcp.notion.schemas import whole_schema
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.tables.definitions import definition_of, fulfils, type_in
 from notion_tasks_mcp.tables.filters import MAX_CONDITIONS
-from notion_tasks_mcp.tables.schema import OPTION_TYPES, WRITABLE_TYPES, Field, Schema, folded
+from notion_tasks_mcp.tables.schema import OPTION_TYPES, WRITABLE_TYPES, Field, Schema
 from notion_tasks_mcp.tables.values import as_list, plain_value
 from notion_tasks_mcp.tables.view_settings import differing_settings
 
@@ -151,8 +151,8 @@ async def _values_at_stake(session: Session, source: Source, field: Field, kind:
             return f"some rows now hold several {field.name}"
     elif kind != field.type or settings.get("data_source_id") != field.target:
         return f"{field.name} now holds values" if await rows_holding(session, source.id, field, 1) else None
-    kept = {folded(option["name"]) for option in settings.get("options", ())}
-    lost = [name for name in field.options if folded(name) not in kept] if "options" in settings else []
+    kept = {fold(option["name"]) for option in settings.get("options", ())}
+    lost = [name for name in field.options if fold(name) not in kept] if "options" in settings else []
     if lost and await rows_holding(session, source.id, field, 1, lost):
         return f"rows now use the {field.name} option {listing(lost, 5, ' or ')}"
     return None

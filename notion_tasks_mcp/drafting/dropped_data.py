@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 from notion_tasks_mcp.changes.schema_state import rows_holding
 from notion_tasks_mcp.changes.steps import Update
-from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.properties import restorable_values
 from notion_tasks_mcp.drafting.schemas import Change
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.tables.definitions import KNOWN_TYPES, reverse_name, type_in
-from notion_tasks_mcp.tables.schema import LIST_TYPES, OPTION_TYPES, RICH_TEXT_TYPES, Field, folded
+from notion_tasks_mcp.tables.schema import LIST_TYPES, OPTION_TYPES, RICH_TEXT_TYPES, Field
 
 MAX_ROWS_KEPT = 200
 _CLEARED: Json = {
@@ -52,8 +52,8 @@ def loss_of(change: Change) -> Loss | None:
         return Loss(change, old, f"removing {name}")
     kind = type_in(change.after)
     held, wanted = change.before[old.type], change.after[kind]
-    kept = {folded(option["name"]) for option in wanted.get("options", ())}
-    gone = tuple(option for option in old.options if folded(option) not in kept)
+    kept = {fold(option["name"]) for option in wanted.get("options", ())}
+    gone = tuple(option for option in old.options if fold(option) not in kept)
     if kind != old.type:
         carries_over = old.type in ("select", "status") and kind in OPTION_TYPES and not gone
         return Loss(change, old, f"retyping {name}", keeps_values=carries_over)

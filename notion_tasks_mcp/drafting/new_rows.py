@@ -11,7 +11,7 @@ from anyio.lowlevel import checkpoint
 from notion_tasks_mcp.changes.steps import Create
 from notion_tasks_mcp.changes.writing import NewPage, page_parent, source_parent
 from notion_tasks_mcp.document.fitting import json_size
-from notion_tasks_mcp.document.richtext import Json, RichText, plain, rich, text_from_api, text_to_api
+from notion_tasks_mcp.document.richtext import Json, RichText, fold, plain, rich, text_from_api, text_to_api
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.properties import update_page
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, counted, listing, shorten
@@ -27,7 +27,7 @@ from notion_tasks_mcp.tables.files.columns import Column
 from notion_tasks_mcp.tables.files.parsing import Parser, list_items
 from notion_tasks_mcp.tables.files.sheet import is_empty
 from notion_tasks_mcp.tables.inputs import items_of
-from notion_tasks_mcp.tables.schema import PAGE_ID, RICH_TEXT_TYPES, WRITABLE_TYPES, Field, Schema, folded
+from notion_tasks_mcp.tables.schema import PAGE_ID, RICH_TEXT_TYPES, WRITABLE_TYPES, Field, Schema
 from notion_tasks_mcp.tables.values import as_list, plain_value
 
 MAX_ROW_BYTES = 490_000
@@ -181,7 +181,7 @@ def _comparable(key: Field, value: Any) -> str:
         return "/".join(str(instant(end)) for end in value.split("/"))
     if key.type == "unique_id":
         return cell_text(value).rpartition("-")[2].strip()
-    return ",".join(sorted(folded(cell_text(item)) for item in as_list(value)))
+    return ",".join(sorted(fold(cell_text(item)) for item in as_list(value)))
 
 
 def _narrowing(key: Field, wanted: list[str]) -> str | None:

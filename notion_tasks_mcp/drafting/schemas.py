@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.errors import InvalidInput, closest, did_you_mean, listing, shorten
 from notion_tasks_mcp.ids import is_placeholder, placeholder
 from notion_tasks_mcp.notion.schemas import schema_of
@@ -20,7 +20,7 @@ from notion_tasks_mcp.tables.dependencies import Key
 from notion_tasks_mcp.tables.formulas import respelt
 from notion_tasks_mcp.tables.option_lists import merged_options
 from notion_tasks_mcp.tables.property_specs import PropertySpec
-from notion_tasks_mcp.tables.schema import OPTION_TYPES, Field, Schema, best_name, folded, spellings, squashed
+from notion_tasks_mcp.tables.schema import OPTION_TYPES, Field, Schema, best_name, spellings, squashed
 
 MAX_PROPERTIES = 500
 _SELF = ("self", "this", "itself")
@@ -64,7 +64,7 @@ class SchemaDraft:
         self.absent: list[str] = []
         """Properties to remove that are not there."""
         self._future = {field.name: field for field in present.fields}
-        self._taken = {folded(field.name) for field in (*present.fields, *present.hidden)}
+        self._taken = {fold(field.name) for field in (*present.fields, *present.hidden)}
         self._reverses: set[Key] = set()
 
     @property
@@ -109,10 +109,10 @@ class SchemaDraft:
         name = spec.name or (old.name if old and not is_new_title else spec.key)
         if old and any(other.old == old for other in self.changes):
             raise InvalidInput(f"{old.name} is given twice." + " A database has one title." * (old.type == "title"))
-        if old is None or folded(name) != folded(old.name):
-            if folded(name) in self._taken:
+        if old is None or fold(name) != fold(old.name):
+            if fold(name) in self._taken:
                 raise InvalidInput(f'There is already a property called "{name}". Free that name in a call of its own.')
-            self._taken.add(folded(name))
+            self._taken.add(fold(name))
         change = Change(name, old)
         kind = self._type(spec, change)
         if old and old.type in ("title", "place") and (kind != old.type or (spec.remove and kind == "title")):
@@ -181,7 +181,7 @@ class SchemaDraft:
         two_way = {"true": True, "false": False}.get(str(two_way).lower(), two_way)
         if not two_way:
             return relation_settings(target.id, None)
-        if paired and two_way is not True and folded(str(two_way)) != folded(paired):
+        if paired and two_way is not True and fold(str(two_way)) != fold(paired):
             raise InvalidInput(
                 f'The other side of {name} is {paired}. Rename it with updateDatabase on "{target.title}".'
             )
@@ -189,11 +189,11 @@ class SchemaDraft:
 
     def _reverse(self, name: str, target: Schema, two_way: object) -> str:
         is_own = target.id == self.present.id
-        taken = self._taken if is_own else {folded(field.name) for field in (*target.fields, *target.hidden)}
+        taken = self._taken if is_own else {fold(field.name) for field in (*target.fields, *target.hidden)}
         choices = [self.present.title] * (not is_own) + [f"Related to {self.present.title} ({name})"]
         for choice in choices if two_way is True else [str(two_way).strip()]:
-            if choice and folded(choice) not in taken and (target.id, folded(choice)) not in self._reverses:
-                self._reverses.add((target.id, folded(choice)))
+            if choice and fold(choice) not in taken and (target.id, fold(choice)) not in self._reverses:
+                self._reverses.add((target.id, fold(choice)))
                 if is_own:
                     self._future[choice] = Field(choice, "relation", placeholder(), relation_settings(target.id, name))
                 return choice
@@ -204,7 +204,7 @@ class SchemaDraft:
 
     async def _target(self, name: str) -> Schema:
         own = self.present
-        if name == own.id or folded(name) in (*_SELF, folded(own.title)):
+        if name == own.id or fold(name) in (*_SELF, fold(own.title)):
             return self.future
         source = await self._session.names.source(name)
         return self.future if source.id == own.id else await schema_of(self._session, source)
@@ -258,8 +258,8 @@ def with_title(specs: list[PropertySpec]) -> list[PropertySpec]:
     """For a new database, which needs a title property."""
     if any(spec.type == "title" for spec in specs):
         return specs
-    by_name = {folded(spec.name or spec.key): spec for spec in specs}
+    by_name = {fold(spec.name or spec.key): spec for spec in specs}
     for name in ("Name", "Title"):
-        if (spec := by_name.get(folded(name))) and spec.type in ("", "rich_text") and not spec.settings:
+        if (spec := by_name.get(fold(name))) and spec.type in ("", "rich_text") and not spec.settings:
             return [replace(spec, type="title", remove=False) if each is spec else each for each in specs]
     return [PropertySpec("Title" if "name" in by_name else "Name", "title"), *specs]

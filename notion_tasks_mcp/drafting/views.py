@@ -8,7 +8,7 @@ from typing import Any
 from anyio.to_thread import run_sync
 
 from notion_tasks_mcp.changes.steps import Create, ObjectStep, Trash, Update
-from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.schema_steps import new_view
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, listing
@@ -17,7 +17,7 @@ from notion_tasks_mcp.notion.filter_objects import as_clause, checked_filter, is
 from notion_tasks_mcp.notion.labels import Labels
 from notion_tasks_mcp.notion.people import is_me
 from notion_tasks_mcp.tables.filters import MAX_CONDITIONS, MAX_NESTING, flattened, nesting
-from notion_tasks_mcp.tables.schema import PERSON_TYPES, Schema, folded
+from notion_tasks_mcp.tables.schema import PERSON_TYPES, Schema
 from notion_tasks_mcp.tables.view_layouts import layout_for, read_views, sorts_for
 from notion_tasks_mcp.tables.view_settings import DEFAULT_VIEW, by_property_id, differing_settings
 
@@ -37,8 +37,8 @@ class ViewDraft:
     async def steps(self, given: list[Any] | Mapping[str, Any]) -> list[ObjectStep]:
         """None for a view that is already as asked."""
         views = read_views(given)
-        names = [folded(view["name"]) for view in views]
-        if twice := [view["name"] for view in views if names.count(folded(view["name"])) > 1]:
+        names = [fold(view["name"]) for view in views]
+        if twice := [view["name"] for view in views if names.count(fold(view["name"])) > 1]:
             raise InvalidInput(f'The view "{twice[0]}" is given twice.')
         steps = [step for view in views if (step := await self._step(view))]
         removals = [step for step in steps if isinstance(step, Trash)]
@@ -58,7 +58,7 @@ class ViewDraft:
             raise InvalidInput(f'There is no view "{view["name"]}". Views: {names}.')
         kind = view.get("type") or ("calendar" if view.get("date") else "table")
         settings = {key: value for key, value in (await self._settings(view, kind, {})).items() if value}
-        if not self._present and folded(view["name"]) == folded(DEFAULT_VIEW):
+        if not self._present and fold(view["name"]) == fold(DEFAULT_VIEW):
             if settings == {"configuration": {"type": "table"}}:
                 return None
             raise InvalidInput(f'Notion makes a "{DEFAULT_VIEW}" itself. Give this view another name.')
@@ -66,8 +66,8 @@ class ViewDraft:
         return new_view(self._database_id, self._schema.id, settings, [other["id"] for other in self._present])
 
     def _match(self, name: object) -> Json | None:
-        wanted = folded(str(name))
-        found = [v for v in self._present if wanted in (folded(v.get("name") or "Untitled"), v["id"], compact(v["id"]))]
+        wanted = fold(str(name))
+        found = [v for v in self._present if wanted in (fold(v.get("name") or "Untitled"), v["id"], compact(v["id"]))]
         if len(found) > 1:
             choices = listing(f"{view['type']} {compact(view['id'])}" for view in found)
             raise Ambiguous(f'Several views are called "{name}". Give one as id: {choices}.')

@@ -186,9 +186,6 @@ def _config(raw: Json) -> Json:
     return config if isinstance(config, dict) else {}
 
 
-folded = fold
-
-
 def squashed(name: str) -> str:
     """Only letters and digits, so that `due_date` finds "📅 Due date"."""
     return re.sub(r"[\W_]+", "", fold(name))
