@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -20,6 +21,7 @@ COMMANDS = {
     "emulator": "serve a local Notion on loopback",
 }
 INTERRUPTED = 130
+READER_GONE = 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -31,7 +33,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     command.add_arguments(parser)
     args = parser.parse_args(words)
     try:
-        return int(command.run(args))
+        status = int(command.run(args))
+        if sys.stdout and not sys.stdout.closed:
+            sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # as after `| head`; Python would flush once more at exit, and complain
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return READER_GONE
     except NotionTasksError as error:
         print(error, file=sys.stderr)
         return 1

@@ -1,5 +1,8 @@
 import io
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -109,3 +112,14 @@ def test_doctor_explains_the_usual_first_failures(emulator, monkeypatch, capsys)
     assert (status, "Replace NOTION_TOKEN" in report, "ntn_test" in report) == (1, True, False)
     monkeypatch.delenv("NOTION_TOKEN")
     assert "No Notion token" in doctor()[1]
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_reader_that_stops_early_causes_no_traceback(monkeypatch, unbuffered):
+    monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "wb") as pipe:
+        command = [sys.executable, "-m", "notion_tasks_mcp", "describe"]
+        done = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, check=False)
+    assert (done.returncode, done.stderr) == (141, b"")
