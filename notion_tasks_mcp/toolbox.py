@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from notion_tasks_mcp.actions.arguments import ACTION_KEYS, as_object, squash, unwrap_call
-from notion_tasks_mcp.actions.declaration import Action
-from notion_tasks_mcp.actions.describe import index
-from notion_tasks_mcp.actions.schemas import flat_schema
+from notion_tasks_mcp.calls.arguments import ACTION_KEYS, as_object, squash, unwrap_call
+from notion_tasks_mcp.calls.declaration import Action
+from notion_tasks_mcp.calls.describe import index
+from notion_tasks_mcp.calls.tool_schema import flat_schema
 from notion_tasks_mcp.changes.jobs import Progress
 from notion_tasks_mcp.changes.runner import Caller
 from notion_tasks_mcp.errors import InvalidInput, NotAllowed, NotionTasksError, shorten

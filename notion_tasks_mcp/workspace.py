@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 import anyio
 
-from notion_tasks_mcp.actions.catalog import Catalog
-from notion_tasks_mcp.actions.context import Context
-from notion_tasks_mcp.actions.declaration import Action, Arguments, Write
-from notion_tasks_mcp.actions.describe import TOPICS, describe_action, describe_topic, index
+from notion_tasks_mcp.api.activity import Activity
+from notion_tasks_mcp.api.door import Door
+from notion_tasks_mcp.calls.catalog import Catalog
+from notion_tasks_mcp.calls.context import Context
+from notion_tasks_mcp.calls.declaration import Action, Arguments, Write
+from notion_tasks_mcp.calls.describe import TOPICS, describe_action, describe_topic, index
 from notion_tasks_mcp.changes.jobs import Job, Jobs, Progress
 from notion_tasks_mcp.changes.journal import AlreadyBegun, Journal
 from notion_tasks_mcp.changes.plan import Plan
@@ -22,9 +24,7 @@ from notion_tasks_mcp.changes.runner import Call, Caller, Runner, preview
 from notion_tasks_mcp.changes.store import Store
 from notion_tasks_mcp.clock import Clock, SystemClock
 from notion_tasks_mcp.errors import InvalidInput, NotionError, NotionTasksError, PartialChange
-from notion_tasks_mcp.notion.activity import Activity
 from notion_tasks_mcp.notion.diagnosis import Finding, diagnose
-from notion_tasks_mcp.notion.door import Door
 from notion_tasks_mcp.notion.session import Session, Shared
 from notion_tasks_mcp.result import Result
 from notion_tasks_mcp.settings import DEFAULT_RATE, NOTION_URL, Settings

@@ -4,7 +4,7 @@ import pytest
 
 from notion_tasks_mcp import NotionTasksError
 from notion_tasks_mcp.footprint import count_tokens
-from notion_tasks_mcp.tables.values import plain_value
+from notion_tasks_mcp.properties.values import plain_value
 from tests.pages import title_of
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from notion_tasks_mcp.actions import catalog
 from notion_tasks_mcp.actions.reference import reference
+from notion_tasks_mcp.calls import catalog
 from notion_tasks_mcp.cli import COMMANDS, main, serve
 from tests.pages import add_page
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.fuzz import fuzz_one_workspace
+from benchmarks.fault_testing.fuzz import fuzz_one_workspace
 
 
 @pytest.mark.anyio

@@ -7,16 +7,16 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Literal, get_args
 
-from notion_tasks_mcp.actions.context import Context
-from notion_tasks_mcp.actions.declaration import LongRead, action, arg
-from notion_tasks_mcp.actions.paging import page_of_lines
+from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.calls.context import Context
+from notion_tasks_mcp.calls.declaration import LongRead, action, arg
+from notion_tasks_mcp.calls.paging import page_of_lines
 from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
 from notion_tasks_mcp.document.identity import fingerprint
 from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import counted, shorten
 from notion_tasks_mcp.ids import compact, parse_link
-from notion_tasks_mcp.notion.concurrency import each
-from notion_tasks_mcp.notion.hierarchy import MAX_DEPTH, MAX_PAGES_READ, Node, descend, top_level
+from notion_tasks_mcp.query.hierarchy import MAX_DEPTH, MAX_PAGES_READ, Node, descend, top_level
 from notion_tasks_mcp.result import Result
 
 LARGEST_SHOWN = 5

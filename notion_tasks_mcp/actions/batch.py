@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from notion_tasks_mcp.actions.arguments import unwrap_call
-from notion_tasks_mcp.actions.context import Context
-from notion_tasks_mcp.actions.declaration import Action, Arguments, Write, action, arg
+from notion_tasks_mcp.calls.arguments import unwrap_call
+from notion_tasks_mcp.calls.context import Context
+from notion_tasks_mcp.calls.declaration import Action, Arguments, Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.runner import preview
 from notion_tasks_mcp.document.richtext import fold
-from notion_tasks_mcp.drafting.history import revert, standing_stages
 from notion_tasks_mcp.errors import InvalidInput, NotionTasksError, PartialChange
 from notion_tasks_mcp.result import Result
+from notion_tasks_mcp.undo.stages import revert, standing_stages
 
 MAX_STEPS = 100
 # Each is a change of its own, or cannot be taken back if a later step fails.

@@ -4,9 +4,9 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from notion_tasks_mcp.actions.context import Context
-from notion_tasks_mcp.actions.declaration import LongRead, Write, action, arg
-from notion_tasks_mcp.actions.paging import page_of_lines
+from notion_tasks_mcp.calls.context import Context
+from notion_tasks_mcp.calls.declaration import LongRead, Write, action, arg
+from notion_tasks_mcp.calls.paging import page_of_lines
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.steps import Create
 from notion_tasks_mcp.document.blocks import SUBPAGES, Block, short_ref, walk

@@ -4,24 +4,24 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from notion_tasks_mcp.actions.context import Context
-from notion_tasks_mcp.actions.declaration import Write, action, arg
 from notion_tasks_mcp.actions.edit_list import MAX_EDITS, EditSpec, apply_edits, prepare_edit
+from notion_tasks_mcp.calls.context import Context
+from notion_tasks_mcp.calls.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.identity import size_in_words
 from notion_tasks_mcp.document.richtext import RichText, Span, merged, plain, rich
 from notion_tasks_mcp.drafting.content import look_up, run_queries, upload_local_files
-from notion_tasks_mcp.drafting.copier import Copier, leave_out
-from notion_tasks_mcp.drafting.database_copy import WithDatabases
+from notion_tasks_mcp.drafting.copy.copier import Copier, leave_out
+from notion_tasks_mcp.drafting.copy.databases import WithDatabases
 from notion_tasks_mcp.drafting.draft import Draft, parent_json
-from notion_tasks_mcp.drafting.properties import carried_properties
+from notion_tasks_mcp.drafting.page_properties import carried_properties
 from notion_tasks_mcp.editing.editor import Editor
 from notion_tasks_mcp.editing.text import Variables
 from notion_tasks_mcp.errors import InvalidInput, NotFound, closest, counted, listing
 from notion_tasks_mcp.ids import compact, url_of
 from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
-from notion_tasks_mcp.notion.values import ValueWriter
+from notion_tasks_mcp.rows.page_values import ValueWriter
 
 
 class CopyAndModify(Write):

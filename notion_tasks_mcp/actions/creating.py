@@ -6,27 +6,27 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from notion_tasks_mcp.actions.context import Context
-from notion_tasks_mcp.actions.declaration import Write, action, arg
+from notion_tasks_mcp.calls.context import Context
+from notion_tasks_mcp.calls.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
-from notion_tasks_mcp.changes.writing import NewPage
 from notion_tasks_mcp.document.blocks import Block, walk
 from notion_tasks_mcp.document.identity import size_in_words
 from notion_tasks_mcp.document.richtext import Json, Mention, RichText, fold, plain, rich, text_from_api
 from notion_tasks_mcp.drafting.content import look_up, read_content, run_queries, upload_local_files
-from notion_tasks_mcp.drafting.copier import Copier
-from notion_tasks_mcp.drafting.database_copy import WithDatabases
+from notion_tasks_mcp.drafting.copy.copier import Copier
+from notion_tasks_mcp.drafting.copy.databases import WithDatabases
 from notion_tasks_mcp.drafting.draft import Draft, parent_json
-from notion_tasks_mcp.drafting.heading import as_code_block
-from notion_tasks_mcp.drafting.properties import carried_properties
+from notion_tasks_mcp.drafting.page_properties import carried_properties
+from notion_tasks_mcp.drafting.writer import NewPage
 from notion_tasks_mcp.editing.reconcile import resolve_references
 from notion_tasks_mcp.editing.structure import without_repeated_heading
 from notion_tasks_mcp.errors import InvalidInput, NotFound, listing
+from notion_tasks_mcp.folders.front_matter import as_code_block
 from notion_tasks_mcp.ids import compact, parse_link, url_of
+from notion_tasks_mcp.local.folder import Folder, given_path
 from notion_tasks_mcp.markdown import Parsed, decode_text
-from notion_tasks_mcp.notion.folder import Folder, given_path
 from notion_tasks_mcp.notion.objects import Page, Source
-from notion_tasks_mcp.notion.values import ValueWriter
+from notion_tasks_mcp.rows.page_values import ValueWriter
 
 MAX_FILE_BYTES = 20 * 2**20
 

@@ -5,15 +5,15 @@ from typing import Any, Literal, Self
 
 from pydantic import field_validator, model_validator
 
-from notion_tasks_mcp.actions.arguments import squash
-from notion_tasks_mcp.actions.declaration import Arguments, arg
+from notion_tasks_mcp.calls.arguments import squash
+from notion_tasks_mcp.calls.declaration import Arguments, arg
 from notion_tasks_mcp.changes.plan import past_tense
 from notion_tasks_mcp.drafting.content import look_up, read_content, run_queries
 from notion_tasks_mcp.drafting.draft import Draft
-from notion_tasks_mcp.drafting.heading import as_code_block
 from notion_tasks_mcp.editing.editor import Destination, Edit, Editor
 from notion_tasks_mcp.editing.text import Variables
 from notion_tasks_mcp.errors import InvalidInput, shorten
+from notion_tasks_mcp.folders.front_matter import as_code_block
 
 MAX_EDITS = 500
 EDITS_HELP = (

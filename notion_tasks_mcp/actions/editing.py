@@ -7,27 +7,27 @@ from typing import Any
 from anyio.to_thread import run_sync
 from pydantic import model_validator
 
-from notion_tasks_mcp.actions.arguments import field_named
-from notion_tasks_mcp.actions.context import Context
-from notion_tasks_mcp.actions.declaration import DEFAULT_MAX_CHARS, Write, action, arg
 from notion_tasks_mcp.actions.edit_list import EDITS_HELP, MAX_EDITS, EditSpec, apply_edits, prepare_edit
 from notion_tasks_mcp.actions.selection import distinct
+from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.calls.arguments import field_named
+from notion_tasks_mcp.calls.context import Context
+from notion_tasks_mcp.calls.declaration import DEFAULT_MAX_CHARS, Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.document.blocks import Block, block_count
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.drafting.draft import Draft
-from notion_tasks_mcp.drafting.heading import as_code_block, differing, shown_values
-from notion_tasks_mcp.drafting.properties import update_page, writer_for
+from notion_tasks_mcp.drafting.page_properties import update_page, writer_for
 from notion_tasks_mcp.drafting.rewriting import Rewrite, plan_rewrites
 from notion_tasks_mcp.editing.editor import Destination, Edit, Editor
 from notion_tasks_mcp.editing.places import matching_headings
 from notion_tasks_mcp.editing.text import Variables
 from notion_tasks_mcp.errors import InvalidInput, NotFound, counted, listing, shorten
+from notion_tasks_mcp.folders.front_matter import as_code_block, differing, shown_values
 from notion_tasks_mcp.markdown import to_markdown
-from notion_tasks_mcp.notion.concurrency import each
 from notion_tasks_mcp.notion.excerpts import fill_layout
-from notion_tasks_mcp.notion.hierarchy import MAX_DEPTH, Node, descend
 from notion_tasks_mcp.notion.objects import Page
+from notion_tasks_mcp.query.hierarchy import MAX_DEPTH, Node, descend
 
 MAX_PAGES = 200
 PREVIEW_LINES = 30

@@ -3,9 +3,9 @@
 import mimetypes
 from collections.abc import Iterator
 
-from notion_tasks_mcp.actions.context import Context
-from notion_tasks_mcp.actions.declaration import LongRead, Write, action, arg
-from notion_tasks_mcp.actions.paging import page_of_lines
+from notion_tasks_mcp.calls.context import Context
+from notion_tasks_mcp.calls.declaration import LongRead, Write, action, arg
+from notion_tasks_mcp.calls.paging import page_of_lines
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.document.blocks import MEDIA, Block, walk
 from notion_tasks_mcp.document.fitting import MAX_FILE_NAME, MAX_ITEMS
@@ -13,14 +13,14 @@ from notion_tasks_mcp.document.richtext import Json, fold, is_writable_link
 from notion_tasks_mcp.document.wire import hosted_url, upload_to_api
 from notion_tasks_mcp.drafting.content import looked_up
 from notion_tasks_mcp.drafting.draft import Draft
-from notion_tasks_mcp.drafting.properties import update_page
+from notion_tasks_mcp.drafting.page_properties import update_page
 from notion_tasks_mcp.errors import InvalidInput, listing
+from notion_tasks_mcp.local.folder import given_path
 from notion_tasks_mcp.markdown import parse_inline
-from notion_tasks_mcp.notion.folder import given_path
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.uploads import file_name
-from notion_tasks_mcp.notion.values import stored_values
 from notion_tasks_mcp.result import Result
+from notion_tasks_mcp.rows.page_values import stored_values
 
 
 class GetFiles(LongRead):

@@ -5,20 +5,20 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing
 from typing import Any, Literal
 
-from notion_tasks_mcp.actions.context import Context
-from notion_tasks_mcp.actions.declaration import Arguments, LongRead, action, arg
-from notion_tasks_mcp.actions.paging import page_of_lines
+from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.api.failures import SHARING_HINT
+from notion_tasks_mcp.calls.context import Context
+from notion_tasks_mcp.calls.declaration import Arguments, LongRead, action, arg
+from notion_tasks_mcp.calls.paging import page_of_lines
 from notion_tasks_mcp.document.blocks import SUBPAGES, walk
 from notion_tasks_mcp.document.richtext import fold, plain, text_from_api
 from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
 from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.notion import names
-from notion_tasks_mcp.notion.concurrency import each
-from notion_tasks_mcp.notion.failures import SHARING_HINT
-from notion_tasks_mcp.notion.hierarchy import MAX_DEPTH, MAX_PAGES_READ, Node, descend, top_level
 from notion_tasks_mcp.notion.objects import Item, Page, Source
+from notion_tasks_mcp.properties.values import as_list
+from notion_tasks_mcp.query.hierarchy import MAX_DEPTH, MAX_PAGES_READ, Node, descend, top_level
 from notion_tasks_mcp.result import Result
-from notion_tasks_mcp.tables.values import as_list
 
 SEARCH_PAGES = 10
 EXCERPT_CHARS = 50

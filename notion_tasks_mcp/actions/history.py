@@ -5,16 +5,16 @@ from datetime import UTC, datetime
 from typing import Any
 
 from notion_tasks_mcp.actions.batch import Batch, run_steps
-from notion_tasks_mcp.actions.context import Context
-from notion_tasks_mcp.actions.declaration import Arguments, Write, action, arg
+from notion_tasks_mcp.calls.context import Context
+from notion_tasks_mcp.calls.declaration import Arguments, Write, action, arg
 from notion_tasks_mcp.changes.account import describe_standing, receipts, standing
 from notion_tasks_mcp.changes.encoding import PLACEHOLDER
 from notion_tasks_mcp.changes.journal import KEPT_DAYS, Change
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.runner import preview
-from notion_tasks_mcp.drafting.history import finish_open_stages, reversal_of, revert, standing_stages
 from notion_tasks_mcp.errors import InvalidInput, NotFound, shorten
 from notion_tasks_mcp.result import Result
+from notion_tasks_mcp.undo.stages import finish_open_stages, reversal_of, revert, standing_stages
 
 OFFERED = 4
 

@@ -5,20 +5,20 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from anyio.to_thread import run_sync
 from pydantic import model_validator
 
-from notion_tasks_mcp.actions.context import Context
-from notion_tasks_mcp.actions.declaration import Write, action, arg
+from notion_tasks_mcp.calls.context import Context
+from notion_tasks_mcp.calls.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
 from notion_tasks_mcp.ids import compact, url_of
-from notion_tasks_mcp.notion.folder import Folder, given_path
+from notion_tasks_mcp.local.folder import Folder, given_path
 from notion_tasks_mcp.notion.objects import Page
-from notion_tasks_mcp.notion.rows import run_sql
+from notion_tasks_mcp.query.selection import run_sql
 
 if TYPE_CHECKING:
-    from notion_tasks_mcp.tables.files.parsing import Parser
-    from notion_tasks_mcp.tables.files.sheet import Sheet
+    from notion_tasks_mcp.tables.parsing import Parser
+    from notion_tasks_mcp.tables.sheet import Sheet
 
 TYPES_SHOWN = 30
 _TABLE_NAMES = ("csv", "tsv", "markdown", "content", "text", "json")
@@ -73,7 +73,7 @@ async def import_table(ctx: Context, args: ImportTable) -> Plan:
     A column whose dates or numbers can be read two ways is named and kept as text. dryRun shows the types first.
     """
     from notion_tasks_mcp.drafting.new_rows import create_database
-    from notion_tasks_mcp.tables.files.columns import typed_columns
+    from notion_tasks_mcp.tables.columns import typed_columns
 
     parser = _parser(await _read(ctx, args, args.table), args)
     if not parser.sheet.columns:
@@ -165,9 +165,9 @@ def _unwrapped(row: Any, known: frozenset[str]) -> Any:
 
 
 async def _read(ctx: Context, args: FromTable, given: Any, known: frozenset[str] = frozenset()) -> "Sheet":
-    from notion_tasks_mcp.tables.files.layout import Layout
-    from notion_tasks_mcp.tables.files.reading import read_file, read_given
-    from notion_tasks_mcp.tables.files.sheet import MAX_BYTES
+    from notion_tasks_mcp.tables.layout import Layout
+    from notion_tasks_mcp.tables.reading import read_file, read_given
+    from notion_tasks_mcp.tables.sheet import MAX_BYTES
 
     layout = Layout(args.header, args.sheet, known)
     if args.file is None:
@@ -176,7 +176,7 @@ async def _read(ctx: Context, args: FromTable, given: Any, known: frozenset[str]
 
 
 async def _queried(ctx: Context, sql: str) -> "Sheet":
-    from notion_tasks_mcp.tables.files.sheet import Sheet
+    from notion_tasks_mcp.tables.sheet import Sheet
 
     table = await run_sql(ctx, sql)
     if not table.complete:
@@ -185,6 +185,6 @@ async def _queried(ctx: Context, sql: str) -> "Sheet":
 
 
 def _parser(sheet: "Sheet", args: FromTable) -> "Parser":
-    from notion_tasks_mcp.tables.files.parsing import Parser, Spelling
+    from notion_tasks_mcp.tables.parsing import Parser, Spelling
 
     return Parser(sheet, Spelling(args.date_order, args.decimal))

@@ -5,21 +5,21 @@ from typing import Self
 
 from pydantic import model_validator
 
-from notion_tasks_mcp.actions.context import Context
-from notion_tasks_mcp.actions.declaration import Write, action, arg
+from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.calls.context import Context
+from notion_tasks_mcp.calls.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.steps import Trash
-from notion_tasks_mcp.changes.writing import NewPage
 from notion_tasks_mcp.document.blocks import Block, holders, walk
 from notion_tasks_mcp.document.identity import size_in_words, subpages_in
 from notion_tasks_mcp.document.richtext import rich
-from notion_tasks_mcp.drafting.copier import Copier, link_to_original, move_from, require_movable
+from notion_tasks_mcp.drafting.copy.copier import Copier, link_to_original, move_from, require_movable
 from notion_tasks_mcp.drafting.draft import Draft, parent_json
-from notion_tasks_mcp.drafting.properties import filled_properties
+from notion_tasks_mcp.drafting.page_properties import filled_properties
+from notion_tasks_mcp.drafting.writer import NewPage
 from notion_tasks_mcp.editing.structure import without_repeated_heading
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
 from notion_tasks_mcp.ids import compact, url_of
-from notion_tasks_mcp.notion.concurrency import each
 from notion_tasks_mcp.notion.objects import Item, Page, Source
 
 MAX_SOURCES = 200

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from notion_tasks_mcp.actions.context import Context
-from notion_tasks_mcp.actions.declaration import Write, action, arg
 from notion_tasks_mcp.actions.selection import MAX_NAMED, Selection, distinct, named, selected
+from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.calls.context import Context
+from notion_tasks_mcp.calls.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.steps import Move, Restore, Trash
 from notion_tasks_mcp.drafting.draft import Draft, parent_json
-from notion_tasks_mcp.drafting.properties import filled_properties, restorable_values
+from notion_tasks_mcp.drafting.page_properties import filled_properties, restorable_values
 from notion_tasks_mcp.errors import InvalidInput, NotAllowed, NotFound, listing
-from notion_tasks_mcp.notion.concurrency import each
 from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
 
 PREVIEWED = 30

@@ -5,8 +5,8 @@ import re
 from typing import Any, Literal
 from urllib.parse import parse_qs, unquote
 
-from notion_tasks_mcp.actions.context import Context
-from notion_tasks_mcp.actions.declaration import DEFAULT_MAX_CHARS, Write, action, arg
+from notion_tasks_mcp.calls.context import Context
+from notion_tasks_mcp.calls.declaration import DEFAULT_MAX_CHARS, Write, action, arg
 from notion_tasks_mcp.errors import InvalidInput, UnknownOutcome
 from notion_tasks_mcp.result import Result
 

@@ -4,19 +4,19 @@ import re
 from difflib import unified_diff
 from typing import Any
 
-from notion_tasks_mcp.actions.context import Context
-from notion_tasks_mcp.actions.declaration import LongRead, action, arg
-from notion_tasks_mcp.actions.paging import page_of_lines
+from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.calls.context import Context
+from notion_tasks_mcp.calls.declaration import LongRead, action, arg
+from notion_tasks_mcp.calls.paging import page_of_lines
 from notion_tasks_mcp.document.blocks import SUBPAGES, Block, short_ref, walk
 from notion_tasks_mcp.document.identity import subpages_in
 from notion_tasks_mcp.document.richtext import rich
 from notion_tasks_mcp.drafting.content import CUT_MARK
-from notion_tasks_mcp.drafting.heading import front_matter, shown_values
 from notion_tasks_mcp.editing.places import ambiguous, headings
 from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
+from notion_tasks_mcp.folders.front_matter import front_matter, shown_values
 from notion_tasks_mcp.ids import compact
 from notion_tasks_mcp.markdown import to_markdown
-from notion_tasks_mcp.notion.concurrency import each
 from notion_tasks_mcp.notion.excerpts import Excerpt, Position, fill_layout, read_excerpt, sections_named
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.uploads import file_name

@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from notion_tasks_mcp.actions.context import Context
-from notion_tasks_mcp.actions.declaration import action, arg
 from notion_tasks_mcp.actions.selection import TITLES_SHOWN, Selection, named, selected
+from notion_tasks_mcp.calls.context import Context
+from notion_tasks_mcp.calls.declaration import action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.drafting.draft import Draft
-from notion_tasks_mcp.drafting.properties import update_page, writer_for
+from notion_tasks_mcp.drafting.page_properties import update_page, writer_for
 from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
 from notion_tasks_mcp.notion.objects import Page, Source
-from notion_tasks_mcp.notion.schemas import schema_of
-from notion_tasks_mcp.notion.values import ValueWriter
+from notion_tasks_mcp.rows.page_values import ValueWriter
+from notion_tasks_mcp.rows.visible_schema import schema_of
 
 PREVIEWED = 30
 

@@ -5,13 +5,13 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from notion_tasks_mcp.actions.context import Context
-from notion_tasks_mcp.actions.declaration import Write, arg
+from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.calls.context import Context
+from notion_tasks_mcp.calls.declaration import Write, arg
 from notion_tasks_mcp.errors import counted, listing, shorten
-from notion_tasks_mcp.notion.concurrency import each
 from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
 from notion_tasks_mcp.notion.reach import ItemT
-from notion_tasks_mcp.notion.rows import rows_titled, select_rows
+from notion_tasks_mcp.query.selection import rows_titled, select_rows
 
 MAX_NAMED = 1000
 TITLES_SHOWN = 5

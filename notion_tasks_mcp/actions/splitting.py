@@ -4,15 +4,15 @@ from typing import Self
 
 from pydantic import model_validator
 
-from notion_tasks_mcp.actions.context import Context
-from notion_tasks_mcp.actions.declaration import Write, action, arg
+from notion_tasks_mcp.calls.context import Context
+from notion_tasks_mcp.calls.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
-from notion_tasks_mcp.changes.writing import NewPage, page_parent
 from notion_tasks_mcp.document.blocks import Block, walk
 from notion_tasks_mcp.document.identity import name_of, subpages_in
 from notion_tasks_mcp.document.richtext import plain
-from notion_tasks_mcp.drafting.copier import Copier, move_from, require_movable
+from notion_tasks_mcp.drafting.copy.copier import Copier, move_from, require_movable
 from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.drafting.writer import NewPage, page_parent
 from notion_tasks_mcp.editing.places import Place, chosen, find_sections, outermost
 from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
 from notion_tasks_mcp.notion.objects import Page

@@ -1,8 +1,8 @@
 """The workspace's people."""
 
-from notion_tasks_mcp.actions.context import Context
-from notion_tasks_mcp.actions.declaration import LongRead, action, arg
-from notion_tasks_mcp.actions.paging import page_of_lines
+from notion_tasks_mcp.calls.context import Context
+from notion_tasks_mcp.calls.declaration import LongRead, action, arg
+from notion_tasks_mcp.calls.paging import page_of_lines
 from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.errors import shorten
 from notion_tasks_mcp.ids import compact, parse_id

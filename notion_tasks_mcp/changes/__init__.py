@@ -1,1 +1,1 @@
-"""The plan of a write, its execution, the journal, undo and jobs."""
+"""The plan of a write, its execution, the journal and jobs."""

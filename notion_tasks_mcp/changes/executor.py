@@ -4,6 +4,8 @@ from collections import deque
 from contextlib import aclosing, suppress
 from itertools import takewhile
 
+from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.api.door import MAX_THROTTLED_TRIES, MAX_TRIES, backoff
 from notion_tasks_mcp.changes.account import bound_ids
 from notion_tasks_mcp.changes.encoding import decode, encode
 from notion_tasks_mcp.changes.journal import Entry, Journal, Stage
@@ -24,8 +26,6 @@ from notion_tasks_mcp.changes.steps import (
 from notion_tasks_mcp.changes.unreachable import unlink_unreachable
 from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.errors import NotionError, NotionTasksError, UnknownOutcome, counted
-from notion_tasks_mcp.notion.concurrency import each
-from notion_tasks_mcp.notion.door import MAX_THROTTLED_TRIES, MAX_TRIES, backoff
 from notion_tasks_mcp.notion.objects import is_absent
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.notion.uploads import UPLOAD_LIFE_SECONDS, Uploads

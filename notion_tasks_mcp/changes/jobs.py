@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Callable
 
 import anyio
 
+from notion_tasks_mcp.api.activity import Activity
 from notion_tasks_mcp.clock import Clock
-from notion_tasks_mcp.notion.activity import Activity
 from notion_tasks_mcp.result import Result
 
 Progress = Callable[[int, int | None, str], Awaitable[None]]

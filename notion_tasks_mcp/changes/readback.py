@@ -5,16 +5,16 @@ from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import unquote
 
+from notion_tasks_mcp.api.door import Api
 from notion_tasks_mcp.changes.steps import Append, Bound, Create, Move, RemoveBlock, Restore, Step, Trash, Update
 from notion_tasks_mcp.document.identity import fingerprint, wording
 from notion_tasks_mcp.document.richtext import Json, text_from_api
 from notion_tasks_mcp.document.wire import block_from_api
 from notion_tasks_mcp.errors import NotionError
 from notion_tasks_mcp.ids import parse_id
-from notion_tasks_mcp.notion.door import Api
 from notion_tasks_mcp.notion.objects import Page, get_if_there, parent_of
 from notion_tasks_mcp.notion.trees import list_children
-from notion_tasks_mcp.tables.values import same_value
+from notion_tasks_mcp.properties.values import same_value
 
 # Notion cuts times to the minute, and our estimate of its clock is a second or two out.
 CLOCK_MARGIN_SECONDS = 5

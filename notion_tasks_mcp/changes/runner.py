@@ -7,6 +7,7 @@ from typing import Any
 
 import anyio
 
+from notion_tasks_mcp.api.activity import Activity
 from notion_tasks_mcp.changes.account import describe_standing, effects, stage_result, standing
 from notion_tasks_mcp.changes.claims import POLL_SECONDS, Claims
 from notion_tasks_mcp.changes.encoding import PLACEHOLDER
@@ -14,7 +15,6 @@ from notion_tasks_mcp.changes.executor import Execution
 from notion_tasks_mcp.changes.journal import Change, Journal, Stage
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.errors import NotionError, NotionTasksError, PartialChange, counted
-from notion_tasks_mcp.notion.activity import Activity
 from notion_tasks_mcp.notion.session import Session, Shared
 from notion_tasks_mcp.result import Result
 

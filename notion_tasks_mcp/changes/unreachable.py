@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
+from notion_tasks_mcp.api.door import Api
 from notion_tasks_mcp.changes.steps import Append, Create, Step, UpdateBlock
 from notion_tasks_mcp.document.blocks import Block, walk
 from notion_tasks_mcp.document.richtext import Mention, RichText, Span, merged
 from notion_tasks_mcp.errors import NotionError
 from notion_tasks_mcp.ids import compact, is_placeholder, url_of
-from notion_tasks_mcp.notion.door import Api
 from notion_tasks_mcp.notion.objects import PATHS, is_absent
 
 _TARGET_KINDS = ("page", "database", "user")

@@ -9,13 +9,13 @@ from notion_tasks_mcp.document.blocks import Block, holders, walk
 from notion_tasks_mcp.document.richtext import Mention, RichText, Span, merged, rich
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.errors import InvalidInput, NotFound, shorten
+from notion_tasks_mcp.local.folder import given_path
 from notion_tasks_mcp.markdown import Parsed, parse_html, parse_markdown
-from notion_tasks_mcp.notion.folder import given_path
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.notion.people import People
 from notion_tasks_mcp.notion.reach import HIDDEN_TITLE, outside
-from notion_tasks_mcp.notion.rows import run_sql
-from notion_tasks_mcp.tables.cells import cell_text
+from notion_tasks_mcp.properties.cells import cell_text
+from notion_tasks_mcp.query.selection import run_sql
 
 CUT_MARK = "[Cut here:"
 MAX_QUERY_ROWS = 5000

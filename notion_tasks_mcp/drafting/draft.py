@@ -4,10 +4,10 @@ import re
 
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.steps import Move
-from notion_tasks_mcp.changes.writing import Writer, page_parent, source_parent
 from notion_tasks_mcp.document.emoji import is_emoji
 from notion_tasks_mcp.document.richtext import Json, is_writable_link
 from notion_tasks_mcp.document.wire import upload_to_api
+from notion_tasks_mcp.drafting.writer import Writer, page_parent, source_parent
 from notion_tasks_mcp.errors import InvalidInput, shorten
 from notion_tasks_mcp.notion.objects import Item, Page, Source
 from notion_tasks_mcp.notion.session import Session

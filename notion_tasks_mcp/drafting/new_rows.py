@@ -9,26 +9,26 @@ from typing import Any
 from anyio.lowlevel import checkpoint
 
 from notion_tasks_mcp.changes.steps import Create
-from notion_tasks_mcp.changes.writing import NewPage, page_parent, source_parent
 from notion_tasks_mcp.document.fitting import json_size
 from notion_tasks_mcp.document.richtext import Json, RichText, fold, plain, rich, text_from_api, text_to_api
 from notion_tasks_mcp.drafting.draft import Draft
-from notion_tasks_mcp.drafting.properties import update_page
+from notion_tasks_mcp.drafting.page_properties import update_page
+from notion_tasks_mcp.drafting.writer import NewPage, page_parent, source_parent
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, counted, listing, shorten
 from notion_tasks_mcp.ids import compact, parse_link, placeholder
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.notion.people import People
-from notion_tasks_mcp.notion.rows import select_rows
-from notion_tasks_mcp.notion.schemas import schema_of
-from notion_tasks_mcp.notion.values import ValueWriter
-from notion_tasks_mcp.tables.cells import cell_text
-from notion_tasks_mcp.tables.dates import instant
-from notion_tasks_mcp.tables.files.columns import Column
-from notion_tasks_mcp.tables.files.parsing import Parser, list_items
-from notion_tasks_mcp.tables.files.sheet import is_empty
-from notion_tasks_mcp.tables.inputs import items_of
-from notion_tasks_mcp.tables.schema import PAGE_ID, RICH_TEXT_TYPES, WRITABLE_TYPES, Field, Schema
-from notion_tasks_mcp.tables.values import as_list, plain_value
+from notion_tasks_mcp.properties.cells import cell_text
+from notion_tasks_mcp.properties.dates import instant
+from notion_tasks_mcp.properties.inputs import items_of
+from notion_tasks_mcp.properties.schema import PAGE_ID, RICH_TEXT_TYPES, WRITABLE_TYPES, Field, Schema
+from notion_tasks_mcp.properties.values import as_list, plain_value
+from notion_tasks_mcp.query.selection import select_rows
+from notion_tasks_mcp.rows.page_values import ValueWriter
+from notion_tasks_mcp.rows.visible_schema import schema_of
+from notion_tasks_mcp.tables.columns import Column
+from notion_tasks_mcp.tables.parsing import Parser, list_items
+from notion_tasks_mcp.tables.sheet import is_empty
 
 MAX_ROW_BYTES = 490_000
 MAX_KEYS_ASKED_FOR = 40

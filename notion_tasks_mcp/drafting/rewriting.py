@@ -9,7 +9,7 @@ from notion_tasks_mcp.document.fitting import fitted_alone
 from notion_tasks_mcp.document.identity import irreplaceable, name_of, subpages_in
 from notion_tasks_mcp.document.wire import content_to_api, update_to_api
 from notion_tasks_mcp.drafting.content import look_up, run_queries, upload_local_files
-from notion_tasks_mcp.drafting.copier import Copier, leave_out, require_movable
+from notion_tasks_mcp.drafting.copy.copier import Copier, leave_out, require_movable
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.editing.diff import Level, diff
 from notion_tasks_mcp.errors import InvalidInput, counted, listing

@@ -1,1 +1,1 @@
-"""The one door to Notion, and the reading done through it."""
+"""What is in the workspace: objects, their names, block trees, people, and the reach of `--root`."""

@@ -4,12 +4,12 @@ from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
+from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.api.door import PAGE_SIZE, Api
+from notion_tasks_mcp.api.failures import SHARING_HINT
 from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, NotionError, listing, shorten
 from notion_tasks_mcp.ids import Link, compact, parse_link
-from notion_tasks_mcp.notion.concurrency import each
-from notion_tasks_mcp.notion.door import PAGE_SIZE, Api
-from notion_tasks_mcp.notion.failures import SHARING_HINT
 from notion_tasks_mcp.notion.memory import Memory
 from notion_tasks_mcp.notion.objects import Database, Item, Objects, Page, Source, item_from_api
 from notion_tasks_mcp.notion.reach import Reach

@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 
 import anyio
 
+from notion_tasks_mcp.api.door import Api
 from notion_tasks_mcp.document.richtext import Json, RichText, plain, text_from_api
 from notion_tasks_mcp.errors import NotionError, shorten
-from notion_tasks_mcp.notion.door import Api
 
 LABEL_LENGTH = 120
 PATHS = {

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from uuid import UUID
 
+from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.errors import Ambiguous, NotFound, NotionError, did_you_mean, listing, shorten
 from notion_tasks_mcp.ids import compact, parse_link
-from notion_tasks_mcp.notion.concurrency import each
 from notion_tasks_mcp.notion.objects import is_absent
 from notion_tasks_mcp.notion.session import Session
 

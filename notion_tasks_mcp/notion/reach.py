@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
+from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.richtext import Json, RichText, plain, text_from_api
 from notion_tasks_mcp.errors import NotAllowed
 from notion_tasks_mcp.ids import compact, url_of
-from notion_tasks_mcp.notion.concurrency import each
 from notion_tasks_mcp.notion.objects import Item, Objects
 
 ItemT = TypeVar("ItemT", bound=Item)

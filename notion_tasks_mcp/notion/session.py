@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from notion_tasks_mcp.api.activity import Activity
+from notion_tasks_mcp.api.door import Api, Door
 from notion_tasks_mcp.document.blocks import Block
-from notion_tasks_mcp.notion.activity import Activity
-from notion_tasks_mcp.notion.door import Api, Door
 from notion_tasks_mcp.notion.memory import Memory
 from notion_tasks_mcp.notion.names import Names, Recent
 from notion_tasks_mcp.notion.objects import Objects

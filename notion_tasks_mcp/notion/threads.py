@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.richtext import Json, plain, text_from_api
 from notion_tasks_mcp.errors import NotionError
-from notion_tasks_mcp.notion.concurrency import each
 from notion_tasks_mcp.notion.objects import Page, is_absent
 from notion_tasks_mcp.notion.session import Session
 

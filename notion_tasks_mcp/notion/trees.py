@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
+from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.api.door import Api
 from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
 from notion_tasks_mcp.document.wire import block_from_api
 from notion_tasks_mcp.errors import NotionError
-from notion_tasks_mcp.notion.concurrency import each
-from notion_tasks_mcp.notion.door import Api
 from notion_tasks_mcp.notion.objects import is_absent
 from notion_tasks_mcp.notion.reach import Reach
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import InvalidInput, NotionError
 from notion_tasks_mcp.ids import placeholder
-from notion_tasks_mcp.notion.folder import Folder, given_path
+from notion_tasks_mcp.local.folder import Folder, given_path
 from notion_tasks_mcp.notion.session import Session
 
 MIB = 2**20

@@ -5,10 +5,10 @@ import pytest
 
 from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.ids import compact
+from tests.garden import cells, garden, queries, zone
 from tests.pages import writes
-from tests.tables.files.fixtures import folder, notion
-from tests.tables.files.samples import stored, workbook
-from tests.tables.garden import cells, garden, queries, zone
+from tests.tables.fixtures import folder, notion
+from tests.tables.samples import stored, workbook
 
 pytestmark = pytest.mark.anyio
 

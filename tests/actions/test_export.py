@@ -10,10 +10,10 @@ import pytest
 
 from notion_tasks_mcp.emulator import Fault
 from notion_tasks_mcp.errors import InvalidInput, NotAllowed, NotionError
+from tests.garden import garden, zone
 from tests.pages import add_page, block, mention, uploaded, writes
-from tests.tables.files.fixtures import folder, imported, notion
-from tests.tables.files.samples import stored
-from tests.tables.garden import garden, zone
+from tests.tables.fixtures import folder, imported, notion
+from tests.tables.samples import stored
 
 pytestmark = pytest.mark.anyio
 

@@ -2,7 +2,7 @@
 import pytest
 
 from notion_tasks_mcp.ids import compact
-from tests.tables.garden import garden, zone
+from tests.garden import garden, zone
 
 pytestmark = pytest.mark.anyio
 

@@ -7,7 +7,7 @@ import pytest
 from notion_tasks_mcp.errors import InvalidInput, NotAllowed
 from notion_tasks_mcp.ids import compact
 from tests.pages import writes
-from tests.tables.files.fixtures import folder, imported, notion
+from tests.tables.fixtures import folder, imported, notion
 
 pytestmark = pytest.mark.anyio
 

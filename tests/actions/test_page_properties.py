@@ -6,8 +6,8 @@ import random
 import pytest
 
 from notion_tasks_mcp import InvalidInput
-from notion_tasks_mcp.actions.arguments import parse_arguments
 from notion_tasks_mcp.actions.edit_list import EditSpec
+from notion_tasks_mcp.calls.arguments import parse_arguments
 from notion_tasks_mcp.document.blocks import walk
 from notion_tasks_mcp.document.wire import block_to_api
 from notion_tasks_mcp.editing.editor import Destination, Edit, Editor

@@ -12,7 +12,7 @@ from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotAllowed, NotFoun
 from notion_tasks_mcp.footprint import count_tokens
 from notion_tasks_mcp.ids import compact
 from notion_tasks_mcp.markdown import split_table_row
-from tests.tables.garden import cells, garden, queries, relation, rollup, titles, zone
+from tests.garden import cells, garden, queries, relation, rollup, titles, zone
 
 pytestmark = pytest.mark.anyio
 
@@ -283,5 +283,6 @@ async def test_token_budgets(notion, emulator):
 
 
 def test_the_parser_is_not_loaded_before_it_is_needed():
-    code = "import sys, notion_tasks_mcp.actions.queries, notion_tasks_mcp.notion.rows; print('sqlglot' in sys.modules)"
+    modules = "notion_tasks_mcp.actions.queries, notion_tasks_mcp.query.selection"
+    code = f"import sys, {modules}; print('sqlglot' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"

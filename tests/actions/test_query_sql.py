@@ -4,8 +4,8 @@
 import pytest
 
 from notion_tasks_mcp.errors import InvalidInput
-from notion_tasks_mcp.tables.sql import engine
-from tests.tables.garden import cells, garden, queries, relation, titles, zone
+from notion_tasks_mcp.sql import engine
+from tests.garden import cells, garden, queries, relation, titles, zone
 
 pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("garden")]
 

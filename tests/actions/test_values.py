@@ -8,11 +8,11 @@ import pytest
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotAllowed, NotFound
 from notion_tasks_mcp.markdown import split_table_row, table_row
 from notion_tasks_mcp.notion.people import People
-from notion_tasks_mcp.notion.rows import read_table, rows_titled, run_sql, select_rows
-from notion_tasks_mcp.notion.values import ValueWriter, plain_values, stored_values
-from notion_tasks_mcp.tables import cell_text
-from notion_tasks_mcp.tables.values import same_value
-from tests.tables.garden import garden, queries, relation, session_of, zone
+from notion_tasks_mcp.properties.cells import cell_text
+from notion_tasks_mcp.properties.values import same_value
+from notion_tasks_mcp.query.selection import read_table, rows_titled, run_sql, select_rows
+from notion_tasks_mcp.rows.page_values import ValueWriter, plain_values, stored_values
+from tests.garden import garden, queries, relation, session_of, zone
 
 pytestmark = pytest.mark.anyio
 

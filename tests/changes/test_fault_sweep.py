@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from benchmarks.fault_scenarios import SCENARIOS
-from benchmarks.fault_sweep import OUTAGE, Trial, check, play, trials
+from benchmarks.fault_testing.scenarios import SCENARIOS
+from benchmarks.fault_testing.sweep import OUTAGE, Trial, check, play, trials
 from notion_tasks_mcp import Workspace
 
 pytestmark = pytest.mark.anyio

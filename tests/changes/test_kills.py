@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from benchmarks.fault_sweep import Trial, play
-from benchmarks.kills import KILLED, kill_and_mend
+from benchmarks.fault_testing.kills import KILLED, kill_and_mend
+from benchmarks.fault_testing.sweep import Trial, play
 
 pytestmark = pytest.mark.anyio
 

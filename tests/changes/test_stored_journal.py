@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.fault_scenarios import build
-from benchmarks.world import World
+from benchmarks.fault_testing.scenarios import build
+from benchmarks.fault_testing.world import World
 from notion_tasks_mcp.changes.encoding import decode, encode
 from notion_tasks_mcp.changes.steps import STEP_TYPES
 from tests.pages import words

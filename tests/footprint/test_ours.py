@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from notion_tasks_mcp.actions.catalog import Catalog
+from notion_tasks_mcp.calls.catalog import Catalog
 from notion_tasks_mcp.footprint.describes import INDEX, Scenario, scenarios
 from notion_tasks_mcp.footprint.measure import Footprint, Measurement
 from notion_tasks_mcp.footprint.report import as_text, limit_breaches

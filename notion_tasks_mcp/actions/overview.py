@@ -1,0 +1,82 @@
+"""What getDatabase tells of a database."""
+
+from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.document.richtext import Json, plain, text_from_api
+from notion_tasks_mcp.errors import NotionError, listing, shorten
+from notion_tasks_mcp.ids import compact
+from notion_tasks_mcp.notion.objects import Database, Source
+from notion_tasks_mcp.notion.session import Session
+from notion_tasks_mcp.properties.summary import property_data, property_line
+from notion_tasks_mcp.rows.views import views_of
+from notion_tasks_mcp.rows.visible_schema import schema_of
+
+MAX_VIEWS = 10
+
+
+async def overview(session: Session, item: Database | Source) -> tuple[str, Json]:
+    """The text, and the same as plain values. `properties` is given at the top where there is one data source."""
+    if isinstance(item, Database) and len(item.sources) > 1:
+        found = await each(session.objects.source, [source["id"] for source in item.sources])
+        parts = [await _source(session, source, source.id) for source in found if source]
+        heading = f"{await _title(session, item)} {compact(item.id)} has {len(parts)} data sources; name one by its id."
+        data = {"id": item.id, "title": await _title(session, item), "dataSources": [data for _, data in parts]}
+        return "\n\n".join([heading, *(text for text, _ in parts)]), data
+    source = await session.names.only_source(item)
+    database = await session.objects.database(source.database_id)
+    others = [other for other in (database.sources if database else ()) if other["id"] != source.id]
+    text, data = await _source(session, source, source.id if others else source.database_id)
+    if others:
+        text += "\nOther data sources: " + listing(f"{other['name']} {compact(other['id'])}" for other in others)
+    return text, data | {"id": source.database_id, "dataSourceId": source.id, "dataSources": [data]}
+
+
+async def _title(session: Session, item: Database | Source) -> str:
+    return plain(await session.reach.concealed(item.rich_title)) or "Untitled"
+
+
+async def _source(session: Session, source: Source, shown_id: str) -> tuple[str, Json]:
+    schema, title = await schema_of(session, source), await _title(session, source)
+    ids = list(dict.fromkeys(field.target for field in schema.fields if field.target))
+    targets = {
+        key: await _title(session, target) if target else "a database that is not shared, so it reads as empty"
+        for key, target in zip(ids, await each(session.objects.source, ids), strict=True)
+    }
+    properties = {field.name: property_data(schema, field, targets) for field in schema.fields}
+    description = plain(await session.reach.concealed(text_from_api(source.raw.get("description"))))
+    lines = [f"{title} {compact(shown_id)}", *filter(None, [shorten(description, 300)])]
+    lines += [
+        property_line(name, data, source.properties[name].get("description")) for name, data in properties.items()
+    ]
+    if schema.hidden:
+        lines.append(f"Hidden, as drawing on data outside the root: {listing(field.name for field in schema.hidden)}")
+    views, view_count, templates = await _views_and_templates(session, source)
+    if views:
+        rest = f", and {view_count - len(views)} more" if view_count > len(views) else ""
+        lines.append("Views: " + ", ".join(f"{view['name']} ({view['type']})" for view in views) + rest)
+    if templates:
+        lines.append("Templates: " + listing((t["name"] + " (default)" * t["default"] for t in templates), 30))
+    data = {"id": source.id, "title": title, "properties": properties, "views": views, "templates": templates}
+    return "\n".join(lines), data
+
+
+async def _views_and_templates(session: Session, source: Source) -> tuple[list[Json], int, list[Json]]:
+    """The schema is still worth having where Notion refuses these, as it may for a wiki."""
+    views: list[Json] = []
+    templates: list[Json] = []
+    count = 0
+    try:
+        async for reply in session.api.pages("GET", f"data_sources/{source.id}/templates"):
+            templates += ({"id": t["id"], "name": t["name"], "default": t["is_default"]} for t in reply["templates"])
+    except NotionError as error:
+        _raise_unless_refused(error)
+    try:
+        found, count = await views_of(session, source, MAX_VIEWS)
+        views = [{"id": view["id"], "name": view.get("name") or "Untitled", "type": view["type"]} for view in found]
+    except NotionError as error:
+        _raise_unless_refused(error)
+    return views, count, templates
+
+
+def _raise_unless_refused(error: NotionError) -> None:
+    if error.status not in (400, 403, 404):
+        raise error

@@ -1,0 +1,1 @@
+"""HTTP to Notion: one door, with pacing, retries and pagination."""

@@ -1,0 +1,78 @@
+"""The actions that a workspace offers, and the reading of a call to one."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+from notion_tasks_mcp.calls.arguments import as_object, parse_arguments, squash
+from notion_tasks_mcp.calls.declaration import Action, Arguments
+from notion_tasks_mcp.calls.describe import usage
+from notion_tasks_mcp.errors import InvalidInput, NotAllowed, did_you_mean, shorten
+from notion_tasks_mcp.settings import Settings
+
+# In the order in which they are listed.
+MODULES = (
+    "finding",
+    "reading",
+    "queries",
+    "creating",
+    "editing",
+    "copying",
+    "merging",
+    "splitting",
+    "rows",
+    "organising",
+    "databases",
+    "importing",
+    "exporting",
+    "comments",
+    "users",
+    "files",
+    "audit",
+    "raw",
+    "batch",
+    "history",
+)
+
+
+def all_actions() -> list[Action]:
+    modules = [import_module(f"notion_tasks_mcp.actions.{name}") for name in MODULES]
+    return [value for module in modules for value in vars(module).values() if isinstance(value, Action)]
+
+
+class Catalog:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        every = all_actions()
+        self.actions = [action for action in every if not self._refusal(action)]
+        self._by_spelling = {squash(other): action for action in every for other in action.also}
+        self._by_spelling |= {squash(action.name): action for action in every}
+
+    def find(self, name: str) -> Action | None:
+        """Whether or not the settings allow it."""
+        return self._by_spelling.get(squash(name).removeprefix("notion").removesuffix("()"))
+
+    def action(self, name: str) -> Action:
+        action = self.find(name)
+        if action is None:
+            names = [action.name for action in self.actions]
+            raise InvalidInput(
+                f'Unknown action "{shorten(name, 40)}".{did_you_mean(name, names)} Actions: {", ".join(names)}.'
+            )
+        if refusal := self._refusal(action):
+            raise NotAllowed(refusal)
+        return action
+
+    def read_call(self, name: str, params: Mapping[str, Any] | str | None) -> tuple[Action, Arguments]:
+        action = self.action(name)
+        try:
+            return action, parse_arguments(action.arguments, as_object(params, "params"))
+        except InvalidInput as error:
+            raise InvalidInput(f"{error}\n{usage(action)}") from None
+
+    def _refusal(self, action: Action) -> str | None:
+        if action.writes and self._settings.read_only:
+            return f"{action.name} writes, and this server is read-only (--read-only)."
+        if action.needs_api_flag and not self._settings.allow_api:
+            return f"{action.name} is off. Start the server with --allow-api to turn it on."
+        return None

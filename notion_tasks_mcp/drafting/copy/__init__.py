@@ -1,0 +1,1 @@
+"""Copying pages and databases."""

@@ -1,0 +1,163 @@
+"""Reading all that a copy of a database is made from."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.document.fitting import MAX_ITEMS, fitted_field
+from notion_tasks_mcp.document.richtext import Json, RichText, text_from_api, text_to_api
+from notion_tasks_mcp.drafting.copy.copier import MAX_PAGES, Copier
+from notion_tasks_mcp.drafting.page_properties import carried_properties, filled_properties
+from notion_tasks_mcp.drafting.writer import NewPage
+from notion_tasks_mcp.errors import InvalidInput, NotionError, listing
+from notion_tasks_mcp.ids import placeholder
+from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
+from notion_tasks_mcp.properties.definitions import CREATABLE_TYPES
+from notion_tasks_mcp.properties.schema import WRITABLE_TYPES, Field, Schema
+from notion_tasks_mcp.query.selection import select_rows
+from notion_tasks_mcp.rows.page_values import stored_values
+from notion_tasks_mcp.rows.visible_schema import schema_of
+
+_FILLED_ANEW = ("unique_id", "created_time", "created_by", "last_edited_time", "last_edited_by")
+
+
+@dataclass
+class RowCopy:
+    page: NewPage
+    links: dict[str, list[str]]
+    """The original's related rows, by property."""
+
+
+@dataclass
+class SourceCopy:
+    id: str
+    original: Source
+    schema: Schema
+    fields: list[Field]
+    """The properties that the API can create."""
+    title: RichText
+    rows: list[RowCopy] = field(default_factory=list)
+    views: list[Json] = field(default_factory=list)
+    icon: Json | None = None
+
+
+@dataclass
+class DatabaseCopy:
+    id: str
+    title: RichText
+    fields: Json
+    sources: list[SourceCopy]
+
+
+async def read_database(copier: Copier, database: Database, *, with_rows: bool) -> DatabaseCopy | None:
+    """None for a linked view, which has no data of its own."""
+    session = copier.draft.session
+    found = await each(session.objects.source, [source["id"] for source in database.sources])
+    originals = [source for source in found if source and source.database_id == database.id]
+    if not originals:
+        return None
+    sources = [await _source(copier, source, with_rows) for source in originals]
+    if len(sources) > 1:
+        for source in sources:
+            pictures = await copier.pictures(_icon_alone(source.original), f"data_sources/{source.original.id}")
+            source.icon = pictures.get("icon")
+    await _read_views(copier, database, sources)
+    fields = await copier.pictures(database, f"databases/{database.id}")
+    fields["is_inline"] = bool(database.raw.get("is_inline"))
+    if description := await _text(copier, text_from_api(database.raw.get("description"))):
+        fields["description"] = text_to_api(description)
+    copier.copies[database.id] = placeholder()
+    return DatabaseCopy(copier.copies[database.id], await _text(copier, database.rich_title), fields, sources)
+
+
+def _icon_alone(source: Source) -> Item:
+    """A data source shows its database's cover as if it were its own."""
+    return Source({**source.raw, "cover": None})
+
+
+async def _text(copier: Copier, text: RichText) -> RichText:
+    shown = await copier.draft.session.reach.concealed(text)
+    return fitted_field(copier.variables.in_text(shown), copier.draft.notes)
+
+
+async def _source(copier: Copier, source: Source, with_rows: bool) -> SourceCopy:
+    session = copier.draft.session
+    schema = await schema_of(session, source)
+    fields = []
+    for prop in (*schema.fields, *schema.hidden):
+        if why := await _obstacle(copier, schema, prop):
+            copier.lose(f"the property {prop.name} of {source.label} ({why})")
+        else:
+            fields.append(prop)
+    copier.copies[source.id] = placeholder()
+    copy = SourceCopy(copier.copies[source.id], source, schema, fields, await _text(copier, source.rich_title))
+    if templates := await _template_names(copier, source):
+        copier.lose(f"the templates of {source.label} ({listing(templates, 5)})")
+    if with_rows:
+        copy.rows = await _rows(copier, source, [prop for prop in fields if prop.type in WRITABLE_TYPES])
+    if copy.rows and (anew := [prop.name for prop in fields if prop.type in _FILLED_ANEW]):
+        copier.draft.notes.append(f"Notion fills in {listing(anew)} anew for the copied rows.")
+    return copy
+
+
+async def _obstacle(copier: Copier, schema: Schema, prop: Field) -> str | None:
+    if prop in schema.hidden:
+        return "it draws on data outside the root"
+    if prop.type not in CREATABLE_TYPES:
+        return f"a {prop.type}"
+    if prop.type == "relation":
+        target = await copier.draft.session.objects.source(prop.target) if prop.target else None
+        if target is None or target.in_trash:
+            return "its database is not shared, or in the trash"
+    return None
+
+
+async def _rows(copier: Copier, source: Source, fields: list[Field]) -> list[RowCopy]:
+    names = [prop.name for prop in fields]
+    rows = await select_rows(copier.draft.session, source, None, columns=names[:MAX_ITEMS])
+    if copier.counts["page"] + len(rows) > MAX_PAGES:
+        raise InvalidInput(
+            f"{source.label} has {len(rows):,} rows, and a copy takes at most {MAX_PAGES:,} pages and rows. "
+            "Copy it with rows: false, then fill it with addRows and sql."
+        )
+    copier.counts["row"] += len(rows)
+    return await each(partial(_row, copier, source, names), rows)
+
+
+async def _row(copier: Copier, source: Source, names: list[str], row: Page) -> RowCopy:
+    session = copier.draft.session
+    if any(name not in row.properties for name in names):
+        row = await session.objects.page(row.id) or row
+    relations = [name for name in filled_properties(row) if name in names and "relation" in row.properties[name]]
+    links = await stored_values(session, row, relations)
+    plain = {name: row.properties[name] for name in names if name not in relations}
+    page = await copier.page(row)
+    page.properties = await carried_properties(copier, Page({**row.raw, "properties": plain}), source)
+    return RowCopy(page, {name: [link["id"] for link in value["relation"]] for name, value in links.items()})
+
+
+async def _template_names(copier: Copier, source: Source) -> list[str]:
+    try:
+        reply = await copier.draft.session.api.get(f"data_sources/{source.id}/templates")
+    except NotionError as error:
+        if error.status not in (400, 403, 404):
+            raise
+        return []
+    return [template["name"] for template in reply["templates"]]
+
+
+async def _read_views(copier: Copier, database: Database, sources: list[SourceCopy]) -> None:
+    api, by_id = copier.draft.session.api, {source.original.id: source for source in sources}
+    try:
+        listed = await api.results("GET", "views", query={"database_id": database.id})
+        views = await each(lambda view: api.get(f"views/{view['id']}"), listed)
+    except NotionError as error:
+        if error.status not in (400, 403, 404):
+            raise
+        copier.lose(f"the views of {database.label}, which Notion would not list")
+        return
+    for view in views:
+        if source := by_id.get(view.get("data_source_id") or ""):
+            source.views.append(view)
+        else:
+            copier.lose(f'the view "{view.get("name")}" of {database.label}')

@@ -1,0 +1,41 @@
+"""Copying databases, alone or inside pages. The code that does it is loaded only when a copy meets one."""
+
+from typing import TYPE_CHECKING
+
+from notion_tasks_mcp.document.blocks import Block
+from notion_tasks_mcp.drafting.copy.copier import Copier, copy_subpage
+from notion_tasks_mcp.notion.objects import Database
+
+if TYPE_CHECKING:
+    from notion_tasks_mcp.drafting.copy.database_reading import DatabaseCopy
+    from notion_tasks_mcp.drafting.copy.database_writing import DatabaseWriter
+
+
+class WithDatabases:
+    """A `SubpagePolicy` that copies subpages and databases alike. One serves one `Copier`."""
+
+    def __init__(self, *, with_rows: bool = True) -> None:
+        self._with_rows = with_rows
+        self._writer: DatabaseWriter | None = None
+
+    async def __call__(self, copier: Copier, block: Block) -> list[Block]:
+        if block.type != "child_database":
+            return await copy_subpage(copier, block)
+        database = await copier.draft.session.objects.database(str(block.id))
+        copy = await self.read(copier, database) if database else None
+        if copy is None:
+            copier.lose(f'the linked database "{block.words}"')
+            return []
+        copier.counts["database"] += 1
+        return [Block(block.type, props=block.props, id=copy.id)]
+
+    async def read(self, copier: Copier, database: Database) -> "DatabaseCopy | None":
+        """The copy is then put on a page as any subpage is, through the writer's `subpages`."""
+        from notion_tasks_mcp.drafting.copy.database_reading import read_database
+        from notion_tasks_mcp.drafting.copy.database_writing import DatabaseWriter
+
+        copy = await read_database(copier, database, with_rows=self._with_rows)
+        if copy:
+            self._writer = self._writer or DatabaseWriter(copier)
+            self._writer.take(copy)
+        return copy

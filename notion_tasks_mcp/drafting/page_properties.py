@@ -1,0 +1,128 @@
+"""A page's properties: changing them, and carrying them to a copy."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from notion_tasks_mcp.changes.steps import Update
+from notion_tasks_mcp.document.fitting import MAX_ITEMS, fitted_field
+from notion_tasks_mcp.document.richtext import Json, plain, text_from_api, text_to_api
+from notion_tasks_mcp.document.wire import hosted_url, is_writable_picture, picture_from_api, upload_to_api
+from notion_tasks_mcp.drafting.copy.copier import Copier
+from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.errors import InvalidInput, listing
+from notion_tasks_mcp.notion.objects import Page, Source
+from notion_tasks_mcp.properties.values import type_of
+from notion_tasks_mcp.rows.page_values import ValueWriter, plain_values, stored_values
+
+_COMPUTED = ("formula", "rollup", "unique_id", "created_time", "created_by", "last_edited_time", "last_edited_by")
+
+
+async def writer_for(draft: Draft, page: Page) -> ValueWriter:
+    source = await draft.session.objects.source(page.source_id) if page.source_id else None
+    return ValueWriter(draft.session, source)
+
+
+async def update_page(draft: Draft, page: Page, properties: Json, fields: Mapping[str, Any] | None = None) -> list[str]:
+    """Add the step that sets what differs, and return its keys. `fields` may hold icon, cover and is_locked."""
+    body: Json = {}
+    before: Json = {}
+    if properties:
+        body["properties"] = properties
+        before["properties"] = await restorable_values(draft, page, properties)
+    for field, value in (fields or {}).items():
+        held = page.raw.get(field)
+        old = picture_from_api(held) if isinstance(held, dict) else held
+        if old == value:
+            continue
+        body[field] = value
+        if isinstance(old, dict) and not is_writable_picture(old):
+            draft.notes.append(f"undo cannot bring back the old {field}, which was an upload.")
+        else:
+            before[field] = old
+    if body:
+        new_title = next((value["title"] for value in properties.values() if "title" in value), None)
+        title = page.title if new_title is None else plain(text_from_api(new_title))
+        step = Update(kind="page", id=page.id, title=title, source_id=page.source_id, body=body, before=before)
+        draft.plan.steps.append(step)
+    draft.plan.touches.add(page.id)
+    return list(body)
+
+
+async def restorable_values(draft: Draft, page: Page, replacements: Mapping[str, Json]) -> Json:
+    """The present values of the properties about to be replaced, for undo. Those that it could not write are named."""
+    values = await stored_values(draft.session, page, replacements)
+    for name in list(values):
+        if why := _why_not_restorable(values[name], replacements.get(name, {})):
+            del values[name]
+            draft.notes.append(f"undo cannot bring back the old {name}: {why}.")
+    return values
+
+
+def _why_not_restorable(old: Json, new: Json) -> str | None:
+    held = old[type_of(old)]
+    if isinstance(held, list) and len(held) > MAX_ITEMS:
+        return f"one write holds only {MAX_ITEMS} items"
+    kept = {link.partition("?")[0] for entry in new.get("files", ()) if (link := hosted_url(entry))}
+    if any((link := hosted_url(entry)) and link.partition("?")[0] not in kept for entry in old.get("files", ())):
+        return "Notion drops a removed upload"
+    return None
+
+
+def filled_properties(page: Page) -> list[str]:
+    """The names of a row's own values that are set, the title aside."""
+    return [
+        name
+        for name, value in page.properties.items()
+        if value["type"] not in (*_COMPUTED, "title", "button")
+        and (value.get(value["type"]) or value.get("number") == 0)
+    ]
+
+
+async def carried_properties(copier: Copier, page: Page, to: Page | Source) -> Json:
+    """A row's values for its copy. Those with no place there are named."""
+    session = copier.draft.session
+    names = filled_properties(page)
+    if isinstance(to, Page):
+        if names:
+            copier.draft.notes.append(f"A page outside a database has no properties, so left out: {listing(names)}.")
+        return {}
+    values = await stored_values(session, page, names)
+    if page.source_id != to.id:
+        values = await _for_another_schema(copier, page, to, values)
+    for name, value in values.items():
+        if "files" in value:
+            value["files"] = await copied_files(copier, page, value["files"])
+        elif "rich_text" in value:
+            text = copier.variables.in_text(text_from_api(value["rich_text"]))
+            value["rich_text"] = text_to_api(fitted_field(text, copier.draft.notes))
+        elif isinstance(held := value[type_of(value)], list) and len(held) > MAX_ITEMS:
+            copier.lose(f"{len(held) - MAX_ITEMS} items of {name} in {page.label}, past the {MAX_ITEMS} of one write")
+            value[type_of(value)] = held[:MAX_ITEMS]
+    return values
+
+
+async def copied_files(copier: Copier, page: Page, entries: list[Json]) -> list[Json]:
+    copies = []
+    for entry in entries:
+        if not (url := hosted_url(entry)):
+            copies.append(entry)
+        elif upload := await copier.upload(url, f"pages/{page.id}", f'the file "{entry["name"]}" of {page.label}'):
+            copies.append({"name": entry["name"], **upload_to_api(upload)})
+    return copies
+
+
+async def _for_another_schema(copier: Copier, page: Page, to: Source, stored: Json) -> Json:
+    writer = ValueWriter(copier.draft.session, to)
+    shown = await plain_values(copier.draft.session, page)
+    values: Json = {}
+    for name, value in stored.items():
+        kind = type_of(value)
+        if kind in ("rich_text", "files", "people") and to.properties.get(name, {}).get("type") == kind:
+            values[name] = value
+            continue
+        try:
+            values |= await writer.prepare({name: shown[name]})
+        except InvalidInput:
+            copier.lose(f"the property {name}, which does not fit {to.label}")
+    copier.draft.notes += writer.notes
+    return values

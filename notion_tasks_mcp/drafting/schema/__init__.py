@@ -1,0 +1,1 @@
+"""Creating and changing databases, their properties and their views."""

@@ -1,0 +1,155 @@
+"""Creating and changing a database's views."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from anyio.to_thread import run_sync
+
+from notion_tasks_mcp.changes.steps import Create, ObjectStep, Trash, Update
+from notion_tasks_mcp.document.richtext import Json, fold
+from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.drafting.schema.steps import new_view
+from notion_tasks_mcp.errors import Ambiguous, InvalidInput, listing
+from notion_tasks_mcp.ids import compact
+from notion_tasks_mcp.notion.people import is_me
+from notion_tasks_mcp.properties.filters import MAX_CONDITIONS, MAX_NESTING, flattened, nesting
+from notion_tasks_mcp.properties.schema import PERSON_TYPES, Schema
+from notion_tasks_mcp.rows.filter_objects import as_clause, checked_filter, is_filter_object
+from notion_tasks_mcp.rows.labels import Labels
+from notion_tasks_mcp.views.layouts import layout_for, read_views, sorts_for
+from notion_tasks_mcp.views.settings import DEFAULT_VIEW, by_property_id, differing_settings
+
+_LAYOUT_KEYS = {"groupBy", "date", "endDate", "columns", "configuration"}
+
+
+class ViewDraft:
+    """`schema` is as it will be by the time that the views are written."""
+
+    def __init__(self, draft: Draft, database_id: str, schema: Schema, present: list[Json]) -> None:
+        self._draft = draft
+        self._database_id = database_id
+        self._schema = schema
+        self._present = present
+        self._labels = Labels(draft.session)
+
+    async def steps(self, given: list[Any] | Mapping[str, Any]) -> list[ObjectStep]:
+        """None for a view that is already as asked."""
+        views = read_views(given)
+        names = [fold(view["name"]) for view in views]
+        if twice := [view["name"] for view in views if names.count(fold(view["name"])) > 1]:
+            raise InvalidInput(f'The view "{twice[0]}" is given twice.')
+        steps = [step for view in views if (step := await self._step(view))]
+        removals = [step for step in steps if isinstance(step, Trash)]
+        if removals and len(removals) == len(self._present) + sum(step.creates for step in steps):
+            raise InvalidInput("A database keeps at least one view. Add another in the same call.")
+        return sorted(steps, key=lambda step: step in removals)
+
+    async def _step(self, view: Json) -> ObjectStep | None:
+        held = self._match(view.get("id") or view["name"]) or self._match(view.get("rename") or "")
+        if held and view.get("remove"):
+            self._draft.notes.append(f'undo cannot bring back the view "{view["name"]}".')
+            return Trash(kind="view", id=held["id"], title=view["name"])
+        if held:
+            return await self._update(view, held)
+        if self._present and view.keys() & {"remove", "rename", "id"}:
+            names = listing(other.get("name") or "Untitled" for other in self._present)
+            raise InvalidInput(f'There is no view "{view["name"]}". Views: {names}.')
+        kind = view.get("type") or ("calendar" if view.get("date") else "table")
+        settings = {key: value for key, value in (await self._settings(view, kind, {})).items() if value}
+        if not self._present and fold(view["name"]) == fold(DEFAULT_VIEW):
+            if settings == {"configuration": {"type": "table"}}:
+                return None
+            raise InvalidInput(f'Notion makes a "{DEFAULT_VIEW}" itself. Give this view another name.')
+        settings = {"name": view["name"], "type": kind, **settings}
+        return new_view(self._database_id, self._schema.id, settings, [other["id"] for other in self._present])
+
+    def _match(self, name: object) -> Json | None:
+        wanted = fold(str(name))
+        found = [v for v in self._present if wanted in (fold(v.get("name") or "Untitled"), v["id"], compact(v["id"]))]
+        if len(found) > 1:
+            choices = listing(f"{view['type']} {compact(view['id'])}" for view in found)
+            raise Ambiguous(f'Several views are called "{name}". Give one as id: {choices}.')
+        return found[0] if found else None
+
+    async def _update(self, view: Json, raw: Json) -> ObjectStep | None:
+        held = by_property_id(self._schema, raw)
+        if view.get("type", held["type"]) != held["type"]:
+            raise InvalidInput(
+                f'The view "{view["name"]}" is a {held["type"]}, and the API cannot change that. '
+                f"Add a {view['type']} under another name."
+            )
+        layout = held.get("configuration") or {}
+        wanted = await self._settings(view, held["type"], layout) | (
+            {"name": str(view["rename"])} if view.get("rename") else {}
+        )
+        body = {key: wanted[key] for key in differing_settings(self._schema, held, wanted)}
+        if not body:
+            return None
+        if any("timestamp" in sort for sort in body.get("sorts") or ()):
+            raise InvalidInput(
+                "A view that exists sorts only by properties. Add a created_time or last_edited_time one."
+            )
+        before = {key: held.get(key) or None for key in body}
+        if "configuration" in body:
+            before["configuration"] = {key: layout.get(key) for key in body["configuration"]} | {"type": held["type"]}
+        if any("timestamp" in sort for sort in before.get("sorts") or ()):
+            self._draft.notes.append(f'undo cannot bring back the old sort of "{view["name"]}".')
+            del before["sorts"]
+        return Update(
+            kind="view", id=held["id"], title=str(view.get("rename") or view["name"]), body=body, before=before
+        )
+
+    async def _settings(self, view: Json, kind: str, layout: Json) -> Json:
+        settings: Json = {}
+        if "where" in view:
+            settings["filter"] = await self._filter(view["where"])
+        if "sort" in view:
+            settings["sorts"] = sorts_for(self._schema, view["sort"])
+        if view.keys() & _LAYOUT_KEYS or not (layout or self._match(view.get("id") or view["name"])):
+            settings["configuration"] = layout_for(self._schema, view, kind, layout)
+        return settings
+
+    async def _filter(self, where: Any) -> Json | None:
+        if isinstance(where, str) and where.lstrip().startswith("{"):
+            with suppress(ValueError, RecursionError):
+                where = json.loads(where)
+        if isinstance(where, list) and where:
+            where = {"and": where}
+        if where and not (isinstance(where, Mapping) and is_filter_object(where)):
+            clause = as_clause(where) if isinstance(where, Mapping) else str(where)
+            where = await run_sync(_filter_for, self._schema, clause)
+        if not where:
+            return None
+        checked = flattened(await self._checked(where, 0))
+        if nesting(checked) > MAX_NESTING:
+            raise InvalidInput("A view's filter nests AND and OR only two deep. Simplify it, or filter on a formula.")
+        return checked
+
+    async def _checked(self, node: Any, depth: int) -> Json:
+        if not isinstance(node, Mapping):
+            node = {"filter": node}
+        for joint in ("and", "or"):
+            if isinstance(parts := node.get(joint), list) and 0 < len(parts) <= MAX_CONDITIONS and depth < 10:
+                return {joint: [await self._checked(part, depth + 1) for part in parts]}
+        field = self._schema.find(str(node.get("property", "")))
+        tests = [pair for test in node.values() if isinstance(test, Mapping) for pair in test.items()]
+        if field and field.type in PERSON_TYPES and len(tests) == 1 and is_me(str(tests[0][1])):
+            # In a view, "me" is whoever is looking at it.
+            operator = "does_not_contain" if "not" in tests[0][0] else "contains"
+            return {"property": field.id, field.type: {operator: "me"}}
+        return await checked_filter(self._labels, self._schema, node)
+
+
+def _filter_for(schema: Schema, clause: str) -> Json | None:
+    from notion_tasks_mcp.views.conditions import filter_for  # sqlglot is slow to import
+
+    return filter_for(schema, clause)
+
+
+def view_summary(steps: list[ObjectStep]) -> str:
+    """Such as "added view Board"."""
+    verbs = {Create: "added", Update: "changed", Trash: "deleted"}
+    named = {verb: [step.title for step in steps if isinstance(step, kind)] for kind, verb in verbs.items()}
+    return "; ".join(f"{verb} view{'s' * (len(names) > 1)} {listing(names)}" for verb, names in named.items() if names)

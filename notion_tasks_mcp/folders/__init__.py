@@ -1,0 +1,1 @@
+"""Pages to and from local folders."""

@@ -1,0 +1,237 @@
+"""A page and all under it, as markdown files that link to each other."""
+
+import posixpath
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+from urllib.parse import quote, urlsplit
+from uuid import uuid4
+
+from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
+from notion_tasks_mcp.document.richtext import Json, RichText, Span, plain, rich
+from notion_tasks_mcp.document.wire import hosted_url
+from notion_tasks_mcp.errors import InvalidInput, NotionError, listing
+from notion_tasks_mcp.folders.front_matter import front_matter, shown_values
+from notion_tasks_mcp.ids import compact
+from notion_tasks_mcp.local.bundle import FileNames, with_suffix
+from notion_tasks_mcp.markdown import to_markdown
+from notion_tasks_mcp.notion.objects import Page, Source
+from notion_tasks_mcp.notion.session import Session
+from notion_tasks_mcp.notion.uploads import file_name, hosted_links
+from notion_tasks_mcp.properties.cells import Table
+from notion_tasks_mcp.query.hierarchy import Node, sources_of
+from notion_tasks_mcp.query.selection import read_table, select_rows
+from notion_tasks_mcp.tables.writing import table_bytes
+
+MAX_PAGES = 5000
+MAX_DOWNLOADED_BYTES = 500 * 2**20
+
+
+@dataclass(frozen=True)
+class Scope:
+    subpages: bool
+    row_pages: bool
+    attachments: bool
+
+
+@dataclass
+class _Document:
+    path: PurePosixPath
+    title: str
+    blocks: list[Block]
+    values: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Download:
+    path: PurePosixPath
+    url: str
+    holder: str
+    """The API path that gives a fresh link."""
+
+
+def require_whole(table: Table) -> Table:
+    if not table.complete:
+        raise InvalidInput(f"The rows cannot all be fetched, so nothing was exported. {' '.join(table.notes)}")
+    return table
+
+
+class PageFiles:
+    """A page is `Title.md`, and what it holds goes in the folder `Title` beside it."""
+
+    def __init__(self, session: Session, scope: Scope) -> None:
+        self.counts: Counter[str] = Counter()
+        self._session = session
+        self._scope = scope
+        self._names = FileNames()
+        self._documents: list[_Document] = []
+        self._tables: dict[PurePosixPath, bytes] = {}
+        self._downloads: list[_Download] = []
+        self._paths: dict[str, PurePosixPath] = {}
+        """By the compact id of a page, a database or a block with a file."""
+        self._missed: dict[str, list[str]] = {}
+
+    @property
+    def paths(self) -> list[PurePosixPath]:
+        return [*(each.path for each in self._documents), *self._tables, *(each.path for each in self._downloads)]
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"Left out, {why}: {listing(dict.fromkeys(names), 5)}." for why, names in self._missed.items()]
+
+    async def gather(self, page: Page, path: PurePosixPath) -> None:
+        """Read everything but the hosted files."""
+        await self._page(page, await self._session.trees.whole(page.id), path)
+
+    async def contents(self) -> dict[PurePosixPath, bytes]:
+        room = MAX_DOWNLOADED_BYTES
+        files = {document.path: self._markdown(document) for document in self._documents} | self._tables
+        for download in self._downloads:
+            files[download.path] = await self._fetch(download)
+            if (room := room - len(files[download.path])) < 0:
+                raise InvalidInput(
+                    f"The files come to over {MAX_DOWNLOADED_BYTES >> 20} MiB, so nothing was written. "
+                    "Export a part, or give attachments: false."
+                )
+        return files
+
+    async def _page(self, page: Page, blocks: list[Block], path: PurePosixPath) -> None:
+        self.counts["page"] += 1
+        if self.counts["page"] > MAX_PAGES:
+            raise InvalidInput(f"That is over {MAX_PAGES:,} pages, so nothing was written. Export a part.")
+        folder = path.with_suffix("") if path.suffix else with_suffix(path, " files")
+        title = plain(await self._session.reach.concealed(page.rich_title)) or "Untitled"
+        document = _Document(path, title, blocks, await shown_values(self._session, page))
+        self._documents.append(document)
+        self._paths[compact(page.id)] = path
+        self._attach_own_files(page, document, folder)
+        for block in walk(blocks):
+            if block.unreadable or block.type == "unsupported":
+                self._miss("as it is out of reach", f'some content of "{title}"')
+            if block.props.get("hosted") and block.file_url:
+                name = block.props.get("name") or file_name(block.file_url)
+                if saved := self._attach(folder, name, block.file_url, f"blocks/{block.id}"):
+                    self._paths[compact(str(block.id))] = saved
+        for block in walk(blocks, mirrors=False):
+            if block.type in SUBPAGES and not self._scope.subpages:
+                self._miss("as asked", f'"{block.words}"')
+            elif block.type == "child_database":
+                await self._database(block, folder)
+            elif block.type == "child_page":
+                await self._subpage(block, folder)
+
+    async def _subpage(self, block: Block, folder: PurePosixPath) -> None:
+        page = await self._session.objects.page(str(block.id))
+        if page is None:
+            self._miss("as it is out of reach", f'"{block.words}"')
+        else:
+            await self._page(page, await self._session.trees.whole(page.id), await self._path_for(page, folder))
+
+    async def _path_for(self, page: Page, folder: PurePosixPath) -> PurePosixPath:
+        title = plain(await self._session.reach.concealed(page.rich_title))
+        return with_suffix(self._names.stem(folder, title, "", ".md"), ".md")
+
+    async def _database(self, block: Block, folder: PurePosixPath) -> None:
+        """A CSV for each data source; and, where there is more than that one file, a page that links to them all."""
+        sources = await sources_of(self._session, Node("database", str(block.id), block.words))
+        if not sources:
+            self._miss("as a linked view or not shared", f'"{block.words or "Untitled"}"')
+            return
+        self.counts["database"] += 1
+        stem = self._names.stem(folder, block.words, "", ".md", ".csv")
+        links: list[Block] = []
+        for source in sources:
+            path = with_suffix(stem, ".csv") if len(sources) == 1 else self._names.file(stem, f"{source.title}.csv")
+            table = require_whole(await read_table(self._session, source))
+            self.counts["row"] += len(table.rows)
+            self._tables[path], self._paths[compact(source.id)] = table_bytes(table, "csv"), path
+            links += [Block("child_database", props={"title": path.name}, id=source.id)]
+            links += await self._row_pages(source, stem) if table.rows else []
+        if len(links) > 1:
+            path = with_suffix(stem, ".md")
+            self._documents.append(_Document(path, block.words or "Untitled", links))
+        self._paths[compact(str(block.id))] = path
+
+    async def _row_pages(self, source: Source, folder: PurePosixPath) -> list[Block]:
+        """Only of the rows that hold more than their line of the CSV."""
+        if not self._scope.row_pages:
+            self._miss("as asked", f"the bodies and files of the rows of {source.label}")
+            return []
+        rows = await select_rows(self._session, source, None, columns=None)
+        links = []
+        for row, blocks in zip(rows, await each(self._session.trees.whole, [row.id for row in rows]), strict=True):
+            if blocks or any(hosted_links(row.raw)):
+                await self._page(row, blocks, await self._path_for(row, folder))
+                links.append(Block("child_page", props={"title": row.title or "Untitled"}, id=row.id))
+        return links
+
+    def _attach_own_files(self, page: Page, document: _Document, folder: PurePosixPath) -> None:
+        def located(entry: Json, otherwise: str | None) -> str | None:
+            url = hosted_url(entry)
+            saved = url and self._attach(folder, entry.get("name") or file_name(url), url, f"pages/{page.id}")
+            return _relative(saved, document.path) if saved else otherwise
+
+        for name, value in page.properties.items():
+            if value["type"] == "files" and name in document.values:
+                document.values[name] = list(map(located, value["files"], document.values[name]))
+        for key in ("icon", "cover"):
+            picture = page.raw.get(key) or {}
+            if picture and key not in document.values:
+                document.values[key] = located(picture, picture.get("emoji") or picture.get("external", {}).get("url"))
+
+    def _attach(self, folder: PurePosixPath, name: str, url: str, holder: str) -> PurePosixPath | None:
+        if not self._scope.attachments:
+            self._miss("as asked", "hosted files")
+            return None
+        self.counts["attachment"] += 1
+        suffix = PurePosixPath(file_name(url)).suffix
+        path = self._names.file(folder, name if name.lower().endswith(suffix.lower()) else name + suffix)
+        self._downloads.append(_Download(path, url, holder))
+        return path
+
+    def _miss(self, why: str, what: str) -> None:
+        self._missed.setdefault(why, []).append(what)
+
+    async def _fetch(self, download: _Download) -> bytes:
+        api = self._session.api
+        try:
+            try:
+                return (await api.download(download.url))[0]
+            except NotionError:  # the link lasts an hour, and a large export can take longer
+                links = hosted_links(await api.get(download.holder))
+                same = (link for link in links if urlsplit(link).path == urlsplit(download.url).path)
+                return (await api.download(next(same, download.url)))[0]
+        except NotionError as error:
+            raise NotionError(
+                f'"{download.path}" could not be downloaded, so nothing was written. {error} '
+                "attachments: false exports the rest."
+            ) from None
+
+    def _markdown(self, document: _Document) -> bytes:
+        # The writer makes plain links only of URLs, so a relative one passes through it under a made-up host.
+        origin = f"https://{uuid4().hex}.invalid/"
+
+        def path_to(item_id: str | None) -> str | None:
+            path = self._paths.get(compact(item_id or ""))
+            return _relative(path, document.path) if path else None
+
+        def linked(text: RichText) -> RichText:
+            return tuple(map(link_for_mention, text))
+
+        def link_for_mention(span: Span) -> Span:
+            path = span.mention and span.mention.kind in ("page", "database") and path_to(span.mention.value)
+            return replace(span, mention=None, link=origin + quote(path)) if path else span
+
+        for block in walk(document.blocks):
+            block.map_texts(linked)
+            target = block.props.get("page_id") or block.props.get("database_id")
+            if block.type == "link_to_page" and (path := path_to(target)):
+                block.type, block.id, block.props = "child_page", target, {"title": PurePosixPath(path).stem}
+        blocks = [Block("heading_1", rich(document.title)), *document.blocks]
+        text = front_matter(document.values) + to_markdown(blocks, link=lambda block: path_to(block.id))
+        return f"{text}\n".replace(origin, "").encode(errors="replace")
+
+
+def _relative(path: PurePosixPath, document: PurePosixPath) -> str:
+    return posixpath.relpath(f"/{path}", f"/{document.parent}")

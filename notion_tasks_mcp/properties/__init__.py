@@ -1,0 +1,1 @@
+"""Property types, their definitions and their values, as pure functions."""

@@ -1,0 +1,55 @@
+"""A schema as getDatabase shows it: a line for each property."""
+
+import re
+from collections.abc import Mapping
+
+from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.errors import shorten
+from notion_tasks_mcp.properties.cells import join_items
+from notion_tasks_mcp.properties.definitions import reverse_name
+from notion_tasks_mcp.properties.schema import OPTION_TYPES, WRITABLE_TYPES, Field, Schema
+
+_STORED_REFERENCE = re.compile(r"\{\{notion:block_property:(.+?):[0-9a-f]{8}-[^}]*\}\}")
+_LONGEST_FORMULA = 200
+
+
+def property_data(schema: Schema, field: Field, targets: Mapping[str, str]) -> Json:
+    """`targets` names the related data sources, by id."""
+    config = field.config
+    details = {
+        "options": field.options if field.type in OPTION_TYPES else None,
+        "groups": field.groups or None,
+        "format": config.get("format") if config.get("format") != "number" else None,
+        "prefix": config.get("prefix"),
+        "database": targets.get(field.target or ""),
+        "reverse": reverse_name(config),
+        "expression": _expression(schema, config.get("expression") or "") or None,
+        "function": config.get("function"),
+        "relation": config.get("relation_property_name"),
+        "property": config.get("rollup_property_name"),
+    }
+    return {"type": field.type} | {key: value for key, value in details.items() if value is not None}
+
+
+def property_line(name: str, data: Json, description: str | None) -> str:
+    kind, detail = data["type"], ""
+    if "groups" in data and sum(map(len, data["groups"].values())) == len(data["options"]):
+        detail = "; ".join(join_items(options) for options in data["groups"].values() if options)
+    elif "options" in data:
+        detail = join_items(data["options"])
+    elif "database" in data:
+        detail = f"to {data['database']}" + (f", two-way with {data['reverse']}" if "reverse" in data else "")
+    elif "function" in data:
+        detail = f"{data['function']} of {data.get('relation')}.{data.get('property')}"
+    else:
+        detail = shorten(data.get("expression") or data.get("format") or data.get("prefix") or "", _LONGEST_FORMULA)
+    line = f"- {name}: {kind}{'' if kind in WRITABLE_TYPES else ', read-only'}{f' ({detail})' if detail else ''}"
+    return f"{line}. {shorten(description, 280)}" if description else line
+
+
+def _expression(schema: Schema, stored: str) -> str:
+    def named(found: re.Match[str]) -> str:
+        field = schema.by_id(found[1])
+        return f'prop("{field.name}")' if field else "prop(…)"
+
+    return _STORED_REFERENCE.sub(named, stored)

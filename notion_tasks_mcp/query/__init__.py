@@ -1,0 +1,1 @@
+"""Running SQL over rows, and walking pages and databases."""

@@ -1,0 +1,124 @@
+"""Walking down from a page through its subpages, databases and rows. Unlike search, this misses nothing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
+from notion_tasks_mcp.document.identity import subpages_in
+from notion_tasks_mcp.notion.memory import Memory
+from notion_tasks_mcp.notion.names import search
+from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
+from notion_tasks_mcp.notion.session import Session
+from notion_tasks_mcp.query.selection import select_rows
+
+TOP_SEARCH_PAGES = 10
+# Times are cut to the minute, so a later edit in the same minute would not show.
+SETTLED_SECONDS = 120
+REMEMBERED_CHARS = 3000
+MAX_DEPTH = 50
+MAX_PAGES_READ = 500
+
+
+@dataclass
+class Node:
+    kind: str
+    """page, database or row."""
+    id: str
+    title: str
+    children: list["Node"] = field(default_factory=list)
+    blocks: list[Block] | None = None
+    """The body, if it was asked for."""
+    item: Item | None = None
+    """The object, where the walk had it anyway."""
+    opened: bool = False
+
+    @classmethod
+    def of(cls, item: Item) -> "Node":
+        kind = "row" if isinstance(item, Page) and item.source_id else item.noun
+        return cls(kind, item.database_id if isinstance(item, Source) else item.id, item.title, item=item)
+
+    def all(self, above: tuple["Node", ...] = ()) -> Iterator[tuple["Node", tuple["Node", ...]]]:
+        """Itself and everything below, each with its ancestors."""
+        yield self, above
+        for child in self.children:
+            yield from child.all((*above, self))
+
+
+async def descend(
+    session: Session,
+    tops: list[Node],
+    *,
+    depth: int,
+    limit: int,
+    bodies: bool = False,
+    rows: bool = False,
+    remembered: Memory[list[Block]] | None = None,
+) -> int:
+    """Open the nodes level by level, pages before rows, and at most `limit`. Returns how many that left unopened."""
+
+    async def open_node(node: Node) -> None:
+        node.opened = True
+        if node.kind == "database":
+            found = [
+                row
+                for s in await sources_of(session, node)
+                for row in await select_rows(session, s, None, columns=None)
+            ]
+            node.children = [Node.of(row) for row in found]
+            return
+        if bodies:
+            node.blocks = await _body(session, node, remembered)
+        inside = await session.trees.subpages(node.id) if node.blocks is None else subpages_in(node.blocks)
+        node.children = [Node(block.type.removeprefix("child_"), str(block.id), block.words) for block in inside]
+
+    waiting = [(node, depth) for node in tops]
+    while (waiting := [(n, left) for n, left in waiting if left > 0 and (rows or n.kind != "database")]) and limit > 0:
+        now = ([entry for entry in waiting if entry[0].kind != "row"] or waiting)[:limit]
+        limit -= len(now)
+        await each(open_node, [node for node, _ in now])
+        waiting = [entry for entry in waiting if not entry[0].opened]
+        waiting += [(child, left - 1) for node, left in now for child in node.children]
+    return len(waiting)
+
+
+async def _body(session: Session, node: Node, remembered: Memory[list[Block]] | None) -> list[Block]:
+    """A query has just told when a row was last edited, so a body that is as old need not be read again."""
+    edited = node.item.raw.get("last_edited_time") if node.item and node.kind == "row" else None
+    if remembered is None or edited is None:
+        return await session.trees.whole(node.id)
+    if (blocks := remembered.get(key := f"{node.id} {edited}")) is None:
+        is_settled = session.api.notion_time() - datetime.fromisoformat(edited).timestamp() > SETTLED_SECONDS
+        blocks = await session.trees.whole(node.id)
+        # Mirrors and subpages' titles change without an edit of the row.
+        is_own = not any(block.is_mirror or block.type in SUBPAGES for block in walk(blocks))
+        if is_settled and is_own and sum(len(block.words) + 100 for block in walk(blocks)) < REMEMBERED_CHARS:
+            remembered.put(key, blocks)
+    return blocks
+
+
+async def sources_of(session: Session, node: Node) -> list[Source]:
+    """None for a linked database, whose rows live elsewhere."""
+    if isinstance(node.item, Source):
+        return [node.item]
+    database = await session.objects.database(node.id)
+    sources = [await session.objects.source(source["id"]) for source in database.sources] if database else []
+    return [source for source in sources if source and source.database_id == node.id]
+
+
+async def top_level(session: Session) -> list[Node]:
+    """The highest pages and databases that the token can see; the root, if there is one."""
+    if root := await session.reach.root_id():
+        return [Node.of(await session.names.page(root))]
+    hits = [hit async for hit in search(session.api, "", "data_source", TOP_SEARCH_PAGES)]
+    hits += [hit async for hit in search(session.api, "", "page", TOP_SEARCH_PAGES)]
+    for hit in hits:
+        session.objects.add(hit.raw)
+
+    async def highest(item: Item) -> Item:
+        above = [holder async for holder in session.objects.ancestors(item) if isinstance(holder, Page | Database)]
+        return above[-1] if above else item
+
+    tops = await each(highest, [hit for hit in hits if not hit.in_trash])
+    return sorted({node.id: node for node in map(Node.of, tops)}.values(), key=lambda node: node.title.casefold())

@@ -1,0 +1,226 @@
+"""Fetching the rows that a compiled query needs into SQLite, and no more of them than that."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import Any
+
+from anyio.to_thread import run_sync
+
+from notion_tasks_mcp.api.door import PAGE_SIZE
+from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.errors import NotionError
+from notion_tasks_mcp.ids import compact
+from notion_tasks_mcp.notion.session import Session
+from notion_tasks_mcp.properties.cells import cell_text
+from notion_tasks_mcp.properties.definitions import KNOWN_TYPES
+from notion_tasks_mcp.properties.filters import MAX_NESTING, Clauses, combined, nesting
+from notion_tasks_mcp.properties.schema import TIMESTAMP_TYPES, Field
+from notion_tasks_mcp.properties.values import as_list, ids_in, is_uncomputed, plain_value
+from notion_tasks_mcp.rows.completion import complete, conceal, with_inputs
+from notion_tasks_mcp.rows.labels import Labels
+from notion_tasks_mcp.rows.scans import NEWEST_FIRST, OLDEST_FIRST, Ages, Scan, ignores_case, minute_of
+from notion_tasks_mcp.rows.views import View, rows_in_view, view_of
+from notion_tasks_mcp.sql.demand import Demand, Progress
+from notion_tasks_mcp.sql.engine import Engine
+from notion_tasks_mcp.sql.program import Program, Stored
+from notion_tasks_mcp.sql.pushdown import clauses_for, condition, text_tests
+
+_SORTED_ALIKE = ("number", "unique_id", "date", *TIMESTAMP_TYPES)
+_SPARE_ROWS = 5
+
+
+@dataclass(frozen=True)
+class Fetch:
+    """What the caller asks of the loading, beyond the query itself."""
+
+    demand: Demand | None = None
+    """With none, every row of the result is wanted."""
+    filter: Json | None = None
+    """Notion's filter object, for a query of one table."""
+    keep: Sequence[Field] | None = None
+    """If set, the pages are kept, with these properties."""
+
+
+class Loader:
+    def __init__(self, session: Session, program: Program, engine: Engine, labels: Labels, fetch: Fetch) -> None:
+        self.session = session
+        self.program = program
+        self.engine = engine
+        self._labels = labels
+        self.fetch = fetch
+        self._unlabelled: defaultdict[Field, set[str]] = defaultdict(set)
+        self._count = 0
+        self.gaps: dict[str, None] = {}
+        """Why the result may be incomplete."""
+        self.notes: list[str] = []
+        self.item_types: defaultdict[Field, set[type]] = defaultdict(set)
+        """What formulas and rollups turned out to hold."""
+        self.several: set[Field] = set()
+        """The lists that held more than one item in some row."""
+        self.pages: dict[str, str] = {}
+        """As JSON text, which takes a fraction of the memory."""
+        self.stopped: Progress | None = None
+
+    async def load(self, stored: Stored) -> None:
+        view = await view_of(self.session, stored.schema)
+        clauses = await self._clauses(stored)
+        if [] in clauses:
+            return
+        filters = [self.fetch.filter] if self.fetch.filter else []
+        if view.filters:
+            self.notes.append(f'Only rows in the view "{view.name}".')
+        if not await self._read_with_filters(stored, view, [*filters, *view.filters], clauses):
+            places, whole = await rows_in_view(self.session, str(stored.schema.view_id))
+            await _Reading(self, stored, View(), places).run(filters, clauses)
+            if not whole:
+                self.note_cap(stored)
+        await self.label()
+
+    async def _read_with_filters(self, stored: Stored, view: View, filters: list[Json], clauses: Clauses) -> bool:
+        """False if a query cannot hold the view's settings, which Notion's app can make richer than its API."""
+        if nesting(combined(filters, [])) > MAX_NESTING:
+            return False
+        before = self._count
+        try:
+            await _Reading(self, stored, view, None).run(filters, clauses)
+        except NotionError as error:
+            if error.status != 400 or self._count > before or not (view.filters or view.sorts):
+                raise
+            return False
+        return True
+
+    async def _clauses(self, stored: Stored) -> Clauses:
+        cautious, bold = (clauses_for(stored, ignores_case=assumed) for assumed in (False, True))
+        texts = [
+            ({"property": test.field.id, "type": test.field.type}, "".join(map(str, test.values)))
+            for test in text_tests(stored)
+        ]
+        return bold if bold != cautious and await ignores_case(self.session, stored.schema.id, texts) else cautious
+
+    def note_cap(self, stored: Stored) -> None:
+        self.gaps[f'Notion would not give every row of "{stored.schema.title}" (its cap is 10,000); filter further'] = (
+            None
+        )
+
+    async def label(self) -> None:
+        """Gets the names that SQLite needs for the rows stored so far."""
+        while self._unlabelled:
+            await self._labels.learn(*self._unlabelled.popitem())
+
+    async def store(self, stored: Stored, rows: list[Json], rowids: list[int]) -> None:
+        session, schema, fields = self.session, stored.schema, stored.fields
+        if self.fetch.keep is not None:
+            await conceal(session, schema, self.fetch.keep, rows)
+            self.pages |= {compact(row["id"]): json.dumps(row, separators=(",", ":")) for row in rows}
+        await complete(session, schema, fields, rows)
+        await conceal(session, schema, fields, rows)
+        for field in fields:
+            if field.type == "rollup":
+                await self._labels.learn_values(schema, field, rows)
+        cells = [[self._cell(field, field.of(row)) for field in fields] for row in rows]
+        await run_sync(self.engine.insert, stored, list(zip(rowids, cells, strict=True)))
+        self._count += len(rows)
+        session.api.activity.report(self._count, None, "rows")
+
+    def _cell(self, field: Field, value: Json) -> Any:
+        plain: Any
+        if field.holds_ids:
+            self._labels.see(value)
+            plain = ids_in(value)
+            if field in self.program.labelled:
+                self._unlabelled[field].update(plain)
+        else:
+            plain = plain_value(value, self._labels.known)
+        if field.kind == "any":
+            self.item_types[field].update(map(type, as_list(plain)))
+        if is_uncomputed(value):
+            self.gaps[f"Notion would not compute {field.name} for some rows, which show it as empty"] = None
+        if plain is None and field.type not in KNOWN_TYPES and value.get(field.type):
+            note = f"{field.name} shows as empty: its type, {field.type}, cannot be read here."
+            self.notes += [note] * (note not in self.notes)
+        if not isinstance(plain, list):
+            return plain
+        if len(plain) > 1:
+            self.several.add(field)
+        return cell_text(plain) or None
+
+
+class _Reading:
+    """One pass over one data source."""
+
+    def __init__(self, loader: Loader, stored: Stored, view: View, places: dict[str, int] | None) -> None:
+        self._loader = loader
+        self._stored = stored
+        self._view = view
+        self._places = places
+        session, program, fetch = loader.session, loader.program, loader.fetch
+        asked = with_inputs(session, stored.schema, [*stored.fields, *(fetch.keep or ())])
+        self._scan = Scan(session, stored.schema.id, [field.id for field in asked])
+        self._ages = Ages(session, stored.schema.id)
+        self._read = 0
+        listing = program.listing if places is None else None
+        sortable = listing and (listing.order is None or (listing.order.type in _SORTED_ALIKE and not view.sorts))
+        settled = all(lookup.settled for lookup in program.lookups)
+        self._progress = Progress.towards(listing, fetch.demand) if listing and sortable and settled else None
+
+    async def run(self, filters: list[Json], clauses: Clauses) -> None:
+        listing = self._progress.listing if self._progress else None
+        if listing and listing.order:
+            order, direction = listing.order, "descending" if listing.descending else "ascending"
+            key = {"timestamp": order.type} if order.type in TIMESTAMP_TYPES else {"property": order.id}
+            sorts = [key | {"direction": direction}, *([] if order.type == "created_time" else [OLDEST_FIRST])]
+            # Where Notion sorts empty values is not known, so they are asked for apart, and last.
+            may_be_empty = order.type in ("number", "date")
+            filled = [[condition(order, "is_not_empty", True)]] if may_be_empty else []
+            if await self._pass(combined(filters, filled + clauses), sorts):
+                return
+            self._progress = None
+            if self._scan.complete and not may_be_empty:
+                return
+            if self._scan.complete:
+                clauses = [[condition(order, "is_empty", True)], *clauses]
+        if await self._pass(combined(filters, clauses), self._view.sorts):
+            return
+        if not self._scan.complete and self._view.sorts:
+            self._loader.notes.append("Past the first 10,000, rows are oldest first and not in the view's order.")
+            await self._pass(combined(filters, clauses), [])
+        if not self._scan.complete:
+            self._loader.note_cap(self._stored)
+
+    async def _pass(self, wanted: Json | None, sorts: list[Json]) -> bool:
+        """Whether it stopped early, with enough rows."""
+        loader, progress = self._loader, self._progress
+        size = min(PAGE_SIZE, (progress.most_needed or PAGE_SIZE) + _SPARE_ROWS) if progress else PAGE_SIZE
+        async with aclosing(self._scan.batches(wanted, sorts, size)) as batches:
+            async for batch in batches:
+                rows = [row for row in batch if self._places is None or row["id"] in self._places]
+                rowids = [await self._rowid(row, sorts) for row in rows]
+                await loader.store(self._stored, rows, rowids)
+                if progress and rows and await self._has_enough(progress, rows, rowids):
+                    loader.stopped = progress
+                    return True
+        return False
+
+    async def _rowid(self, row: Json, sorts: list[Json]) -> int:
+        self._read += 1
+        if self._places is not None:
+            return self._places[row["id"]]
+        if self._view.sorts:
+            return self._read
+        return await self._ages.rank(row, descending=sorts == [NEWEST_FIRST], exactly=self._loader.program.shows_rows)
+
+    async def _has_enough(self, progress: Progress, rows: list[Json], rowids: list[int]) -> bool:
+        listing = progress.listing
+        if self._scan.exhausted and not listing.order:
+            return False  # the total is known at no further cost
+        await self._loader.label()
+        probed = await run_sync(self._loader.engine.select, listing.probe, json.dumps(rowids))
+        by_rowid = {rowid: rest for rowid, *rest in probed}
+        for row, rowid in zip(rows, rowids, strict=True):
+            key, passes, width = by_rowid[rowid]
+            progress.add(key if listing.order else rowid if self._view.sorts else minute_of(row), passes, width)
+        in_final_order = not listing.order and (bool(self._view.sorts) or self._ages.ties_come_oldest_first)
+        return progress.is_done(none_can_precede=in_final_order or (self._scan.exhausted and self._scan.complete))

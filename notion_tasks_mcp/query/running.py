@@ -1,0 +1,206 @@
+"""Running SQL: compile, look up the names in it, load the rows, run it, and turn its cells into plain values."""
+
+import json
+import math
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from typing import Any
+
+from anyio.to_thread import run_sync
+
+from notion_tasks_mcp.errors import InvalidInput, NotFound, shorten
+from notion_tasks_mcp.ids import compact, parse_link
+from notion_tasks_mcp.notion.objects import Page, Source
+from notion_tasks_mcp.notion.people import is_me
+from notion_tasks_mcp.notion.session import Session
+from notion_tasks_mcp.properties.cells import Table, cell_text, split_items, whole_if_possible
+from notion_tasks_mcp.properties.dates import local_time
+from notion_tasks_mcp.properties.inputs import parse_number
+from notion_tasks_mcp.properties.schema import PAGE_ID, Schema, best_name
+from notion_tasks_mcp.query.loading import Fetch, Loader
+from notion_tasks_mcp.rows.labels import Labels
+from notion_tasks_mcp.rows.visible_schema import schema_of
+from notion_tasks_mcp.sql.engine import Engine
+from notion_tasks_mcp.sql.program import Listing, Lookup, Program, Stored, Term, Use
+from notion_tasks_mcp.sql.scope import Relation
+
+_EXACT_ABOVE = 1e10
+_STAND_INS = ("t", "db", "data", "database", "table", "this", "rows")
+
+
+class Query:
+    """One query's run. With `strict`, as for a write, a name that matches nothing is an error and not a note."""
+
+    def __init__(self, session: Session, labels: Labels, fetch: Fetch, *, strict: bool = False) -> None:
+        self._session = session
+        self._labels = labels
+        self._fetch = fetch
+        self._strict = strict
+        self._program = Program()
+        self._kept: dict[str, str] = {}
+
+    async def run(self, sql: str | None, default: Source | None) -> Table:
+        """With no SQL, every column of `default`."""
+        program = self._program
+        schema = await schema_of(self._session, default) if default else None
+        with closing(Engine(program, self._labels.known)) as engine:
+            if sql is not None:
+                await self._compile(sql, schema, engine)
+            elif schema:
+                _list_everything(program, schema)
+            await run_sync(engine.prepare)
+            for lookup in program.lookups:
+                await self._look_up(lookup, is_last_try=False)
+            self._refuse_misspellings()
+            loader = Loader(self._session, program, engine, self._labels, self._fetch)
+            for stored in program.tables.values():
+                await loader.load(stored)
+            for lookup in program.lookups:
+                await self._look_up(lookup, is_last_try=True)
+            self._refuse_misspellings()
+            cells = await run_sync(engine.run)
+        self._kept = loader.pages
+        return await self._table(cells, loader)
+
+    def pages(self, ids: list[str]) -> list[Page]:
+        """Those that `Fetch.keep` asked for."""
+        return [Page(json.loads(self._kept[key])) for key in ids]
+
+    async def _compile(self, sql: str, default: Schema | None, engine: Engine) -> None:
+        names = await run_sync(_table_names, sql)
+        schemas = {name: await self._schema(name, default, alone=len(names) == 1) for name in names if name}
+        now = local_time(self._session.api.clock.time())
+        from notion_tasks_mcp.sql.compiler import compile_query
+
+        await run_sync(compile_query, sql, schemas, default, self._program, now, engine.evaluate)
+
+    async def _schema(self, name: str, default: Schema | None, *, alone: bool) -> Schema:
+        """Beside `database`, a query's only table is that database, whatever it is called."""
+        if default and best_name(name, [default.title]):
+            return default
+        if default and alone and not parse_link(name):
+            if name.lower() not in _STAND_INS:
+                self._program.notes.append(f'"{shorten(name)}" was read as "{default.title}", which database names.')
+            return default
+        try:
+            source = await self._session.names.source(name)
+        except NotFound:
+            if "_" not in name.strip("_"):
+                raise
+            source = await self._session.names.source(name.replace("_", " "))
+        return default if default and source.id == default.id else await schema_of(self._session, source)
+
+    async def _look_up(self, lookup: Lookup, *, is_last_try: bool) -> None:
+        """A person whom the list of users lacks may still turn up in the rows, so is tried again after them."""
+        if lookup.settled:
+            return
+        if lookup.field.type == "relation":
+            await self._look_up_rows(lookup)
+            return
+        lookup.settled = True
+        for name in lookup.names:
+            try:
+                lookup.ids |= await self._people_called(name, lookup)
+            except NotFound as error:
+                if is_me(name):
+                    raise
+                lookup.settled = False
+                self._program.misspelt += [str(error)] if is_last_try else []
+
+    async def _people_called(self, name: str, lookup: Lookup) -> set[str]:
+        people = self._labels.people
+        if not is_me(name) or lookup.field.type == "people":
+            return {compact(await people.find(name))}
+        found = {compact((await people.bot())["id"])}  # what the token writes is credited to its bot
+        with suppress(NotFound):
+            found.add(compact(await people.my_person()))
+        return found
+
+    async def _look_up_rows(self, lookup: Lookup) -> None:
+        titles = self._labels.titles(str(lookup.field.target))
+        for name, found in (await titles.matches(lookup.names)).items():
+            lookup.ids.update(found)
+            if not found:
+                self._program.misspelt.append(str(await titles.complaint(name, found)))
+            elif len(found) > 1:
+                self._program.notes.append(f'{len(found)} related rows are titled "{name}"; any of them matches.')
+        lookup.settled = True
+
+    def _refuse_misspellings(self) -> None:
+        if self._strict and self._program.misspelt:
+            raise InvalidInput(self._program.misspelt[0])
+
+    async def _table(self, cells: list[tuple[Any, ...]], loader: Loader) -> Table:
+        program, terms = self._program, [term for _, term in self._program.columns]
+        shown = loader.stopped.shown if loader.stopped else None
+        cells = cells[:shown]
+        ids = [row[-1] for row in cells] if program.pages_of else None
+        for index, term in enumerate(terms):
+            if term.holds_ids and term.origin:
+                held = {key for row in cells for key in split_items(row[index] or "")}
+                await self._labels.learn(term.origin, held, ids or () if term.use else ())
+        readers = [_Reader(term, self._labels.known, loader) for term in terms]
+        rows = await run_sync(lambda: [[read(cell) for read, cell in zip(readers, row, strict=False)] for row in cells])
+        repeated = [field.name for field in program.grouped_lists if field in loader.several]
+        notes = [
+            *program.misspelt,
+            *program.notes,
+            *loader.notes,
+            *(f"A row with several {name} counts under each." for name in repeated),
+            *(f"Incomplete: {gap}." for gap in loader.gaps),
+        ]
+        titles = (i for i, term in enumerate(terms) if term.use and term.origin and term.origin.type == "title")
+        names = _distinct([name for name, _ in program.columns])
+        notes = list(dict.fromkeys(notes))
+        return Table(names, rows, notes, not loader.gaps, ids, next(titles, None), has_more=shown is not None)
+
+
+def _table_names(sql: str) -> list[str]:
+    from notion_tasks_mcp.sql.parsing import table_names  # sqlglot is slow to import
+
+    return table_names(sql)
+
+
+def _list_everything(program: Program, schema: Schema) -> None:
+    """What `select *` compiles to, without the cost of loading a parser."""
+    stored = program.tables[schema.key] = Stored(schema, "table0", [PAGE_ID])
+    stored.uses.append(use := Use(stored, "t0"))
+    program.columns, program.pages_of, program.shows_rows = Relation("", 0, use).everything(), use, True
+    terms = [term for _, term in program.columns]
+    program.sql = f"SELECT {', '.join(term.sql for term in terms)}, t0.c0 FROM table0 t0 ORDER BY t0.rowid"
+    program.listing = Listing.of(use, terms)
+
+
+def _distinct(names: list[str]) -> list[str]:
+    result: list[str] = []
+    for name in names:
+        candidates = (name if number == 1 else f"{name} {number}" for number in range(1, len(names) + 1))
+        result.append(next(candidate for candidate in candidates if candidate not in result))
+    return result
+
+
+class _Reader:
+    """Turns one column's cells into plain values."""
+
+    def __init__(self, term: Term, labels: Mapping[str, str], loader: Loader) -> None:
+        held = loader.item_types.get(term.origin, set()) if term.origin else set()
+        self._term = term
+        self._labels = labels
+        self._is_bool = term.kind == "bool" or held == {bool}
+        self._is_number = bool(held) and held <= {int, float}
+
+    def __call__(self, cell: Any) -> Any:
+        if self._term.is_list and self._term.origin:
+            return [self._item(item) for item in split_items(cell_text(cell))]
+        return None if cell is None else self._item(cell)
+
+    def _item(self, cell: Any) -> Any:
+        if self._term.holds_ids:
+            return self._labels.get(cell) or cell
+        if self._is_bool and cell in (0, 1, "true", "false"):
+            return cell in (1, "true")
+        if isinstance(cell, float) and math.isfinite(cell):  # a computed number sheds binary arithmetic's noise
+            return whole_if_possible(cell if self._term.origin or abs(cell) > _EXACT_ABOVE else float(f"{cell:.13g}"))
+        if isinstance(cell, float | bytes):
+            return cell.hex() if isinstance(cell, bytes) else str(cell)
+        return parse_number(cell) if self._is_number and isinstance(cell, str) else cell

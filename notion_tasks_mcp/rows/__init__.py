@@ -1,0 +1,1 @@
+"""Reading and writing the values of rows."""

@@ -1,0 +1,94 @@
+"""Making a page's properties fit to show: whole where Notion cut them at 25 references, and within the root."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import Any
+from urllib.parse import quote
+
+from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.document.richtext import Json, text_from_api
+from notion_tasks_mcp.notion.objects import Page
+from notion_tasks_mcp.notion.reach import HIDDEN_TITLE
+from notion_tasks_mcp.notion.session import Session
+from notion_tasks_mcp.properties.schema import RICH_TEXT_TYPES, Field, Schema
+from notion_tasks_mcp.properties.values import as_list, nested_values
+
+REFERENCE_CAP = 25
+_LISTED_TYPES = (*RICH_TEXT_TYPES, "people", "relation")
+
+
+def with_inputs(session: Session, schema: Schema, fields: Sequence[Field]) -> list[Field]:
+    """The properties to ask for: these, and those that tell whether their formulas and rollups can be trusted."""
+    telling = ("relation", *(RICH_TEXT_TYPES if session.reach.confined else ()))
+    inputs = [used for field in fields for used in schema.inputs(field) if used.type in telling]
+    return [field for field in dict.fromkeys((*fields, *inputs)) if field.id]
+
+
+async def complete(session: Session, schema: Schema, fields: Sequence[Field], pages: Sequence[Json]) -> None:
+    """Replaces, in the pages, the values of those fields that may have been cut."""
+    suspects = [
+        (field, [field] if field.type in _LISTED_TYPES else [f for f in schema.inputs(field) if f.type == "relation"])
+        for field in fields
+    ]
+    cut = [(page, field) for field, sources in suspects for page in pages if any(_is_cut(s.of(page)) for s in sources)]
+
+    async def refetch(place: tuple[Json, Field]) -> None:
+        page, field = place
+        page["properties"][field.name] = await _whole_value(session, page["id"], field)
+
+    await each(refetch, cut)
+
+
+async def whole_copy(session: Session, schema: Schema, fields: Sequence[Field], page: Page) -> Json:
+    raw = {**page.raw, "properties": deepcopy(page.properties)}
+    await complete(session, schema, fields, [raw])
+    return raw
+
+
+def _is_cut(value: Json) -> bool:
+    entries = as_list(value.get(value["type"]))
+    if value["type"] in RICH_TEXT_TYPES:
+        return sum("mention" in run for run in entries) >= REFERENCE_CAP
+    return len(entries) == REFERENCE_CAP if value["type"] == "people" else bool(value.get("has_more"))
+
+
+async def _whole_value(session: Session, page_id: str, field: Field) -> Json:
+    items: list[Json] = []
+    reply: Json = {}
+    async for reply in session.api.pages("GET", f"pages/{page_id}/properties/{quote(field.id, safe='')}"):
+        items += reply.get("results") or ()
+    body: Any = [item[field.type] for item in items] if field.type in _LISTED_TYPES else reply.get(field.type)
+    if field.type == "rollup":
+        body = (reply.get("property_item") or reply)["rollup"]
+        if body.get("type") == "array" and items:
+            body = {**body, "array": _regrouped(items, unique=body.get("function") == "show_unique")}
+    return {"id": quote(field.id), "type": field.type, field.type: body}
+
+
+def _regrouped(items: list[Json], *, unique: bool) -> list[Json]:
+    """The endpoint gives each run, person or related row as an item of its own, where a page gives lists."""
+    values = [
+        {"type": i["type"], i["type"]: [i[i["type"]]] if i["type"] in _LISTED_TYPES else i[i["type"]]} for i in items
+    ]
+    return list({repr(value): value for value in values}.values()) if unique else values
+
+
+async def conceal(session: Session, schema: Schema, fields: Sequence[Field], pages: Sequence[Json]) -> None:
+    """Hides, in the pages, the titles of mentioned pages outside the root, and formulas that may repeat them."""
+    if not session.reach.confined:
+        return
+    formulas = [(field, schema.inputs(field)) for field in fields if field.type == "formula"]
+    texts = [field for field in with_inputs(session, schema, fields) if field.type in (*RICH_TEXT_TYPES, "rollup")]
+    for page in pages:
+        tainted = [field for field in texts if await _conceal_mentions(session, field.of(page))]
+        for formula, inputs in formulas:
+            if any(field in inputs for field in tainted):
+                formula.of(page)["formula"] = {"type": "string", "string": HIDDEN_TITLE}
+
+
+async def _conceal_mentions(session: Session, value: Json) -> bool:
+    runs = [run for inner in nested_values(value) for kind in RICH_TEXT_TYPES for run in inner.get(kind) or ()]
+    outside = [run for run in runs if "mention" in run and await session.reach.outside_mentions([text_from_api([run])])]
+    for run in outside:
+        run.update(plain_text=HIDDEN_TITLE, href=None)
+    return bool(outside)

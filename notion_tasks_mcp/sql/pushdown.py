@@ -1,0 +1,138 @@
+"""The filter that spares Notion sending rows which a query would drop.
+
+SQLite tests every row again, so a filter may admit too many rows but never too few. Where Notion's meaning is
+not certain, as with time zones and the case of text, the filter is widened or left out.
+"""
+
+from calendar import monthrange
+from collections.abc import Iterator
+from datetime import date, timedelta
+from math import isfinite
+from typing import Any
+from uuid import UUID
+
+from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.properties.dates import DAY_LENGTH
+from notion_tasks_mcp.properties.filters import Clauses, either
+from notion_tasks_mcp.properties.schema import OPTION_TYPES, RICH_TEXT_TYPES, STRING_TYPES, TIMESTAMP_TYPES, Field
+from notion_tasks_mcp.sql.program import Condition, Group, Stored, Test, Use
+
+TEXT_TYPES = (*RICH_TEXT_TYPES, *STRING_TYPES)
+_CAN_BE_EMPTY = (*TEXT_TYPES, *OPTION_TYPES, "number", "date", "people", "relation", "files")
+_NUMBER_OPERATORS = {
+    "<": "less_than",
+    "<=": "less_than_or_equal_to",
+    ">": "greater_than",
+    ">=": "greater_than_or_equal_to",
+}
+_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_LONGEST_TEXT = 500
+
+
+def clauses_for(stored: Stored, *, ignores_case: bool) -> Clauses:
+    """`ignores_case` says that Notion is known to match text as SQL does here."""
+    return either(
+        [
+            [clause for each in use.conditions for clause in _clauses(each, use, False, ignores_case)]
+            for use in stored.uses
+        ]
+    )
+
+
+def text_tests(stored: Stored) -> Iterator[Test]:
+    """The tests that Notion could apply if it ignores case."""
+    pending = [condition for use in stored.uses for condition in use.conditions]
+    while pending:
+        condition = pending.pop()
+        if isinstance(condition, Group):
+            pending += condition.parts
+        elif condition and condition.use.stored is stored and condition.field.type in TEXT_TYPES and condition.field.id:
+            yield condition
+
+
+def condition(field: Field, operator: str, operand: object) -> Json:
+    subject = {"property": field.id} if field.id else {"timestamp": field.type}
+    return {**subject, field.type: {operator: operand}}
+
+
+def _clauses(node: Condition, use: Use, negated: bool, ignores_case: bool) -> Clauses:
+    if isinstance(node, Group):
+        parts = [_clauses(part, use, negated != (node.joint == "not"), ignores_case) for part in node.parts]
+        needs_all = node.joint == "not" or (node.joint == "and") != negated
+        return [clause for part in parts for clause in part] if needs_all else either(parts)
+    if node is None or node.use is not use or not (node.field.id or node.field.type in TIMESTAMP_TYPES):
+        return []
+    field = node.field
+    if node.operator == "empty":
+        emptiness = condition(field, "is_not_empty" if negated else "is_empty", True)
+        return [[emptiness]] if field.type in _CAN_BE_EMPTY else []
+    if None in node.values:
+        return []
+    if field.type in TEXT_TYPES:
+        return [] if negated else _text(node, ignores_case)
+    if field.type == "date" or field.type in TIMESTAMP_TYPES:
+        return _ordered(node, negated)
+    if field.type in ("number", "unique_id") and node.operator in _OPPOSITES:
+        return _ordered(node, negated)
+    return _equality(node, negated) if node.operator == "=" else []
+
+
+def _equality(test: Test, negated: bool) -> Clauses:
+    field, values = test.field, list(test.values)
+    if test.lookup:
+        if not test.lookup.settled:
+            return []
+        values = [str(UUID(key)) for key in sorted(test.lookup.ids)]
+    elif field.type == "checkbox":
+        values = [bool(value) for value in values]
+    elif field.type not in OPTION_TYPES and not (
+        field.type in ("number", "unique_id") and all(map(_is_finite, values))
+    ):
+        return []
+    by_membership = field.is_list or field.holds_ids
+    if negated:
+        return [[condition(field, "does_not_contain" if by_membership else "does_not_equal", v)] for v in values]
+    return [[condition(field, "contains" if by_membership else "equals", value) for value in values]]
+
+
+def _is_finite(value: Any) -> bool:
+    return isinstance(value, int | float) and isfinite(value)
+
+
+def _text(test: Test, ignores_case: bool) -> Clauses:
+    texts = [str(value) for value in test.values]
+    if test.operator not in ("=", "contains") or not all(0 < len(t) <= _LONGEST_TEXT and t == t.strip() for t in texts):
+        return []
+    if not ignores_case and any(text.lower() != text.upper() for text in texts):
+        return []
+    return [[condition(test.field, "equals" if test.operator == "=" else "contains", text) for text in texts]]
+
+
+def _ordered(test: Test, negated: bool) -> Clauses:
+    field, operator = test.field, test.operator
+    if operator not in _OPPOSITES:
+        wanted = operator == "=" and not negated
+        return (
+            either([_days(field, ">=", value) + _days(field, "<=", value) for value in test.values]) if wanted else []
+        )
+    operator, value = _OPPOSITES[operator] if negated else operator, test.values[0]
+    if field.kind == "date":
+        bound = _days(field, operator, value)
+    else:
+        bound = [[condition(field, _NUMBER_OPERATORS[operator], value)]] if _is_finite(value) else []
+    return either([bound, [[condition(field, "is_empty", True)]]]) if negated and field.type in _CAN_BE_EMPTY else bound
+
+
+def _days(field: Field, operator: str, value: object) -> Clauses:
+    """Notion may place a time on the day before or after the one that its own zone gives."""
+    text = str(value)
+    try:
+        year, month, day = (*map(int, text[:DAY_LENGTH].split("-")), 0, 0)[:3]
+        first = date(year, month or 1, day or 1)
+        last = date(year, month or 12, day or monthrange(year, month or 12)[1])
+        slack = timedelta(2 if len(text) > DAY_LENGTH else int(len(operator) == 2))
+        if operator.startswith(">"):
+            return [[condition(field, "on_or_after", (first - slack).isoformat())]]
+        return [[condition(field, "on_or_before", (last + slack).isoformat())]]
+    except (ValueError, OverflowError):
+        return []

@@ -1,0 +1,132 @@
+"""The properties of a new database, from a table's columns and the types that the caller asks for."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from notion_tasks_mcp.document.richtext import Json, fold
+from notion_tasks_mcp.errors import Ambiguous, InvalidInput, did_you_mean, listing, shorten
+from notion_tasks_mcp.properties.cells import cell_text
+from notion_tasks_mcp.properties.definitions import CREATABLE_TYPES, MAX_OPTIONS
+from notion_tasks_mcp.properties.inputs import MAX_NAME_LENGTH
+from notion_tasks_mcp.properties.option_lists import merged_options
+from notion_tasks_mcp.properties.schema import OPTION_TYPES, RICH_TEXT_TYPES, WRITABLE_TYPES, best_name
+from notion_tasks_mcp.properties.specs import read_spec
+from notion_tasks_mcp.tables.inference import can_be_options, infer_type, title_column
+from notion_tasks_mcp.tables.parsing import Parser, list_items
+from notion_tasks_mcp.tables.sheet import filled, is_empty
+
+_NOT_STARTED = "Not started"
+_IMPORTABLE = [kind for kind in CREATABLE_TYPES if kind in WRITABLE_TYPES and kind != "relation"]
+
+
+@dataclass
+class Column:
+    name: str
+    type: str
+    config: Json = field(default_factory=dict)
+    values: list[Any] = field(default_factory=list)
+
+    @property
+    def label(self) -> str:
+        """Its type, for the receipt."""
+        detail = self.config.get("format") or len(self.config.get("options", ()))
+        return _shown(self.type) + (f"({detail})" if detail else "")
+
+
+def typed_columns(parser: Parser, types: Mapping[str, Any]) -> list[Column]:
+    names = parser.sheet.columns
+    asked = {column.name: column for column in (_asked_for(key, spec, names) for key, spec in types.items())}
+    kinds = {name: infer_type(parser, name) for name in names if name not in asked}
+    titles = [name for name, column in asked.items() if column.type == "title"]
+    texts = {name: column.type for name, column in asked.items() if column.type == "rich_text"}
+    if len(titles) > 1 or not (titles or kinds or texts):
+        raise InvalidInput('A database has exactly one title. In types, make one column "title".')
+    if not titles:
+        # A title is text too, so asking for text does not rule a column out.
+        title = title_column(parser, {name: (kinds | texts)[name] for name in names if name in kinds or name in texts})
+        asked[title] = Column(title, "title")
+        parser.notes[:] = [note for note in parser.notes if not note.startswith(f"{title} is text,")]
+    columns = [asked.get(name) or Column(name, kinds[name]) for name in names]
+    for column in columns:
+        try:
+            _fill(parser, column)
+        except Ambiguous as doubt:
+            if column.name in asked:
+                raise
+            parser.notes.append(f"{doubt} It is text for now; undo, then import again with that.")
+            column.type = "rich_text"
+            _fill(parser, column)
+    return columns
+
+
+def _shown(kind: str) -> str:
+    return kind.removeprefix("rich_")
+
+
+def _asked_for(key: str, spec: Any, names: list[str]) -> Column:
+    name = best_name(key, names)
+    if name is None:
+        raise InvalidInput(
+            f'types names "{shorten(key)}", which is no column.{did_you_mean(key, names)} Columns: {listing(names)}.'
+        )
+    asked = read_spec(name, spec)
+    kind = asked.type_for() or "null"
+    if kind not in _IMPORTABLE:
+        raise InvalidInput(
+            f'{name} cannot be imported as "{kind}". Types: {listing(map(_shown, _IMPORTABLE))}. '
+            "For a relation, use createDatabase and then addRows."
+        )
+    if asked.name not in ("", name) or asked.description or asked.remove:
+        raise InvalidInput(f"The type of {name} takes only options or a format. updateDatabase can set more.")
+    return Column(name, kind, asked.settings)
+
+
+def _fill(parser: Parser, column: Column) -> None:
+    column.values = parser.values(column.name, column.type)
+    if column.type in RICH_TEXT_TYPES:
+        cells = parser.sheet.cells(column.name)
+        column.values = [_as_text(cell, value) for cell, value in zip(cells, column.values, strict=True)]
+    elif column.type == "number":
+        units = {number.unit for number in parser.numbers(column.name) if number and number.unit}
+        column.config = ({"format": units.pop()} if len(units) == 1 else {}) | column.config
+    elif column.type in OPTION_TYPES:
+        if column.type == "multi_select":
+            column.values = list(list_items(column.values))
+        column.config = {"options": _options(parser, column)}
+
+
+def _as_text(cell: Any, value: Any) -> Any:
+    is_nested = isinstance(cell, Mapping) or (isinstance(cell, list) and any(isinstance(i, dict | list) for i in cell))
+    return json.dumps(cell, ensure_ascii=False, default=str) if is_nested else value
+
+
+def _options(parser: Parser, column: Column) -> list[Json]:
+    """Those asked for, then the others as they first appear, each in its commonest spelling."""
+    given = merged_options(column.name, column.type, [], column.config) if any(column.config.values()) else []
+    options = {fold(option["name"]): option for option in given}
+    spellings: dict[str, Counter[str]] = {}
+    for value in filled(column.values):
+        for item in value if isinstance(value, list) else [value]:
+            if not is_empty(item):
+                spellings.setdefault(fold(cell_text(item)), Counter())[cell_text(item).strip()] += 1
+    for key, counts in spellings.items():
+        options.setdefault(key, {"name": counts.most_common(1)[0][0]})
+    if merged := [options[key]["name"] for key, counts in spellings.items() if len(counts) > 1]:
+        parser.notes.append(f"{column.name}: spellings that differ in case became one option: {listing(merged, 5)}.")
+    if column.type == "status" and any(map(is_empty, column.values)):
+        # A row with no status gets the first one, which must not be whatever came first in the table.
+        first = next(iter(options)) if given else fold(_NOT_STARTED)
+        options = {first: {"name": _NOT_STARTED}} | options
+        parser.notes.append(f'{column.name}: a status cannot be empty, so empty cells are "{options[first]["name"]}".')
+    names = [option["name"] for option in options.values()]
+    if not can_be_options(names):
+        bad = next((name for name in names if not can_be_options([name])), None)
+        why = f'holds "{shorten(bad)}"' if bad else f"has {len(names)} different values"
+        raise InvalidInput(
+            f"{column.name} {why}, but Notion takes at most {MAX_OPTIONS} options, of {MAX_NAME_LENGTH} characters "
+            "and with no comma. Make it text."
+        )
+    return merged_options(column.name, column.type, [], {"options": list(options.values())})

@@ -1,0 +1,163 @@
+"""Choosing the type of each column, as a Notion user would: text, wherever another type would lose something."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from notion_tasks_mcp.document.richtext import fold, utf16_length
+from notion_tasks_mcp.errors import shorten
+from notion_tasks_mcp.properties.cells import cell_text
+from notion_tasks_mcp.properties.days import numeric_date
+from notion_tasks_mcp.properties.definitions import MAX_OPTIONS
+from notion_tasks_mcp.properties.inputs import MAX_NAME_LENGTH
+from notion_tasks_mcp.tables.parsing import Parser, link_of, list_items, stands_for_nothing, truth_of
+from notion_tasks_mcp.tables.sheet import Formatted, Verbatim, filled, is_empty
+
+
+def _header(words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![^\W_])({words})(?![^\W_])", re.IGNORECASE)
+
+
+_PHONE_HEADER = _header("phone|telephone|telefon|tel|mobile|fax")
+_CODE_HEADER = _header("zip|zipcode|postal|postcode|plz|version|sku|isbn|ean|upc|iban")
+_DATE_HEADER = _header("date|datum|day|due|deadline|start|end|created|updated|on|at")
+_LIST_HEADER = _header("tags?|labels|keywords|categories|topics|skills|genres")
+_CHOICE_HEADER = _header("status|stage|state|priority|category|type|kind|severity|size|phase|level")
+_PROSE_HEADER = _header("notes?|description|comments?|details|summary|address|remarks?")
+_PAIR_HEADER = _header("name|author|city|location|place")
+_ID_HEADER = _header("id|no|nr|number|code|key|sku|ref|uuid|#")
+_TITLE_HEADER = re.compile(r"(\w+ )?(name|title)|task|item|subject|summary", re.IGNORECASE)
+_STRINGS = {
+    "url": re.compile(r"(https?://|www\.)\S{1,1990}"),
+    "email": re.compile(r"(?=.{1,100}\Z)[^\s@,;<>]+@[\w-]+(\.[\w-]+)+"),
+}
+_PHONE = re.compile(r"(?=(\D*\d){7})[+(]{0,2}\d[\d ()./-]{5,28}( ?(x|ext\.?) ?\d{1,6})?")
+_PHONE_BY_ITSELF = re.compile(r"\+\d|\(\d{3}\)|\d{3}-\d{3}-\d{4}\Z")
+_HAS_LETTER_OR_SYMBOL = re.compile(r"[^\d\s.,:/+()%$€£-]")
+_LONG_CODE = 10
+_LONGEST_CHOICE = 40
+_REPEATED = 0.7
+"""The most distinct values, as a share of all, that a column of options has."""
+
+
+def infer_type(parser: Parser, column: str) -> str:
+    cells = filled(parser.sheet.cells(column))
+    if not cells or any(map(_is_nested, cells)):
+        return "rich_text"
+    if any(isinstance(cell, list) for cell in cells):
+        return "multi_select" if can_be_options(item for items in list_items(cells) for item in items) else "rich_text"
+    stated = [cell for cell in cells if not stands_for_nothing(cell)]
+    texts = [cell_text(cell).strip() for cell in stated]
+    if not stated:
+        return "rich_text"
+    for kind, shape in _STRINGS.items():
+        if all(map(shape.fullmatch, texts)) and all(link_of(cell).endswith(cell) for cell in stated if kind == "url"):
+            return kind
+    if any(span.link for cell in cells if isinstance(cell, Formatted) for span in cell.spans):
+        return "rich_text"
+    if all(truth_of(cell) is not None for cell in stated) and not {"x", "y"} <= set(map(str.lower, texts)):
+        return "checkbox"
+    if parser.holds_only(column, parser.dates(column)):
+        return "date"
+    if all(map(_PHONE.fullmatch, texts)) and (_PHONE_HEADER.search(column) or all(map(_is_surely_phone, texts))):
+        return "phone_number"
+    if parser.holds_only(column, parser.numbers(column)):
+        return "number" if _are_quantities(parser, column, stated) else "rich_text"
+    return "rich_text" if _is_spoilt(parser, column) else _kind_of_words(column, cells)
+
+
+def title_column(parser: Parser, kinds: Mapping[str, str]) -> str:
+    """Of the columns in `kinds`, the one that best names a row."""
+    first = parser.sheet.columns[0]
+
+    def fitness(column: str) -> tuple[bool, ...]:
+        texts = list(map(cell_text, filled(parser.sheet.cells(column))))
+        is_words = kinds[column] in ("rich_text", "select") and any(map(_HAS_LETTER_OR_SYMBOL.search, texts))
+        is_distinct = len(set(texts)) >= _REPEATED * len(parser.sheet.rows)
+        is_named = _TITLE_HEADER.fullmatch(column) is not None
+        return (
+            column == first and fold(column) in ("name", "title"),
+            (is_words and not _PROSE_HEADER.fullmatch(column)) or is_named,
+            is_distinct or is_named,
+            not _ID_HEADER.search(column),
+            column == first or is_named,
+        )
+
+    return max(kinds, key=fitness)
+
+
+def can_be_options(names: Iterable[str]) -> bool:
+    distinct = set(names)
+    is_allowed = all(
+        "," not in name and "\n" not in name and utf16_length(name) <= MAX_NAME_LENGTH for name in distinct
+    )
+    return is_allowed and len(set(map(fold, distinct))) <= MAX_OPTIONS
+
+
+def _is_nested(cell: Any) -> bool:
+    return isinstance(cell, Mapping) or (isinstance(cell, list) and any(isinstance(i, Mapping | list) for i in cell))
+
+
+def _is_surely_phone(text: str) -> bool:
+    return _PHONE_BY_ITSELF.match(text) is not None and not re.fullmatch(r"\+[\d ]+\.\d+", text)
+
+
+def _are_quantities(parser: Parser, column: str, cells: Sequence[Any]) -> bool:
+    numbers = list(filter(None, parser.numbers(column)))
+    if any(number.is_code for number in numbers) or any(isinstance(cell, Verbatim) for cell in cells):
+        return False
+    units = {number.unit for number in numbers if any(number.readings.values())}
+    if len(units - {None}) > 1 or units == {"percent", None}:
+        parser.notes.append(f"{column} is text, since its numbers are in different units.")
+        return False
+    if _DATE_HEADER.search(column) and all(map(numeric_date, cells)):
+        parser.notes.append(f'{column} may hold dates written as numbers; types: {{"{column}": "date"}} reads them so.')
+    texts = [cell.strip() for cell in cells if isinstance(cell, str)]
+    if len(texts) < len(cells):
+        return True
+    lengths = set(map(len, texts))
+    is_serial = all(map(str.isdigit, texts)) and len(lengths) == 1 and min(lengths) >= _LONG_CODE
+    return not (is_serial or _CODE_HEADER.search(column))
+
+
+def _is_spoilt(parser: Parser, column: str) -> bool:
+    """Whether a few cells keep it from being numbers or dates. The first is named."""
+    cells = parser.sheet.cells(column)
+    stated = [index for index, cell in enumerate(cells) if not (is_empty(cell) or stands_for_nothing(cell))]
+    kinds: dict[str, Sequence[Any]] = {"number": parser.numbers(column), "date": parser.dates(column)}
+    for kind, readings in kinds.items():
+        odd = [index for index in stated if not readings[index]]
+        if 0 < len(odd) * 4 <= len(stated):
+            place, text = parser.sheet.places[odd[0]].lower(), shorten(cell_text(cells[odd[0]]), 30)
+            parser.notes.append(f'{column} is text, since "{text}" in {place} is no {kind}.')
+            return True
+    return False
+
+
+def _kind_of_words(column: str, cells: Sequence[Any]) -> str:
+    texts = [cell_text(cell).strip() for cell in cells]
+    figures = sum(not _HAS_LETTER_OR_SYMBOL.search(text) for text in texts)
+    if _PROSE_HEADER.search(column) or figures * 2 > len(texts):
+        return "rich_text"
+    lists = list_items(cells)
+    if _LIST_HEADER.search(column) or (not _PAIR_HEADER.search(column) and _are_recombined(lists)):
+        items = [item for each in lists for item in each]
+        is_whole = all(each and len(set(map(fold, each))) == len(each) for each in lists)
+        if is_whole and can_be_options(items) and max(map(len, items)) <= _LONGEST_CHOICE:
+            return "multi_select"
+    if not can_be_options(texts) or max(map(len, texts)) > _LONGEST_CHOICE:
+        return "rich_text"
+    distinct = len(set(map(fold, texts)))
+    return "select" if distinct <= _REPEATED * len(texts) or _CHOICE_HEADER.fullmatch(column) else "rich_text"
+
+
+def _are_recombined(lists: Sequence[list[str]]) -> bool:
+    """Tags turn up alone and in any position. The France of "Paris, France" is always second."""
+    positions: defaultdict[str, set[tuple[int, bool]]] = defaultdict(set)
+    uses = Counter(fold(item) for items in lists for item in items)
+    for items in lists:
+        for index, item in enumerate(items):
+            positions[fold(item)].add((index, len(items) == 1))
+    moving = sum(len(seen) > 1 for seen in positions.values())
+    return moving * 3 >= len(uses) > 0 and len(uses) <= _REPEATED * uses.total()

@@ -1,0 +1,1 @@
+"""Reversing a change, and resuming one that stopped."""

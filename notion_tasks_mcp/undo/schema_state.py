@@ -1,0 +1,120 @@
+"""How a database, data source or view stands now, beside an update that was made to it."""
+
+import sys
+
+from notion_tasks_mcp.changes.steps import Update
+from notion_tasks_mcp.document.richtext import Json, fold, plain, text_from_api
+from notion_tasks_mcp.document.wire import picture_from_api
+from notion_tasks_mcp.errors import listing
+from notion_tasks_mcp.notion.objects import Source, get_if_there
+from notion_tasks_mcp.notion.session import Session
+from notion_tasks_mcp.properties.definitions import definition_of, fulfils, type_in
+from notion_tasks_mcp.properties.schema import OPTION_TYPES, Field, Schema
+from notion_tasks_mcp.rows.holding import rows_holding
+from notion_tasks_mcp.rows.visible_schema import whole_schema
+from notion_tasks_mcp.views.settings import differing_settings
+
+_SETTING_NAMES = {"is_inline": "layout", "is_locked": "lock", "sorts": "sort", "configuration": "layout"}
+
+
+async def conflict(session: Session, step: Update) -> str | None:
+    """None if sending `step.before` is safe; else what has changed since, or what would be lost."""
+    raw = await _present(session, step)
+    if raw is None or raw.get("in_trash"):
+        return "it has been deleted since"
+    restored = {key: value for key, value in step.body.items() if key in step.before and key != "properties"}
+    if changed := await _differing(session, step, raw, restored):
+        return f"its {listing(_SETTING_NAMES.get(key, key) for key in changed)} changed since"
+    sent = step.body.get("properties") or {}
+    for key, patch in (step.before.get("properties") or {}).items():
+        if why := await _property_conflict(session, Source(raw), key, sent.get(key), patch):
+            return why
+    return None
+
+
+async def is_applied(session: Session, step: Update) -> bool:
+    """For a step whose outcome is unknown: false if the object still is as `before` says."""
+    raw = await _present(session, step)
+    if raw is None:
+        return False
+    if await _differing(session, step, raw, step.before):
+        return True
+    # A step can have nothing to restore, and an upload looks like the picture that it replaced.
+    return not await _differing(session, step, raw, step.body)
+
+
+async def _present(session: Session, step: Update) -> Json | None:
+    if step.kind != "view":
+        item = await session.objects.get(step.kind, step.id)
+        return item.raw if item else None
+    return await get_if_there(session.api, step.path)
+
+
+async def _differing(session: Session, step: Update, raw: Json, patch: Json) -> list[str]:
+    """The keys of a patch that the object does not show."""
+    if step.kind != "view":
+        return [key for key, value in patch.items() if not _shows(raw, key, value)]
+    source = await session.objects.source(raw["data_source_id"]) if raw.get("data_source_id") else None
+    return differing_settings(whole_schema(source) if source else Schema("", "", ()), raw, patch)
+
+
+def _shows(raw: Json, key: str, value: Json | None) -> bool:
+    held = raw.get(key)
+    if key == "properties":
+        return all(_shows_property(Source(raw), name, patch) for name, patch in (value or {}).items())
+    if isinstance(value, list):
+        return plain(text_from_api(held)) == plain(text_from_api(value))
+    if isinstance(value, dict) and isinstance(held, dict):
+        return "file" in held if "file_upload" in value else picture_from_api(held) == value
+    return held == value
+
+
+def _found(source: Source, key: str) -> Field | None:
+    schema = whole_schema(source)
+    return next((field for field in schema.fields if field.name == key), None) or schema.by_id(key)
+
+
+def _shows_property(source: Source, key: str, patch: Json | None) -> bool:
+    field = _found(source, key)
+    if field is None or patch is None:
+        return field is None and patch is None
+    present = definition_of(whole_schema(source), field, source.properties[field.name].get("description"))
+    return patch.get("name", field.name) == field.name and fulfils(present, patch)
+
+
+async def _property_conflict(
+    session: Session, source: Source, key: str, sent: Json | None, restored: Json | None
+) -> str | None:
+    field = _found(source, key)
+    if sent is None and restored is not None:
+        return f"there is a new property called {key}" if field else None
+    if field is None:
+        return f"{(sent or {}).get('name') or (key if restored is None else 'a property')} was renamed or removed since"
+    if sent is None or (restored is None and not type_in(sent)):
+        return None  # the far side of a relation, whose links live on in the near side
+    if "name" in sent and sent["name"] != field.name:
+        return f"{sent['name']} was renamed to {field.name} since"
+    kind = type_in(restored or {})
+    if (restored is None or kind) and not _shows_property(source, key, sent):
+        return f"{'the options of ' * ('options' in sent.get(field.type, ()))}{field.name} changed since"
+    if restored is not None and not kind:
+        return None
+    return await _values_at_stake(session, source, field, kind, (restored or {}).get(kind) or {})
+
+
+async def _values_at_stake(session: Session, source: Source, field: Field, kind: str, settings: Json) -> str | None:
+    """If the property were given that type and those settings; or removed, with no type."""
+    if field.type == "unique_id":  # nobody typed those in
+        return None
+    if field.type in OPTION_TYPES and kind in OPTION_TYPES:
+        narrows = field.is_list and kind != field.type
+        rows = await rows_holding(session, source.id, field, limit=sys.maxsize) if narrows else []
+        if any(len(field.of(row.raw)[field.type]) > 1 for row in rows):
+            return f"some rows now hold several {field.name}"
+    elif kind != field.type or settings.get("data_source_id") != field.target:
+        return f"{field.name} now holds values" if await rows_holding(session, source.id, field, 1) else None
+    kept = {fold(option["name"]) for option in settings.get("options", ())}
+    lost = [name for name in field.options if fold(name) not in kept] if "options" in settings else []
+    if lost and await rows_holding(session, source.id, field, 1, lost):
+        return f"rows now use the {field.name} option {listing(lost, 5, ' or ')}"
+    return None

@@ -1,0 +1,1 @@
+"""The settings of database views, as pure functions."""

@@ -1,0 +1,170 @@
+"""What a caller asks of a view, checked, and as Notion's sorts and layout."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.errors import InvalidInput, did_you_mean, listing, shorten
+from notion_tasks_mcp.properties.schema import (
+    TIMESTAMP_TYPES,
+    Field,
+    Schema,
+    spellings,
+    squashed,
+)
+from notion_tasks_mcp.properties.values import as_list
+from notion_tasks_mcp.sql.clauses import order_by
+from notion_tasks_mcp.views.settings import with_properties
+
+_TYPES = spellings(
+    dict.fromkeys(("table", "board", "list", "calendar", "timeline", "gallery", "form", "chart", "map"), "")
+    | {"board": "kanban", "timeline": "gantt", "table": "grid"}
+)
+_KEYS = spellings(
+    {
+        "name": "title view",
+        "type": "layout kind",
+        "where": "filter filters",
+        "sort": "sorts orderby order sortby",
+        "groupBy": "group groupbyproperty",
+        "date": "dateproperty datepropertyid startdate start calendarby",
+        "endDate": "end enddateproperty",
+        "columns": "properties show visible visibleproperties",
+        "rename": "newname renameto",
+        "remove": "delete",
+        "configuration": "config",
+        "id": "viewid",
+    }
+)
+_TYPES_TAKING = {
+    "groupBy": ("table", "board"),
+    "date": ("calendar", "timeline"),
+    "endDate": ("timeline",),
+    "columns": ("table", "board", "list", "calendar", "timeline", "gallery", "map"),
+}
+# For each type of property: what Notion calls it in a grouping, and the unit that it is grouped by.
+_GROUPINGS: dict[str, tuple[str, str | None]] = {
+    **{kind: (kind, None) for kind in ("select", "multi_select", "relation", "number", "checkbox")},
+    **{kind: (kind, None) for kind in ("created_by", "last_edited_by")},
+    **{kind: (kind, "month") for kind in ("date", *TIMESTAMP_TYPES)},
+    **{kind: (kind, "exact") for kind in ("title", "url", "email", "phone_number")},
+    "status": ("status", "option"),
+    "people": ("person", None),
+    "rich_text": ("text", "exact"),
+}
+_SORT_KEY = re.compile(r'\s*("(?:[^"]|"")*"|[^,]+?)(?:\s+(asc|desc))?\s*(?:,|$)', re.IGNORECASE)
+
+
+def read_views(given: list[Any] | Mapping[str, Any]) -> list[Json]:
+    """Each with canonical keys. One view alone, or views keyed by name, are accepted too."""
+    if isinstance(given, Mapping):
+        is_one = any(_KEYS.get(squashed(key)) in ("name", "type") and isinstance(given[key], str) for key in given)
+        given = [given] if is_one else [_named(name, view) for name, view in given.items()]
+    return [_view(view if isinstance(view, Mapping) else {"type": view}) for view in given]
+
+
+def _named(name: str, view: Any) -> Json:
+    if not isinstance(view, Mapping):
+        return {"name": name} | ({"remove": True} if view is None else {"type": view})
+    return {**view, "name": name} | ({"rename": view["name"]} if "name" in view else {})
+
+
+def _view(given: Mapping[str, Any]) -> Json:
+    view: Json = {}
+    for word, value in given.items():
+        if (key := _KEYS.get(squashed(word))) is None:
+            known = dict.fromkeys(_KEYS.values())
+            raise InvalidInput(
+                f'A view has no "{shorten(word, 30)}".{did_you_mean(word, known)} Keys: {listing(known)}.'
+            )
+        view[key] = value
+    if "type" in view:
+        if (kind := _TYPES.get(squashed(str(view["type"])).removesuffix("view"))) is None:
+            kinds = listing(dict.fromkeys(_TYPES.values()))
+            raise InvalidInput(f'"{shorten(str(view["type"]), 30)}" is no type of view. Types: {kinds}.')
+        view["type"] = kind
+    view["name"] = str(view.get("name") or view.get("id") or view.get("type", "").capitalize()).strip()
+    if not view["name"]:
+        raise InvalidInput('A view needs a name, as in {"name": "Open", "where": "Status != \'Done\'"}.')
+    return view
+
+
+def sorts_for(schema: Schema, given: Any) -> list[Json] | None:
+    sorts = []
+    for name, direction in _SORT_KEY.findall(order_by(given, schema) or ""):
+        name = name[1:-1].replace('""', '"') if name.startswith('"') else name
+        field = schema.column(name) or schema.require(name)
+        if not field.id:  # a fact of the page, which may also be shown as a property
+            field = next((other for other in schema.fields if other.type == field.type in TIMESTAMP_TYPES), field)
+        timestamp = not field.id and field.type in TIMESTAMP_TYPES
+        subject = {"timestamp": field.type} if timestamp else {"property": field.id or schema.require(name).id}
+        sorts.append(subject | {"direction": "descending" if direction.lower() == "desc" else "ascending"})
+    return sorts or None
+
+
+def layout_for(schema: Schema, view: Json, kind: str, present: Json) -> Json:
+    """The configuration to send, given the one that the view has now."""
+    for key, kinds in _TYPES_TAKING.items():
+        if view.get(key) and kind not in kinds:
+            raise InvalidInput(f'The view "{view["name"]}" is a {kind}; {key} is for a {listing(kinds, 7, " or ")}.')
+    own = view.get("configuration") or {}
+    if not isinstance(own, Mapping):
+        raise InvalidInput("A view's configuration is Notion's own object.")
+    layout: Json = with_properties(dict(own), lambda key: schema.require(key).id)
+    if view.get("groupBy"):
+        layout["group_by"] = _grouping(schema, view["groupBy"], present.get("group_by") or {})
+    elif "groupBy" in view and kind == "table":
+        layout["group_by"] = None
+    for key, setting in (("date", "date_property_id"), ("endDate", "end_date_property_id")):
+        if view.get(key):
+            layout[setting] = _date(schema, schema.require(str(view[key])))
+    if view.get("columns"):
+        shown = dict.fromkeys((schema.title_field, *(schema.require(str(name)) for name in as_list(view["columns"]))))
+        widths = {column.get("property_id"): column for column in present.get("properties") or ()}
+        layout["properties"] = [
+            widths.get(field.id, {}) | {"property_id": field.id, "visible": field in shown}
+            for field in dict.fromkeys((*shown, *schema.fields))
+        ]
+    return {"type": kind} | _required(schema, view["name"], kind, present | layout) | layout
+
+
+def _required(schema: Schema, name: str, kind: str, known: Json) -> Json:
+    """What Notion wants in every configuration of that type, chosen from the schema if it is not known."""
+    if kind == "board":
+        return {"group_by": known.get("group_by") or _grouping(schema, _only(schema, name, "groupBy").name, {})}
+    if kind in _TYPES_TAKING["date"]:
+        return {"date_property_id": known.get("date_property_id") or _only(schema, name, "date").id}
+    if kind == "chart" and "chart_type" not in known:
+        raise InvalidInput(f'The chart "{name}" needs Notion\'s own configuration, with chart_type and its axes.')
+    return {"chart_type": known["chart_type"]} if kind == "chart" else {}
+
+
+def _only(schema: Schema, name: str, key: str) -> Field:
+    kinds = ("status", "select") if key == "groupBy" else ("date",)
+    for kind in kinds:
+        if len(fields := [field for field in schema.fields if field.type == kind]) == 1:
+            return fields[0]
+    choices = listing(field.name for field in schema.fields if field.type in kinds)
+    hint = f"one of {choices}" if choices else f"a {listing(kinds, 2, ' or ')} property, and there is none"
+    raise InvalidInput(f'The view "{name}" needs {key}: {hint}.')
+
+
+def _date(schema: Schema, field: Field) -> str:
+    if field.kind != "date" and field.type != "formula":
+        dates = listing(other.name for other in schema.fields if other.kind == "date") or "none"
+        raise InvalidInput(f"{field.name} is a {field.type}, not a date. Dates: {dates}.")
+    return field.id
+
+
+def _grouping(schema: Schema, given: Any, present: Json) -> Json:
+    if isinstance(given, Mapping):
+        given = given.get("property") or given.get("property_id")
+    field = schema.require(str(given))
+    if present.get("property_id") == field.id:
+        return present
+    if field.type not in _GROUPINGS:
+        raise InvalidInput(f"groupBy cannot take {field.name}, a {field.type}. Name a select, status, person or date.")
+    kind, unit = _GROUPINGS[field.type]
+    order = "ascending" if field.kind in ("date", "number") or unit == "exact" else "manual"
+    return {"type": kind, "property_id": field.id, "sort": {"type": order}} | ({"group_by": unit} if unit else {})
