@@ -49,7 +49,7 @@ Comparison = tuple[Any, Any]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CheckResult:
     name: str
     difference: str | None
 
@@ -158,14 +158,14 @@ class _Checks:
         return [(thread["anchor"], thread["comments"][0]["text"]) for thread in threads], [("Second", "Why?")]
 
 
-async def live_check(notion: Workspace, parent: str, files: Path, clock: Clock) -> AsyncGenerator[Outcome, None]:
+async def live_check(notion: Workspace, parent: str, files: Path, clock: Clock) -> AsyncGenerator[CheckResult, None]:
     """`files` is the workspace's own folder of local files."""
     (files / "pixel.png").write_bytes(PIXEL)
     scratch = (await notion.run("createPage", {"parent": parent, "title": "notion-tasks-mcp live check"})).data["id"]
     checks = _Checks(notion, scratch, clock)
     try:
         for name in (name for name in vars(_Checks) if not name.startswith("_")):
-            yield Outcome(name.replace("_", " "), await _difference(getattr(checks, name)))
+            yield CheckResult(name.replace("_", " "), await _difference(getattr(checks, name)))
     finally:
         await notion.run("trashPages", {"pages": [scratch]})
 

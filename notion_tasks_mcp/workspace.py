@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import anyio
 
+from notion_tasks_mcp.actions import registry
 from notion_tasks_mcp.api.activity import Activity
 from notion_tasks_mcp.api.door import Door
 from notion_tasks_mcp.calls.catalog import Catalog
@@ -60,7 +61,7 @@ class Workspace:
         self._settings = Settings(base_url, rate, read_only, root, _path(files), allow_api, _path(state_dir))
         token = (token or "").strip()
         self._clock = clock or SystemClock()
-        self._catalog = Catalog(self._settings)
+        self._catalog = Catalog(registry.all_actions(), self._settings)
         self._journal = Journal(Store(self._settings.state_dir), token, self._clock)
         self._shared = Shared(
             Door(token, self._settings, self._clock, http_client), self._settings, self._journal.titled

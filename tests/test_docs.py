@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from notion_tasks_mcp.actions import registry
 from notion_tasks_mcp.actions.reference import reference
-from notion_tasks_mcp.calls import catalog
 from notion_tasks_mcp.cli import COMMANDS, main, serve
 from tests.pages import add_page
 
@@ -93,8 +93,8 @@ def test_the_embedding_example_runs(monkeypatch, tmp_path):
 async def test_the_contributing_pages_action_works(connect, emulator, monkeypatch):
     [code] = fences(text_of("CONTRIBUTING.md"), "python")
     exec(code, declared := {"__name__": __name__})
-    every = catalog.all_actions()
-    monkeypatch.setattr(catalog, "all_actions", lambda: [*every, declared["star_page"]])
+    every = registry.all_actions()
+    monkeypatch.setattr(registry, "all_actions", lambda: [*every, declared["star_page"]])
     notion, page = connect(), add_page(emulator, "Launch plan")
     assert (await notion.run("starPage", {"pageId": page})).text.startswith('Marked "Launch plan" with a star.')
     assert emulator.request("GET", f"pages/{page}")["icon"]["emoji"] == "⭐"

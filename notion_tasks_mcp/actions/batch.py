@@ -23,7 +23,7 @@ _NAMING_KEYS = ("page", "pages", "parent", "into", "database", "template", "unde
 _TEXT_KEYS = ("values", "rows", "variables", "table")
 _EARLIER = re.compile(r"\$(\d{1,3})")
 
-Parsed = tuple[Action, dict[str, Any]]
+BatchStep = tuple[Action, dict[str, Any]]
 
 
 class Batch(Write):
@@ -93,7 +93,7 @@ async def _roll_back(ctx: Context) -> list[Result]:
         return await revert(undoer, change)
 
 
-def _checked(ctx: Context, args: Batch) -> list[Parsed]:
+def _checked(ctx: Context, args: Batch) -> list[BatchStep]:
     steps = []
     for number, given in enumerate(args.steps, 1):
         try:

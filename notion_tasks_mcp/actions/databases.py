@@ -8,6 +8,7 @@ from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.drafting.schema.plans import database_fields, plan_database, plan_update
 from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.notion.objects import Page
 
@@ -52,7 +53,6 @@ async def create_database(ctx: Context, args: CreateDatabase) -> Plan:
 
     A title property, Name, is added if none is given. To make one from rows of data, use importTable.
     """
-    from notion_tasks_mcp.drafting.schema.plans import database_fields, plan_database
 
     draft = Draft(ctx, dry_run=args.dry_run)
     parent = await ctx.names.find(args.parent, prefer="page")
@@ -95,7 +95,6 @@ async def update_database(ctx: Context, args: UpdateDatabase) -> Plan:
 
     Whatever is not named stays; options are merged, and views matched by name. An option cannot be renamed.
     """
-    from notion_tasks_mcp.drafting.schema.plans import database_fields, plan_update
 
     draft = Draft(ctx, dry_run=args.dry_run)
     item = await ctx.names.database(args.database)

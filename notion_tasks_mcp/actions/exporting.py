@@ -10,12 +10,15 @@ from pydantic import model_validator
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import Write, action, arg
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
+from notion_tasks_mcp.folders.page_files import ExportOptions, PageFiles, require_whole
 from notion_tasks_mcp.local.bundle import check_targets, safe_stem, write_all
 from notion_tasks_mcp.local.folder import Folder
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.query.selection import read_table, run_sql
 from notion_tasks_mcp.result import Result
 from notion_tasks_mcp.rows.visible_schema import schema_of
+from notion_tasks_mcp.sql.clauses import order_by
+from notion_tasks_mcp.tables.writing import table_bytes
 
 _SUFFIXES = {"markdown": ".md", "csv": ".csv", "tsv": ".tsv", "json": ".json"}
 _FORMATS = {suffix: name for name, suffix in _SUFFIXES.items()} | {".markdown": "markdown"}
@@ -62,9 +65,6 @@ async def export(ctx: Context, args: Export) -> Result:
 
     It changes nothing in Notion, and undo does not cover files.
     """
-    from notion_tasks_mcp.folders.page_files import PageFiles, Scope, require_whole
-    from notion_tasks_mcp.sql.clauses import order_by
-    from notion_tasks_mcp.tables.writing import table_bytes
 
     folder = Folder(ctx.settings.files)
     folder.locate(args.path)
@@ -72,7 +72,7 @@ async def export(ctx: Context, args: Export) -> Result:
     path, format = _destination(folder, args, subject)
     check_targets(folder, [path], overwrite=args.overwrite)
     if isinstance(subject, Page):
-        tree = PageFiles(ctx, Scope(args.subpages, args.row_pages, args.attachments))
+        tree = PageFiles(ctx, ExportOptions(args.subpages, args.row_pages, args.attachments))
         await tree.gather(subject, path)
         paths, counts, notes = tree.paths, dict(tree.counts), tree.notes
         check_targets(folder, paths, overwrite=args.overwrite)

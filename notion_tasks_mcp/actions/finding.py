@@ -14,7 +14,7 @@ from notion_tasks_mcp.document.blocks import SUBPAGES, walk
 from notion_tasks_mcp.document.richtext import fold, plain, text_from_api
 from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
 from notion_tasks_mcp.ids import compact, parse_link
-from notion_tasks_mcp.notion import names
+from notion_tasks_mcp.notion.names import search_titles
 from notion_tasks_mcp.notion.objects import Item, Page, Source
 from notion_tasks_mcp.properties.values import as_list
 from notion_tasks_mcp.query.hierarchy import MAX_DEPTH, MAX_PAGES_READ, Node, descend, top_level
@@ -25,7 +25,7 @@ EXCERPT_CHARS = 50
 EXCERPTS_SHOWN = 4
 _NOTHING_SHARED = f"Nothing is shared with this token yet. {SHARING_HINT}"
 
-Hit = dict[str, Any]
+SearchHit = dict[str, Any]
 
 
 class Search(Arguments):
@@ -65,13 +65,13 @@ async def search(ctx: Context, args: Search) -> Result:
     return Result("\n".join([*lines, *notes]), {"hits": hits[: args.limit], "more": len(hits) > args.limit})
 
 
-def _line(hit: Hit) -> str:
+def _line(hit: SearchHit) -> str:
     place = f" in {hit['parent']}" if hit["parent"] else ""
     excerpt = f": {hit['excerpt']}" if hit.get("excerpt") else ""
     return f"- {shorten(hit['title'], 200) or 'Untitled'} ({hit['type']}{place}) {compact(hit['id'])}{excerpt}"
 
 
-async def _by_title(ctx: Context, args: Search, under: Item | None) -> tuple[list[Hit], list[str]]:
+async def _by_title(ctx: Context, args: Search, under: Item | None) -> tuple[list[SearchHit], list[str]]:
     async def is_wanted(item: Item) -> bool:
         if item.in_trash or not await ctx.reach.holds(item):
             return False
@@ -84,7 +84,7 @@ async def _by_title(ctx: Context, args: Search, under: Item | None) -> tuple[lis
     found = {item.id: item for item in recent if item and fold(item.title) == wanted and await is_wanted(item)}
     only = {"page": "page", "database": "data_source"}.get(args.type or "")
     seen = 0
-    async with aclosing(names.search(ctx.api, args.query, only, SEARCH_PAGES)) as results:
+    async with aclosing(search_titles(ctx.api, args.query, only, SEARCH_PAGES)) as results:
         async for item in results:
             if await is_wanted(item):
                 found.setdefault(item.id, item)
@@ -95,7 +95,7 @@ async def _by_title(ctx: Context, args: Search, under: Item | None) -> tuple[lis
     return await each(lambda item: _hit(ctx, item), best), cut
 
 
-async def _hit(ctx: Context, item: Item) -> Hit:
+async def _hit(ctx: Context, item: Item) -> SearchHit:
     parent = ""
     if item.id != await ctx.reach.root_id():
         async for above in ctx.objects.ancestors(item):
@@ -111,7 +111,7 @@ async def _hit(ctx: Context, item: Item) -> Hit:
     }
 
 
-async def _by_content(ctx: Context, query: str, under: Item | None) -> tuple[list[Hit], list[str]]:
+async def _by_content(ctx: Context, query: str, under: Item | None) -> tuple[list[SearchHit], list[str]]:
     if not fold(query):
         raise InvalidInput("Give query: the text to look for.")
     tops = [Node.of(under)] if under else await top_level(ctx)

@@ -1,6 +1,6 @@
 """Importing a table as a new database, and adding rows to one that exists."""
 
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from anyio.to_thread import run_sync
 from pydantic import model_validator
@@ -10,15 +10,17 @@ from notion_tasks_mcp.calls.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.drafting.new_rows import add_to_database, new_database
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
 from notion_tasks_mcp.ids import compact, url_of
 from notion_tasks_mcp.local.folder import Folder, given_path
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.query.selection import run_sql
-
-if TYPE_CHECKING:
-    from notion_tasks_mcp.tables.parsing import Parser
-    from notion_tasks_mcp.tables.sheet import Sheet
+from notion_tasks_mcp.tables.columns import typed_columns
+from notion_tasks_mcp.tables.layout import Layout
+from notion_tasks_mcp.tables.parsing import Parser, Spelling
+from notion_tasks_mcp.tables.reading import read_file, read_given
+from notion_tasks_mcp.tables.sheet import MAX_BYTES, Sheet
 
 TYPES_SHOWN = 30
 _TABLE_NAMES = ("csv", "tsv", "markdown", "content", "text", "json")
@@ -72,8 +74,6 @@ async def import_table(ctx: Context, args: ImportTable) -> Plan:
 
     A column whose dates or numbers can be read two ways is named and kept as text. dryRun shows the types first.
     """
-    from notion_tasks_mcp.drafting.new_rows import create_database
-    from notion_tasks_mcp.tables.columns import typed_columns
 
     parser = _parser(await _read(ctx, args, args.table), args)
     if not parser.sheet.columns:
@@ -85,7 +85,7 @@ async def import_table(ctx: Context, args: ImportTable) -> Plan:
     draft = Draft(ctx, dry_run=args.dry_run)
     draft.notes += [*parser.notes, *parser.sheet.notes]
     title = (args.title or "").strip() or given_path(args.file or "").stem
-    source, outcome = await create_database(draft, parent, title, columns, parser.sheet.places, inline=args.inline)
+    source, outcome = await new_database(draft, parent, title, columns, parser.sheet.places, inline=args.inline)
     size = counted(len(outcome.added), "row")
     draft.plan.say("create", f'database "{title}" ({compact(source.database_id)}) in {parent.label}: {size}.')
     draft.plan.say("", f"Types: {listing((f'{column.name} {column.label}' for column in columns), TYPES_SHOWN)}.")
@@ -128,7 +128,6 @@ async def add_rows(ctx: Context, args: AddRows) -> Plan:
 
     Every row is checked before the first is written.
     """
-    from notion_tasks_mcp.drafting.new_rows import add_to_database
 
     source = await ctx.names.source(args.database)
     if args.sql is not None:
@@ -164,10 +163,7 @@ def _unwrapped(row: Any, known: frozenset[str]) -> Any:
     return row
 
 
-async def _read(ctx: Context, args: FromTable, given: Any, known: frozenset[str] = frozenset()) -> "Sheet":
-    from notion_tasks_mcp.tables.layout import Layout
-    from notion_tasks_mcp.tables.reading import read_file, read_given
-    from notion_tasks_mcp.tables.sheet import MAX_BYTES
+async def _read(ctx: Context, args: FromTable, given: Any, known: frozenset[str] = frozenset()) -> Sheet:
 
     layout = Layout(args.header, args.sheet, known)
     if args.file is None:
@@ -175,8 +171,7 @@ async def _read(ctx: Context, args: FromTable, given: Any, known: frozenset[str]
     return await run_sync(read_file, Folder(ctx.settings.files).read(args.file, MAX_BYTES), args.file, layout)
 
 
-async def _queried(ctx: Context, sql: str) -> "Sheet":
-    from notion_tasks_mcp.tables.sheet import Sheet
+async def _queried(ctx: Context, sql: str) -> Sheet:
 
     table = await run_sql(ctx, sql)
     if not table.complete:
@@ -184,7 +179,6 @@ async def _queried(ctx: Context, sql: str) -> "Sheet":
     return Sheet(table.columns, table.records(), [f"Row {n}" for n in range(1, len(table.rows) + 1)], table.notes)
 
 
-def _parser(sheet: "Sheet", args: FromTable) -> "Parser":
-    from notion_tasks_mcp.tables.parsing import Parser, Spelling
+def _parser(sheet: Sheet, args: FromTable) -> Parser:
 
     return Parser(sheet, Spelling(args.date_order, args.decimal))

@@ -1,15 +1,19 @@
 """Reading databases."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from notion_tasks_mcp.actions.overview import overview
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import Arguments, LongRead, action, arg
 from notion_tasks_mcp.errors import InvalidInput
+from notion_tasks_mcp.properties.cells import Table
+from notion_tasks_mcp.query.replies import table_reply
+from notion_tasks_mcp.query.selection import read_table, run_sql
 from notion_tasks_mcp.result import Result
-
-if TYPE_CHECKING:
-    from notion_tasks_mcp.properties.cells import Table
-    from notion_tasks_mcp.sql.demand import Demand
+from notion_tasks_mcp.rows.views import through_view
+from notion_tasks_mcp.rows.visible_schema import schema_of
+from notion_tasks_mcp.sql.clauses import is_whole_query, order_by
+from notion_tasks_mcp.sql.demand import Demand
 
 _DATABASE_NAMES = ("dataSource", "db", "table", "id", "url", "title")
 
@@ -36,8 +40,6 @@ async def query_database(ctx: Context, args: QueryDatabase) -> Result:
     SQL is SQLite's, with databases as tables and properties as columns; aggregates cover every row.
     Text ignores case; on a list, = tests membership; != keeps empty values. More: describe sql.
     """
-    from notion_tasks_mcp.query.replies import table_reply
-    from notion_tasks_mcp.sql.demand import Demand
 
     cursor = (args.cursor or "0").strip('"')
     if not (cursor.isdecimal() and len(cursor) < 10):
@@ -55,11 +57,7 @@ async def query_database(ctx: Context, args: QueryDatabase) -> Result:
     return Result(table_reply(table, start=start, limit=args.limit, max_chars=args.max_chars, ids=args.ids), data)
 
 
-async def _table(ctx: Context, args: QueryDatabase, demand: "Demand") -> "Table":
-    from notion_tasks_mcp.query.selection import read_table, run_sql
-    from notion_tasks_mcp.rows.views import through_view
-    from notion_tasks_mcp.rows.visible_schema import schema_of
-    from notion_tasks_mcp.sql.clauses import is_whole_query, order_by
+async def _table(ctx: Context, args: QueryDatabase, demand: Demand) -> Table:
 
     if args.sql and (args.where or args.columns or args.sort):
         raise InvalidInput("Give sql alone, or where, columns and sort without it.")
@@ -86,6 +84,5 @@ class GetDatabase(Arguments):
 )
 async def get_database(ctx: Context, args: GetDatabase) -> Result:
     """Show a database's properties, options, relations, data sources, views and templates."""
-    from notion_tasks_mcp.actions.overview import overview
 
     return Result(*await overview(ctx, await ctx.names.database(args.database)))

@@ -1,6 +1,6 @@
 """The action reference in the docs: `python -m notion_tasks_mcp.actions.reference`."""
 
-from notion_tasks_mcp.calls.catalog import all_actions
+from notion_tasks_mcp.actions.registry import all_actions
 from notion_tasks_mcp.calls.declaration import Action
 from notion_tasks_mcp.calls.describe import describe_action, example, signature
 

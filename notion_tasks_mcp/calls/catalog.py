@@ -1,7 +1,6 @@
 """The actions that a workspace offers, and the reading of a call to one."""
 
-from collections.abc import Mapping
-from importlib import import_module
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from notion_tasks_mcp.calls.arguments import as_object, parse_arguments, squash
@@ -10,40 +9,10 @@ from notion_tasks_mcp.calls.describe import usage
 from notion_tasks_mcp.errors import InvalidInput, NotAllowed, did_you_mean, shorten
 from notion_tasks_mcp.settings import Settings
 
-# In the order in which they are listed.
-MODULES = (
-    "finding",
-    "reading",
-    "queries",
-    "creating",
-    "editing",
-    "copying",
-    "merging",
-    "splitting",
-    "rows",
-    "organising",
-    "databases",
-    "importing",
-    "exporting",
-    "comments",
-    "users",
-    "files",
-    "audit",
-    "raw",
-    "batch",
-    "history",
-)
-
-
-def all_actions() -> list[Action]:
-    modules = [import_module(f"notion_tasks_mcp.actions.{name}") for name in MODULES]
-    return [value for module in modules for value in vars(module).values() if isinstance(value, Action)]
-
 
 class Catalog:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, every: Sequence[Action], settings: Settings) -> None:
         self._settings = settings
-        every = all_actions()
         self.actions = [action for action in every if not self._refusal(action)]
         self._by_spelling = {squash(other): action for action in every for other in action.also}
         self._by_spelling |= {squash(action.name): action for action in every}

@@ -1,19 +1,13 @@
 """What a handler is given."""
 
-from typing import TYPE_CHECKING
-
 from notion_tasks_mcp.api.activity import Activity
+from notion_tasks_mcp.calls.catalog import Catalog
 from notion_tasks_mcp.changes.runner import Runner
 from notion_tasks_mcp.notion.session import Session, Shared
 
-if TYPE_CHECKING:
-    from notion_tasks_mcp.calls.catalog import Catalog
-
 
 class Context(Session):
-    def __init__(
-        self, shared: Shared, activity: Activity, runner: Runner, catalog: "Catalog", *, all_data: bool
-    ) -> None:
+    def __init__(self, shared: Shared, activity: Activity, runner: Runner, catalog: Catalog, *, all_data: bool) -> None:
         super().__init__(shared, activity)
         self.runner = runner
         self.catalog = catalog

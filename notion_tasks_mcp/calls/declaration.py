@@ -3,16 +3,13 @@
 import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, get_type_hints
+from typing import Any, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.result import Result
-
-if TYPE_CHECKING:
-    from notion_tasks_mcp.calls.context import Context
-    from notion_tasks_mcp.changes.plan import Plan
 
 DEFAULT_MAX_CHARS = 8000
 
@@ -47,7 +44,8 @@ class Write(Arguments):
     dry_run: bool = arg("preview only", default=False, also=("preview",))
 
 
-Handler = Callable[["Context", Any], Awaitable["Result | Plan"]]
+Handler = Callable[[Any, Any], Awaitable[Result | Plan]]
+"""Takes a `Context` and the action's own arguments. A context holds the catalog of actions, so it is not named here."""
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ CLOCK_MARGIN_SECONDS = 5
 UNCOMPARED_TYPES = ("files", "relation", "people", "place", "verification")
 
 
-def minute_of(moment: float) -> str:
+def start_of_minute(moment: float) -> str:
     return datetime.fromtimestamp((moment - CLOCK_MARGIN_SECONDS) // 60 * 60, UTC).isoformat()
 
 
@@ -106,7 +106,7 @@ class ReadBack:
         return found
 
     async def _created(self, step: Create, since: float) -> list[Json]:
-        earliest = datetime.fromisoformat(minute_of(since))
+        earliest = datetime.fromisoformat(start_of_minute(since))
 
         def is_new(raw: Json) -> bool:
             made = raw.get("created_time")
@@ -149,7 +149,9 @@ class ReadBack:
         return [raw for raw in pages if await self._starts_with_children(raw["id"], step)]
 
     async def _rows_since(self, step: Create, since: float) -> list[Json]:
-        conditions: list[Json] = [{"timestamp": "created_time", "created_time": {"on_or_after": minute_of(since)}}]
+        conditions: list[Json] = [
+            {"timestamp": "created_time", "created_time": {"on_or_after": start_of_minute(since)}}
+        ]
         title = next(value["title"] for value in step.body["properties"].values() if "title" in value)
         if words := [word for item in title if "text" in item for word in item["text"]["content"].split()]:
             conditions.append({"property": "title", "title": {"contains": max(words, key=len)[:100]}})

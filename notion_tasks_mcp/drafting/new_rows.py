@@ -35,7 +35,7 @@ MAX_KEYS_ASKED_FOR = 40
 PROBLEMS_SHOWN = 3
 PROBLEMS_COUNTED = 20
 
-Key = tuple[str, ...]
+RowKey = tuple[str, ...]
 
 
 @dataclass
@@ -48,15 +48,15 @@ class Row:
 
 
 @dataclass
-class Outcome:
+class RowsWritten:
     added: list[str] = field(default_factory=list)
     updated: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
 
 
-async def create_database(
+async def new_database(
     draft: Draft, parent: Page, title: str, columns: list[Column], places: list[str], *, inline: bool
-) -> tuple[Source, Outcome]:
+) -> tuple[Source, RowsWritten]:
     for column in columns:
         if column.name == "title" and column.type != "title":  # in a request, that key is the title's id
             column.name = "Title"
@@ -83,7 +83,7 @@ async def _look_up_people(draft: Draft, column: Column, places: list[str]) -> No
             column.values[index] = [await people.find(cell_text(name)) for name in items_of(value)]
 
 
-async def add_to_database(draft: Draft, source: Source, parser: Parser, key_names: Sequence[str]) -> Outcome:
+async def add_to_database(draft: Draft, source: Source, parser: Parser, key_names: Sequence[str]) -> RowsWritten:
     source = replace(source, view_id=None)  # a key must not miss the rows that a view hides
     schema, writer = await schema_of(draft.session, source), ValueWriter(draft.session, source)
     keys = [_key_field(schema, name) for name in key_names]
@@ -135,7 +135,7 @@ async def _match(
     def quoted(row: Row) -> str:
         return f'{label} "{shorten(", ".join(_words(row.values.get(columns[key])) for key in keys))}"'
 
-    by_key: dict[Key, Row] = {}
+    by_key: dict[RowKey, Row] = {}
     for row in rows:
         with _naming(row.place):
             wanted = tuple([await _given_key(writer, key, row.values.get(columns[key])) for key in keys])
@@ -147,7 +147,7 @@ async def _match(
                 f"{earlier.place} and {row.place.lower()} both have {quoted(row)}. A key must be unique."
             )
     where = _narrowing(keys[0], [wanted[0] for wanted in by_key])
-    found: dict[Key, list[Page]] = {}
+    found: dict[RowKey, list[Page]] = {}
     for page in await select_rows(draft.session, source, where, columns=[f.name for f in columns if f.id]):
         found.setdefault(tuple(_comparable(key, plain_value(key.of(page.raw), {})) for key in keys), []).append(page)
     for wanted, row in by_key.items():
@@ -198,8 +198,8 @@ def _narrowing(key: Field, wanted: list[str]) -> str | None:
     return None
 
 
-async def _write(draft: Draft, source: Source, writer: ValueWriter, rows: list[Row]) -> Outcome:
-    outcome = Outcome()
+async def _write(draft: Draft, source: Source, writer: ValueWriter, rows: list[Row]) -> RowsWritten:
+    outcome = RowsWritten()
     for row, properties in zip(rows, await _prepared(writer, rows), strict=True):
         if row.current:
             changed = await update_page(draft, row.current, properties)

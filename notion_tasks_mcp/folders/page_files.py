@@ -29,7 +29,7 @@ MAX_DOWNLOADED_BYTES = 500 * 2**20
 
 
 @dataclass(frozen=True)
-class Scope:
+class ExportOptions:
     subpages: bool
     row_pages: bool
     attachments: bool
@@ -60,7 +60,7 @@ def require_whole(table: Table) -> Table:
 class PageFiles:
     """A page is `Title.md`, and what it holds goes in the folder `Title` beside it."""
 
-    def __init__(self, session: Session, scope: Scope) -> None:
+    def __init__(self, session: Session, scope: ExportOptions) -> None:
         self.counts: Counter[str] = Counter()
         self._session = session
         self._scope = scope

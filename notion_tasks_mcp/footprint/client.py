@@ -17,7 +17,7 @@ from mcp.types import METHOD_NOT_FOUND, UNSUPPORTED_PROTOCOL_VERSION, CallToolRe
 from pydantic import ValidationError
 
 from notion_tasks_mcp.errors import NotionTasksError, shorten
-from notion_tasks_mcp.footprint.listing import Listing, define
+from notion_tasks_mcp.footprint.listing import ToolList, define
 from notion_tasks_mcp.footprint.redaction import redact
 from notion_tasks_mcp.footprint.targets import Command, Endpoint
 
@@ -59,8 +59,8 @@ async def talk_to(target: Command | Endpoint, work: Callable[[Client], Awaitable
     raise ServerFailed(f"{problem}; it said: {shorten(said, 200)}" if said else problem)
 
 
-async def list_tools(client: Client) -> Listing:
-    listing = Listing([], client.instructions or "")
+async def list_tools(client: Client) -> ToolList:
+    listing = ToolList([], client.instructions or "")
     cursor: str | None = None
     followed: set[str] = set()
     while True:

@@ -13,7 +13,7 @@ from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.footprint.files import read_documents
 from notion_tasks_mcp.footprint.redaction import secrets_in_arguments, secrets_in_variables
 from notion_tasks_mcp.footprint.targets import Command, Disabled, Target, Unusable, split_command, url_target
-from notion_tasks_mcp.footprint.variables import Variables, read_env_file
+from notion_tasks_mcp.footprint.variables import Expander, read_env_file
 
 _SECTIONS = ("mcpServers", "servers", "mcp_servers")
 _CLIENT_FOLDERS = (".vscode", ".cursor", ".codex", ".claude")
@@ -114,7 +114,7 @@ def _target(name: str, written: Any, scope: _Scope) -> Target:
         return Unusable(name=name, problem=f'"{place[0]}" has the wrong type' if place else "it is not an object")
     if entry.disabled or not entry.enabled:
         return Disabled(name=name)
-    variables = Variables(scope.environ, scope.workspace, scope.inputs)
+    variables = Expander(scope.environ, scope.workspace, scope.inputs)
     try:
         target = (_endpoint if entry.url and not entry.command else _command)(entry, scope, variables)
     except InvalidInput as error:
@@ -132,12 +132,12 @@ def _target(name: str, written: Any, scope: _Scope) -> Target:
     )
 
 
-def _text(value: _Scalar, scope: _Scope, variables: Variables) -> str:
+def _text(value: _Scalar, scope: _Scope, variables: Expander) -> str:
     text = str(value).lower() if isinstance(value, bool) else str(value)
     return text if scope.codex else variables.expand(text)
 
 
-def _command(entry: _Entry, scope: _Scope, variables: Variables) -> Target:
+def _command(entry: _Entry, scope: _Scope, variables: Expander) -> Target:
     def path(written: str) -> Path:
         return scope.workspace / os.path.expanduser(_text(written, scope, variables))
 
@@ -165,7 +165,7 @@ def _command(entry: _Entry, scope: _Scope, variables: Variables) -> Target:
     )
 
 
-def _endpoint(entry: _Entry, scope: _Scope, variables: Variables) -> Target:
+def _endpoint(entry: _Entry, scope: _Scope, variables: Expander) -> Target:
     headers = {name: _text(value, scope, variables) for name, value in (entry.headers or {}).items()}
     for header, variable in entry.env_http_headers.items():
         if value := variables.value(variable):

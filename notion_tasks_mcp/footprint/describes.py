@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from mcp import Client
 
 from notion_tasks_mcp.footprint.client import ServerFailed, list_tools, reply_text
-from notion_tasks_mcp.footprint.listing import Listing
+from notion_tasks_mcp.footprint.listing import ToolList
 
 INDEX = "(index)"
 
@@ -24,7 +24,7 @@ class Scenario:
     """The footprint plus the replies for these topics."""
 
 
-async def list_with_describes(client: Client) -> Listing:
+async def list_with_describes(client: Client) -> ToolList:
     listing = await list_tools(client)
     replies = {INDEX: await _describe(client, {})}
     for topic in dict.fromkeys([*_ACTION_LINE.findall(replies[INDEX]), *_TOPICS]):

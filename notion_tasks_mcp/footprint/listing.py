@@ -17,7 +17,7 @@ class Definition(TypedDict):
 
 
 @dataclass(frozen=True)
-class Listing:
+class ToolList:
     tools: list[Definition]
     instructions: str = ""
     describes: dict[str, str] = field(default_factory=dict)
@@ -28,7 +28,7 @@ def define(name: str, description: str | None, input_schema: dict[str, Any]) -> 
     return Definition(name=name, description=description or "", input_schema=input_schema)
 
 
-def read_listing(path: Path) -> Listing:
+def read_listing(path: Path) -> ToolList:
     """A bare list, `{"tools": …}`, a JSON-RPC reply, or a server's whole side of a session."""
     documents = read_documents(path)
     items = [item for document in documents for item in (document if isinstance(document, list) else [document])]
@@ -46,7 +46,7 @@ def read_listing(path: Path) -> Listing:
     else:
         raise InvalidInput(f'{path} holds no tools; expected a list, {{"tools": […]}} or a JSON-RPC reply')
     instructions = next((text for result in results if isinstance(text := result.get("instructions"), str)), "")
-    return Listing([_definition(tool, f"tool {n} of {path}") for n, tool in enumerate(tools, 1)], instructions)
+    return ToolList([_definition(tool, f"tool {n} of {path}") for n, tool in enumerate(tools, 1)], instructions)
 
 
 def _definition(tool: Any, where: str) -> Definition:

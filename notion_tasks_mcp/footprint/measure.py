@@ -8,7 +8,7 @@ import anyio
 from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.footprint.client import ServerFailed, list_tools, talk_to
 from notion_tasks_mcp.footprint.describes import Scenario, list_with_describes, scenarios
-from notion_tasks_mcp.footprint.listing import Listing, read_listing
+from notion_tasks_mcp.footprint.listing import ToolList, read_listing
 from notion_tasks_mcp.footprint.targets import Command, Endpoint, OurServer, SavedList, Target, Unusable
 from notion_tasks_mcp.footprint.tokens import compact_json, count_tokens
 
@@ -66,7 +66,7 @@ async def measure_all(targets: Sequence[Target], timeout: float) -> list[Measure
     return measurements
 
 
-async def _fetch(target: Target, timeout: float) -> Listing | None:
+async def _fetch(target: Target, timeout: float) -> ToolList | None:
     match target:
         case OurServer():
             return await talk_to(target, list_with_describes, timeout)
@@ -79,7 +79,7 @@ async def _fetch(target: Target, timeout: float) -> Listing | None:
     return None
 
 
-def _count(listing: Listing, target: Target) -> Footprint:
+def _count(listing: ToolList, target: Target) -> Footprint:
     tools = [tool for tool in listing.tools if target.shows(tool["name"])]
     return Footprint(
         tools=[(tool["name"], count_tokens(compact_json(tool))) for tool in tools],

@@ -11,7 +11,7 @@ _PLACEHOLDER = re.compile(r"\$\{(?:env:)?([^{}]+?)(?::-([^{}]*))?\}")
 _ENV_LINE = re.compile(r"""^\s*(?:export\s+)?(\w+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(.*?)(?:[ \t]+#.*)?$)""", re.M)
 
 
-class Variables:
+class Expander:
     """Expands the placeholders of one entry, and remembers what it used and what it lacked."""
 
     def __init__(self, environ: Mapping[str, str], workspace: Path, inputs: Mapping[str, str]):

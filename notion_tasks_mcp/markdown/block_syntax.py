@@ -13,7 +13,7 @@ from mistune.util import unikey
 from notion_tasks_mcp.markdown import patterns
 from notion_tasks_mcp.markdown.limits import check_table_width
 from notion_tasks_mcp.markdown.pipe_tables import split_markdown_cells
-from notion_tasks_mcp.markdown.source import Source, dedented, indent_of, is_blank, outdented
+from notion_tasks_mcp.markdown.source import TextState, dedented, indent_of, is_blank, outdented
 from notion_tasks_mcp.markdown.tags import LABEL_TAGS, VERBATIM_TAGS, read_attributes
 
 Token = dict[str, Any]
@@ -60,54 +60,54 @@ class BlockSyntax(BlockParser):
             self.register(name, pattern, getattr(BlockSyntax, f"_{name}"))
 
     def parse(self, state: BlockState, rules: list[str] | None = None) -> None:
-        assert isinstance(state, Source)
+        assert isinstance(state, TextState)
         scanner = self.compile_sc()
         while state.cursor < state.cursor_max:
             found = scanner.match(state.src, state.cursor)
             state.cursor = (found and self.parse_method(found, state)) or self._table(state) or self._paragraph(state)
 
-    def tokens_of(self, source: Source) -> list[Token]:
+    def tokens_of(self, source: TextState) -> list[Token]:
         self.parse(source)
         return source.tokens
 
-    def _blank(self, found: re.Match[str], source: Source) -> int:
+    def _blank(self, found: re.Match[str], source: TextState) -> int:
         return found.end()
 
-    def _divider(self, found: re.Match[str], source: Source) -> int:
+    def _divider(self, found: re.Match[str], source: TextState) -> int:
         return self.parse_thematic_break(found, source)
 
-    def _fence(self, found: re.Match[str], source: Source) -> int | None:
+    def _fence(self, found: re.Match[str], source: TextState) -> int | None:
         end = self.parse_fenced_code(found, source)
         if end:
             source.tokens[-1]["info"] = found["fenced_3"]  # mistune's own copy has lost its backslashes
         return end
 
-    def _definition(self, found: re.Match[str], source: Source) -> int | None:
+    def _definition(self, found: re.Match[str], source: TextState) -> int | None:
         end = self.parse_ref_link(found, source)
         if end:
             label = unikey(found["reflink_1"])
             source.append_token({"type": "definition", "label": label, "text": source.get_text(end)})
         return end
 
-    def _equation(self, found: re.Match[str], source: Source) -> int:
+    def _equation(self, found: re.Match[str], source: TextState) -> int:
         source.append_token({"type": "equation", "raw": found["expression"].strip()})
         return found.end()
 
-    def _query(self, found: re.Match[str], source: Source) -> int | None:
+    def _query(self, found: re.Match[str], source: TextState) -> int | None:
         query = _QUERY.match(source.src, found.end())
         if not query or "}}" in _SQL_QUOTES.sub("", query[1]):
             return None
         source.append_token({"type": "query", "raw": query[1].strip()})
         return query.end()
 
-    def _comment(self, found: re.Match[str], source: Source) -> int | None:
+    def _comment(self, found: re.Match[str], source: TextState) -> int | None:
         close = source.src.find("-->", found.end() + 2, source.last_comment_end)
         if close < 0:
             return None
         source.append_token({"type": "comment", "raw": source.src[found.end() : close + 3]})
         return close + 3
 
-    def _indented(self, found: re.Match[str], source: Source) -> int:
+    def _indented(self, found: re.Match[str], source: TextState) -> int:
         text, end = _indented_lines(source, source.cursor)
         if source.in_tag:
             source.tokens += self._layout(text, source, source.cursor)
@@ -116,12 +116,12 @@ class BlockSyntax(BlockParser):
             source.append_token({"type": "block_code", "raw": code, "info": ""})
         return end
 
-    def _layout(self, text: str, source: Source, position: int) -> list[Token]:
+    def _layout(self, text: str, source: TextState, position: int) -> list[Token]:
         inner = source.nested(dedented(text), position)
         inner.in_tag = True
         return self.tokens_of(inner)
 
-    def _heading(self, found: re.Match[str], source: Source) -> int:
+    def _heading(self, found: re.Match[str], source: TextState) -> int:
         line = source.line_at(found.end())
         text, end = line.strip(" \t"), found.end() + len(line) + 1
         if (unclosed := text.rstrip("#"))[-1:] in ("", " ", "\t"):
@@ -133,7 +133,7 @@ class BlockSyntax(BlockParser):
         source.append_token(token)
         return end
 
-    def _paragraph(self, source: Source) -> int:
+    def _paragraph(self, source: TextState) -> int:
         start = position = source.cursor
         stop = source.next_element(start + 1) if source.in_tag else source.cursor_max
         token: Token = {"type": "text"}
@@ -152,7 +152,7 @@ class BlockSyntax(BlockParser):
         source.append_token(token | {"text": source.src[start:position]})
         return end
 
-    def _table(self, source: Source) -> int | None:
+    def _table(self, source: TextState) -> int | None:
         position = source.cursor
         if position and source.src[position - 1] != "\n":
             return None
@@ -171,7 +171,7 @@ class BlockSyntax(BlockParser):
         source.append_token({"type": "table", "rows": rows})
         return position
 
-    def _quote(self, found: re.Match[str], source: Source) -> int:
+    def _quote(self, found: re.Match[str], source: TextState) -> int:
         lines: list[str] = []
         position = source.cursor
         while position < source.cursor_max:
@@ -190,7 +190,7 @@ class BlockSyntax(BlockParser):
         source.append_token({"type": "quote", "alert": alert and alert[1][2:-1], "children": self.tokens_of(inner)})
         return position
 
-    def _items(self, found: re.Match[str], source: Source) -> int:
+    def _items(self, found: re.Match[str], source: TextState) -> int:
         position, line = source.cursor, source.line_at(source.cursor)
         marker = found[0].strip()
         items: list[Token] = []
@@ -203,7 +203,7 @@ class BlockSyntax(BlockParser):
         source.append_token({"type": "list", "start": int(marker[:-1]) if marker[:-1] else None, "items": items})
         return position
 
-    def _tag(self, found: re.Match[str], source: Source) -> int | None:
+    def _tag(self, found: re.Match[str], source: TextState) -> int | None:
         element = source.elements.get(found.end())
         if element is None:
             return None
@@ -221,7 +221,7 @@ class BlockSyntax(BlockParser):
         source.append_token(token | {"body": body, "children": children})
         return element.end
 
-    def _tag_body(self, name: str, inner: Source, first_line: str) -> list[Token]:
+    def _tag_body(self, name: str, inner: TextState, first_line: str) -> list[Token]:
         may_be_heading = name in ("toggle", "summary") and _HEADING_FIRST.match(inner.src)
         is_one_paragraph = "\n\n" not in inner.src.strip() and inner.next_element(0) == inner.cursor_max
         if name in LABEL_TAGS and is_one_paragraph and not may_be_heading:
@@ -231,12 +231,12 @@ class BlockSyntax(BlockParser):
             inner.cursor = (name == "p" and self._query_first(inner)) or self._paragraph(inner)
         return self.tokens_of(inner)
 
-    def _query_first(self, source: Source) -> int | None:
+    def _query_first(self, source: TextState) -> int | None:
         found = re.match(_RULES["query"], source.src)
         return self._query(found, source) if found else None
 
 
-def _interrupts(source: Source, position: int, line: str) -> bool:
+def _interrupts(source: TextState, position: int, line: str) -> bool:
     """Whether a line ends the paragraph above it."""
     if is_blank(line):
         return True
@@ -246,27 +246,27 @@ def _interrupts(source: Source, position: int, line: str) -> bool:
     return found["tag"] is None or found.end() in source.elements
 
 
-def _continues_lazily(source: Source, position: int, line: str, previous: str) -> bool:
+def _continues_lazily(source: TextState, position: int, line: str, previous: str) -> bool:
     """Whether a line that lacks its container's prefix still belongs to the paragraph inside it."""
     starts_block = _interrupts(source, position, line) or _ITEM.match(line) or line.startswith("|")
     return not (starts_block or _ENDS_PARAGRAPH.match(previous))
 
 
-def _table_width(source: Source, position: int, line: str) -> int:
+def _table_width(source: TextState, position: int, line: str) -> int:
     """The number of columns of the table that starts at a line, or 0 if none does."""
     if "|" not in line or not _DELIMITER_ROW.fullmatch(delimiters := source.line_at(position + len(line) + 1)):
         return 0
     return len(split_markdown_cells(delimiters, 0))
 
 
-def _indented_lines(source: Source, start: int) -> tuple[str, int]:
+def _indented_lines(source: TextState, start: int) -> tuple[str, int]:
     end = start
     while end < source.cursor_max and (is_blank(line := source.line_at(end)) or indent_of(line) > 3):
         end += len(line) + 1
     return source.src[start:end], end
 
 
-def _item_lines(source: Source, position: int, item: re.Match[str]) -> tuple[list[str], int]:
+def _item_lines(source: TextState, position: int, item: re.Match[str]) -> tuple[list[str], int]:
     """The content of a list item without its indentation, and where the item ends."""
     line = item.string
     marker_end, text_start = (len(line[: item.end(group)].expandtabs(4)) for group in (2, 3))

@@ -17,7 +17,7 @@ TEXT, LINK_TEXT, MARKUP, DELIMITER = "tlmd"
 _LITERAL = (TEXT, LINK_TEXT)
 
 
-class Place(Enum):
+class Spot(Enum):
     """Where the text stands, which decides what it must not start or end with."""
 
     LINE = "at the start of a line, where any block could begin"
@@ -30,15 +30,15 @@ _SUSPECT = re.compile(r"[\\`\[\]<&]|!(?=\[)|https?://")
 _PUNCTUATION_OR_END = re.compile(r"[!-/:-@\[-`{-~]|\Z")
 _TITLE_START = rf"{patterns.HEADING_START}|{patterns.QUERY_START}"
 _BLOCK_START = {
-    Place.TITLE: re.compile(_TITLE_START),
-    Place.LINE: re.compile(
+    Spot.TITLE: re.compile(_TITLE_START),
+    Spot.LINE: re.compile(
         rf"{_TITLE_START}|{patterns.LIST_MARKER}|{patterns.DIVIDER}|{patterns.CHECKBOX}|{patterns.ALERT}"
         r"|>|\$\$|~{3,}|-[- \t]*+$|\[(?!\^)(?:[^\\\]]|\\.)*+\]:"
     ),
 }
 
 
-def escape_line(line: str, mask: str, place: Place) -> str:
+def escape_line(line: str, mask: str, place: Spot) -> str:
     line, mask = _with_backslashes(line, mask, (*_syntax(line, mask), *_emphasis(line, mask)))
     if "$" in line:  # last, because what makes an equation depends on the backslashes in it
         dollars = (found.start() for found in re.finditer(r"\$", line) if mask[found.start()] in _LITERAL)

@@ -11,7 +11,7 @@ from notion_tasks_mcp.markdown import patterns
 from notion_tasks_mcp.markdown.appearance import write_color
 from notion_tasks_mcp.markdown.emphasis import Run, pair_runs, run_between
 from notion_tasks_mcp.markdown.entities import encode_body, entity
-from notion_tasks_mcp.markdown.escaping import DELIMITER, LINK_TEXT, MARKUP, TEXT, Place, escape_line
+from notion_tasks_mcp.markdown.escaping import DELIMITER, LINK_TEXT, MARKUP, TEXT, Spot, escape_line
 from notion_tasks_mcp.markdown.mentions import write_mention
 from notion_tasks_mcp.markdown.tags import AS_IS, element, starts_known_tag, write_attributes
 
@@ -46,12 +46,12 @@ class _Piece:
 
 def inline_markdown(text: RichText) -> str:
     """The inverse of `parse_inline`."""
-    return write_text(text, Place.FRAGMENT)
+    return write_text(text, Spot.FRAGMENT)
 
 
-def write_text(text: RichText, place: Place) -> str:
+def write_text(text: RichText, place: Spot) -> str:
     pieces = list(_pieces(_canonical(text), _MARKS, TEXT))
-    if place is not Place.FRAGMENT:
+    if place is not Spot.FRAGMENT:
         _protect_outer_spaces(pieces)
     _unwrap_autolinks(pieces)
     _choose_markers(pieces, "")
@@ -62,7 +62,7 @@ def write_link(label: RichText, url: str) -> str | None:
     """`[label](url)`, or None if that form cannot hold them."""
     spans = _canonical(label)
     pieces = None if any(span.link for span in spans) else _bracketed(spans, _MARKS, url)
-    return _line(pieces, Place.CELL) if pieces else None
+    return _line(pieces, Spot.CELL) if pieces else None
 
 
 def holds_tag(text: str) -> bool:
@@ -74,7 +74,7 @@ def _canonical(text: RichText) -> RichText:
     return merged(span if span.color in COLORS else replace(span, color="default") for span in text)
 
 
-def _line(pieces: list[_Piece], place: Place) -> str:
+def _line(pieces: list[_Piece], place: Spot) -> str:
     line = "".join(piece.text for piece in pieces)
     return escape_line(line, "".join(piece.kind * len(piece.text) for piece in pieces), place)
 

@@ -12,7 +12,7 @@ from notion_tasks_mcp.markdown.front_matter import split_front_matter
 from notion_tasks_mcp.markdown.limits import checked_text
 from notion_tasks_mcp.markdown.parsed import Parsed, Warnings
 from notion_tasks_mcp.markdown.patterns import ID_MARK
-from notion_tasks_mcp.markdown.source import Document, Source
+from notion_tasks_mcp.markdown.source import Document, TextState
 from notion_tasks_mcp.markdown.tag_pairs import outside_fences
 from notion_tasks_mcp.markdown.tag_reader import TagReader
 
@@ -31,7 +31,7 @@ def read_markdown(text: str) -> Parsed:
 
 def read_body(text: str, warnings: Warnings, first_line: int = 1) -> list[Block]:
     document = Document()
-    tokens = _syntax().tokens_of(Source(text, document, first_line))
+    tokens = _syntax().tokens_of(TextState(text, document, first_line))
     for definition in document.definitions.values():  # too long a URL is refused anyway, and may be used often
         definition["url"] = definition["url"][: MAX_URL_LENGTH + 1]
     used_labels = set(map(unikey, _LABEL_IN_USE.findall(text))) if document.definitions else set()

@@ -24,7 +24,7 @@ class Document:
     nested_characters: int = 0
 
 
-class Source(BlockState):
+class TextState(BlockState):
     def __init__(self, text: str, document: Document, first_line: int, level: int = 0) -> None:
         super().__init__()
         self.process(text if text.endswith("\n") else text + "\n")
@@ -37,7 +37,7 @@ class Source(BlockState):
         """The first line of text is a paragraph by itself."""
         self._counted = (0, first_line)
 
-    def nested(self, text: str, position: int) -> "Source":
+    def nested(self, text: str, position: int) -> "TextState":
         """The source of a container whose text starts on the line that holds `position`."""
         line = self.line_number(position)
         if self.level > MAX_DEPTH:
@@ -47,7 +47,7 @@ class Source(BlockState):
         document.nested_characters += len(text)
         if document.nested_lines > MAX_NESTED_LINES or document.nested_characters > MAX_NESTED_CHARACTERS:
             raise InvalidInput(f"Line {line}: too much text is nested too deeply. Send it in parts.")
-        return Source(text, document, line, self.level + 1)
+        return TextState(text, document, line, self.level + 1)
 
     def line_number(self, position: int) -> int:
         """Counted on from the last answer, so positions must be asked for in order."""

@@ -10,7 +10,7 @@ from notion_tasks_mcp.document.richtext import RichText, Span, is_writable_link,
 from notion_tasks_mcp.ids import compact
 from notion_tasks_mcp.markdown.appearance import write_color, write_icon
 from notion_tasks_mcp.markdown.entities import encode_body
-from notion_tasks_mcp.markdown.escaping import Place
+from notion_tasks_mcp.markdown.escaping import Spot
 from notion_tasks_mcp.markdown.inline_writer import backticks_around, holds_tag, write_link, write_text
 from notion_tasks_mcp.markdown.languages import LANGUAGES, PLAIN_TEXT
 from notion_tasks_mcp.markdown.pipe_tables import delimiter_row, join_markdown_cells
@@ -78,11 +78,11 @@ class _Writer:
         match block.type:
             case "paragraph":
                 is_plain = block.text and not block.children and not _look(block)
-                return write_text(block.text, Place.LINE) if is_plain else self._titled("p", _look(block), block)
+                return write_text(block.text, Spot.LINE) if is_plain else self._titled("p", _look(block), block)
             case "quote" if not _look(block):
-                return "\n".join(f"> {line}" if line else ">" for line in self._body(block, Place.LINE).split("\n"))
+                return "\n".join(f"> {line}" if line else ">" for line in self._body(block, Spot.LINE).split("\n"))
             case "quote" | "callout":
-                return self._titled(block.type, _look(block), block, Place.LINE)
+                return self._titled(block.type, _look(block), block, Spot.LINE)
             case "toggle":
                 return self._titled("toggle", _look(block), block)
             case "code":
@@ -125,20 +125,20 @@ class _Writer:
             case "link_preview":
                 return element("link-preview", ref | {"url": props.get("url")})
             case "template":
-                return self._titled("template", ref | look, block, Place.LINE)
+                return self._titled("template", ref | look, block, Spot.LINE)
         kind = {"type": props.get("block_type")} if block.type == "unsupported" else {"block": block.type}
-        return self._titled("unknown", ref | kind | _caption(block) | look, block, Place.LINE)
+        return self._titled("unknown", ref | kind | _caption(block) | look, block, Spot.LINE)
 
     def _lines(self, block: Block) -> str:
         return "\n".join(self._marked(child, self._block(child)) for child in block.children)
 
-    def _body(self, block: Block, place: Place) -> str:
+    def _body(self, block: Block, place: Spot) -> str:
         """A block's text as a first paragraph, and then its children."""
         text = write_text(block.text, place)
         return f"{text or _EMPTY_PARAGRAPH}\n\n{self._children(block)}" if block.children else text
 
-    def _titled(self, name: str, attributes: Mapping[str, object], block: Block, place: Place = Place.TITLE) -> str:
-        if place is Place.LINE and not block.text and block.children and block.children[0].type != "paragraph":
+    def _titled(self, name: str, attributes: Mapping[str, object], block: Block, place: Spot = Spot.TITLE) -> str:
+        if place is Spot.LINE and not block.text and block.children and block.children[0].type != "paragraph":
             return _around(name, attributes, self._children(block))
         return element(name, attributes, self._body(block, place) + "\n" * bool(block.children))
 
@@ -146,16 +146,16 @@ class _Writer:
         level = block.heading_level or 1
         if block.props.get("is_toggleable"):
             return self._titled("toggle", {"heading": f"h{level}"} | _look(block), block)
-        text = write_text(block.text, Place.TITLE)
+        text = write_text(block.text, Spot.TITLE)
         if _look(block):
             return element(f"h{level}", _look(block), text)
         return "#" * level + (" " + _CLOSING_HASHES.sub(r"\1\\#", text) if text else "")
 
     def _item(self, block: Block, marker: str) -> str:
         if look := _look(block):
-            text = element("p", look, write_text(block.text, Place.TITLE))
+            text = element("p", look, write_text(block.text, Spot.TITLE))
         else:
-            text = write_text(block.text, Place.LINE) or _EMPTY_PARAGRAPH * bool(block.children)
+            text = write_text(block.text, Spot.LINE) or _EMPTY_PARAGRAPH * bool(block.children)
         box = ("[x]" if block.props.get("checked") else "[ ]") if block.type == "to_do" else ""
         first = " ".join(filter(None, (marker, box, text)))
         if not block.children:
@@ -188,7 +188,7 @@ class _Writer:
         if block.type == "image":
             return f"!{write_link(block.caption, target) or write_link(rich(plain(block.caption)), target)}"
         label = block.props.get("title") or _file_name(block) or path.rpartition("/")[2]
-        return f"{write_link(rich(label), target)} {write_text(block.caption, Place.CELL)}".rstrip(" ")
+        return f"{write_link(rich(label), target)} {write_text(block.caption, Spot.CELL)}".rstrip(" ")
 
 
 def _around(name: str, attributes: Mapping[str, object], lines: str) -> str:
@@ -209,11 +209,11 @@ def _ref(block: Block) -> dict[str, object]:
 
 
 def _caption(block: Block) -> dict[str, object]:
-    return {"caption": write_text(block.caption, Place.FRAGMENT) or None}
+    return {"caption": write_text(block.caption, Spot.FRAGMENT) or None}
 
 
 def _cell(text: RichText) -> str:
-    return write_text(text, Place.CELL)
+    return write_text(text, Spot.CELL)
 
 
 def _row(row: Block, width: int) -> str:
@@ -225,7 +225,7 @@ def _code(block: Block) -> str:
     language = language if language in LANGUAGES and language != PLAIN_TEXT else None
     code = plain(block.text)
     if "\r" in code or any(span != Span(span.text) for span in block.text):
-        return element("code-block", {"language": language} | _caption(block), write_text(block.text, Place.CELL))
+        return element("code-block", {"language": language} | _caption(block), write_text(block.text, Spot.CELL))
     fence = backticks_around(code, 3)
     opening = fence + (language or "") + write_attributes(_caption(block))
     return "\n".join(filter(None, (opening, code, fence)))
@@ -263,4 +263,4 @@ def _linked(block: Block) -> str:
         if is_plain_image and is_usable and (link := write_link(block.caption, target)):
             return f"!{link}"
         attributes = {"src" if block.type in MEDIA else "url": target, "name": name, AS_IS: not is_usable}
-    return element(block.type, attributes, write_text(block.caption, Place.CELL))
+    return element(block.type, attributes, write_text(block.caption, Spot.CELL))

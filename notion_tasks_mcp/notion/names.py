@@ -191,7 +191,9 @@ class Names:
             if trashed and not only:  # the trash can be searched only through a filter, which needs a kind
                 return [hit for kind in ("page", "data_source") for hit in await self._search(query, kind, True)]
             try:
-                self._hits[key] = [hit async for hit in search(self._api, query, only, SEARCH_PAGES, trashed=trashed)]
+                self._hits[key] = [
+                    hit async for hit in search_titles(self._api, query, only, SEARCH_PAGES, trashed=trashed)
+                ]
             except NotionError as error:
                 if not (trashed and error.status == 400):  # not every description of the API has that filter
                     raise
@@ -202,7 +204,7 @@ class Names:
         last = name.rpartition("/")[2].strip() or name
         hits = await self._search(last, only, trashed)
         if not hits:  # a misspelt title still tends to start right, and databases are few enough to list
-            hits = [hit async for hit in search(self._api, "" if only else _longest_word(last)[:3], only, 1)]
+            hits = [hit async for hit in search_titles(self._api, "" if only else _longest_word(last)[:3], only, 1)]
         titles = {fold(hit.title): hit for hit in await self._reach.only_within(hits[:100]) if hit.title}
         near = get_close_matches(fold(last)[:200], titles, n=5, cutoff=0 if only else 0.4)
         what = f'No {prefer or "page or database"} {"in the trash " * trashed}is titled "{shorten(name)}".'
@@ -210,7 +212,7 @@ class Names:
         return NotFound(f"{what}{hint} {SHARING_HINT}")
 
 
-async def search(
+async def search_titles(
     api: Api, query: str, only: str | None, max_pages: int, *, trashed: bool = False
 ) -> AsyncGenerator[Item, None]:
     """Notion's title search, with no check of the root. `only` is "page" or "data_source"."""

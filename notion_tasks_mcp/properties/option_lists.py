@@ -12,8 +12,8 @@ from notion_tasks_mcp.properties.schema import spellings, squashed
 from notion_tasks_mcp.properties.specs import OPTIONS_KEEP_THEIR_NAMES
 from notion_tasks_mcp.properties.values import as_list
 
-COLORS = ("default", "gray", "brown", "orange", "yellow", "green", "blue", "purple", "pink", "red")
-_COLORS = spellings(dict.fromkeys(COLORS, "") | {"gray": "grey"})
+OPTION_COLORS = ("default", "gray", "brown", "orange", "yellow", "green", "blue", "purple", "pink", "red")
+_COLORS = spellings(dict.fromkeys(OPTION_COLORS, "") | {"gray": "grey"})
 # Both what a group may be called, and the statuses that plainly belong in it.
 _GROUPS = spellings(
     {
@@ -121,7 +121,9 @@ def _changed(name: str, kind: str, option: Json, wanted: Json) -> Json:
     if wanted.get("color"):
         color = _COLORS.get(squashed(str(wanted["color"])))
         if color is None:
-            raise InvalidInput(f'{name}: "{shorten(str(wanted["color"]))}" is no colour. Colours: {listing(COLORS)}.')
+            raise InvalidInput(
+                f'{name}: "{shorten(str(wanted["color"]))}" is no colour. Colours: {listing(OPTION_COLORS)}.'
+            )
         if "id" in option and color != option.get("color"):
             raise InvalidInput(
                 f'{name}: "{option["name"]}" is {option.get("color")}, and Notion\'s API cannot recolour an option. '

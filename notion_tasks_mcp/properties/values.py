@@ -18,7 +18,7 @@ from notion_tasks_mcp.properties.schema import (
 )
 
 # From the compact id of a person or a related row to what is shown for it.
-Labels = Mapping[str, str]
+LabelsById = Mapping[str, str]
 
 
 def type_of(value: Mapping[str, Any]) -> str:
@@ -47,7 +47,7 @@ def is_uncomputed(value: Mapping[str, Any]) -> bool:
     return (value.get("rollup") or value.get("formula") or {}).get("type") in ("unsupported", "incomplete")
 
 
-def plain_value(value: Mapping[str, Any], labels: Labels) -> Any:
+def plain_value(value: Mapping[str, Any], labels: LabelsById) -> Any:
     """Text, a number, a boolean, a list of those, or None. An id with no label stands for itself."""
     kind = type_of(value)
     body = value.get(kind)

@@ -8,7 +8,7 @@ from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
 from notion_tasks_mcp.document.identity import subpages_in
 from notion_tasks_mcp.notion.memory import Memory
-from notion_tasks_mcp.notion.names import search
+from notion_tasks_mcp.notion.names import search_titles
 from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.query.selection import select_rows
@@ -111,8 +111,8 @@ async def top_level(session: Session) -> list[Node]:
     """The highest pages and databases that the token can see; the root, if there is one."""
     if root := await session.reach.root_id():
         return [Node.of(await session.names.page(root))]
-    hits = [hit async for hit in search(session.api, "", "data_source", TOP_SEARCH_PAGES)]
-    hits += [hit async for hit in search(session.api, "", "page", TOP_SEARCH_PAGES)]
+    hits = [hit async for hit in search_titles(session.api, "", "data_source", TOP_SEARCH_PAGES)]
+    hits += [hit async for hit in search_titles(session.api, "", "page", TOP_SEARCH_PAGES)]
     for hit in hits:
         session.objects.add(hit.raw)
 

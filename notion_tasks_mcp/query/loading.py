@@ -21,9 +21,9 @@ from notion_tasks_mcp.properties.schema import TIMESTAMP_TYPES, Field
 from notion_tasks_mcp.properties.values import as_list, ids_in, is_uncomputed, plain_value
 from notion_tasks_mcp.rows.completion import complete, conceal, with_inputs
 from notion_tasks_mcp.rows.labels import Labels
-from notion_tasks_mcp.rows.scans import NEWEST_FIRST, OLDEST_FIRST, Ages, Scan, ignores_case, minute_of
+from notion_tasks_mcp.rows.scans import NEWEST_FIRST, OLDEST_FIRST, Ages, Scan, creation_minute, ignores_case
 from notion_tasks_mcp.rows.views import View, rows_in_view, view_of
-from notion_tasks_mcp.sql.demand import Demand, Progress
+from notion_tasks_mcp.sql.demand import Demand, Tally
 from notion_tasks_mcp.sql.engine import Engine
 from notion_tasks_mcp.sql.program import Program, Stored
 from notion_tasks_mcp.sql.pushdown import clauses_for, condition, text_tests
@@ -62,7 +62,7 @@ class Loader:
         """The lists that held more than one item in some row."""
         self.pages: dict[str, str] = {}
         """As JSON text, which takes a fraction of the memory."""
-        self.stopped: Progress | None = None
+        self.stopped: Tally | None = None
 
     async def load(self, stored: Stored) -> None:
         view = await view_of(self.session, stored.schema)
@@ -164,10 +164,10 @@ class _Reading:
         listing = program.listing if places is None else None
         sortable = listing and (listing.order is None or (listing.order.type in _SORTED_ALIKE and not view.sorts))
         settled = all(lookup.settled for lookup in program.lookups)
-        self._progress = Progress.towards(listing, fetch.demand) if listing and sortable and settled else None
+        self._tally = Tally.towards(listing, fetch.demand) if listing and sortable and settled else None
 
     async def run(self, filters: list[Json], clauses: Clauses) -> None:
-        listing = self._progress.listing if self._progress else None
+        listing = self._tally.listing if self._tally else None
         if listing and listing.order:
             order, direction = listing.order, "descending" if listing.descending else "ascending"
             key = {"timestamp": order.type} if order.type in TIMESTAMP_TYPES else {"property": order.id}
@@ -177,7 +177,7 @@ class _Reading:
             filled = [[condition(order, "is_not_empty", True)]] if may_be_empty else []
             if await self._pass(combined(filters, filled + clauses), sorts):
                 return
-            self._progress = None
+            self._tally = None
             if self._scan.complete and not may_be_empty:
                 return
             if self._scan.complete:
@@ -192,15 +192,15 @@ class _Reading:
 
     async def _pass(self, wanted: Json | None, sorts: list[Json]) -> bool:
         """Whether it stopped early, with enough rows."""
-        loader, progress = self._loader, self._progress
-        size = min(PAGE_SIZE, (progress.most_needed or PAGE_SIZE) + _SPARE_ROWS) if progress else PAGE_SIZE
+        loader, tally = self._loader, self._tally
+        size = min(PAGE_SIZE, (tally.most_needed or PAGE_SIZE) + _SPARE_ROWS) if tally else PAGE_SIZE
         async with aclosing(self._scan.batches(wanted, sorts, size)) as batches:
             async for batch in batches:
                 rows = [row for row in batch if self._places is None or row["id"] in self._places]
                 rowids = [await self._rowid(row, sorts) for row in rows]
                 await loader.store(self._stored, rows, rowids)
-                if progress and rows and await self._has_enough(progress, rows, rowids):
-                    loader.stopped = progress
+                if tally and rows and await self._has_enough(tally, rows, rowids):
+                    loader.stopped = tally
                     return True
         return False
 
@@ -212,8 +212,8 @@ class _Reading:
             return self._read
         return await self._ages.rank(row, descending=sorts == [NEWEST_FIRST], exactly=self._loader.program.shows_rows)
 
-    async def _has_enough(self, progress: Progress, rows: list[Json], rowids: list[int]) -> bool:
-        listing = progress.listing
+    async def _has_enough(self, tally: Tally, rows: list[Json], rowids: list[int]) -> bool:
+        listing = tally.listing
         if self._scan.exhausted and not listing.order:
             return False  # the total is known at no further cost
         await self._loader.label()
@@ -221,6 +221,6 @@ class _Reading:
         by_rowid = {rowid: rest for rowid, *rest in probed}
         for row, rowid in zip(rows, rowids, strict=True):
             key, passes, width = by_rowid[rowid]
-            progress.add(key if listing.order else rowid if self._view.sorts else minute_of(row), passes, width)
+            tally.add(key if listing.order else rowid if self._view.sorts else creation_minute(row), passes, width)
         in_final_order = not listing.order and (bool(self._view.sorts) or self._ages.ties_come_oldest_first)
-        return progress.is_done(none_can_precede=in_final_order or (self._scan.exhausted and self._scan.complete))
+        return tally.is_done(none_can_precede=in_final_order or (self._scan.exhausted and self._scan.complete))

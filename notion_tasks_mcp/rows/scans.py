@@ -33,7 +33,7 @@ def _rest(wanted: Json | None, sorts: list[Json], time: str, *, skipping: bool) 
     return None
 
 
-def minute_of(row: Json) -> int:
+def creation_minute(row: Json) -> int:
     return int(datetime.fromisoformat(row["created_time"]).timestamp() // 60)
 
 
@@ -107,7 +107,7 @@ class Ages:
 
     async def rank(self, row: Json, *, descending: bool, exactly: bool) -> int:
         """`descending` says how the rows are arriving; `exactly`, that the order within a minute matters."""
-        minute = minute_of(row)
+        minute = creation_minute(row)
         earlier = self._in_minute[minute]
         self._in_minute[minute] += 1
         backwards = descending or (earlier > 0 and exactly and await self._ties_come_newest_first(row["created_time"]))

@@ -17,7 +17,7 @@ class Demand:
     max_chars: int | None = None
 
 
-class Progress:
+class Tally:
     """Is told of rows as they arrive, in the order of their first sort key."""
 
     def __init__(self, listing: Listing, demand: Demand) -> None:
@@ -31,7 +31,7 @@ class Progress:
         """How many rows of the result are wanted, if the result is known to have more."""
 
     @classmethod
-    def towards(cls, listing: Listing, demand: Demand | None) -> "Progress | None":
+    def towards(cls, listing: Listing, demand: Demand | None) -> "Tally | None":
         """None if every row is wanted anyway."""
         demand = demand or Demand()
         return cls(listing, demand) if (listing.limit, demand.limit, demand.max_chars) != (None, None, None) else None

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import aclosing
 
-from notion_tasks_mcp.changes.readback import holds_values, minute_of
+from notion_tasks_mcp.changes.readback import holds_values, start_of_minute
 from notion_tasks_mcp.changes.steps import Append, Create, Move, ObjectStep, RemoveBlock, Step, Update, UpdateBlock
 from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.richtext import Json
@@ -63,7 +63,10 @@ class Present:
             source = await self.session.objects.source(source_id) if count > BULK_ROWS else None
             if source is None or source.in_trash or len(source.properties) > 100:
                 continue
-            edited = {"timestamp": "last_edited_time", "last_edited_time": {"on_or_after": minute_of(since or 60)}}
+            edited = {
+                "timestamp": "last_edited_time",
+                "last_edited_time": {"on_or_after": start_of_minute(since or 60)},
+            }
             body: Json = {"filter": edited} if since else {}
             columns = {"filter_properties": list(source.properties)}
             budget = count // 2

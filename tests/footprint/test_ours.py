@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from notion_tasks_mcp.actions.registry import all_actions
 from notion_tasks_mcp.calls.catalog import Catalog
 from notion_tasks_mcp.footprint.describes import INDEX, Scenario, scenarios
 from notion_tasks_mcp.footprint.measure import Footprint, Measurement
@@ -49,5 +50,5 @@ def test_ours_is_measured_live_with_default_settings(footprint, monkeypatch):
     assert [tool["name"] for tool in ours["tools"]] == ["notion_read", "notion_write", "notion_describe"]
     assert json.loads(outcome.out)["total_tokens"] == ours["tokens"]
     assert ours["worst_case"]["tokens"] == ours["tokens"] + sum(ours["describes"].values())
-    actions = {action.name for action in Catalog(Settings()).actions}
+    actions = {action.name for action in Catalog(all_actions(), Settings()).actions}
     assert set(ours["describes"]) == {INDEX, *actions, "markdown", "sql"}

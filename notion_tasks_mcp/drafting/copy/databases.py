@@ -1,14 +1,10 @@
-"""Copying databases, alone or inside pages. The code that does it is loaded only when a copy meets one."""
-
-from typing import TYPE_CHECKING
+"""Copying databases, alone or inside pages."""
 
 from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.drafting.copy.copier import Copier, copy_subpage
+from notion_tasks_mcp.drafting.copy.database_reading import DatabaseCopy, read_database
+from notion_tasks_mcp.drafting.copy.database_writing import DatabaseWriter
 from notion_tasks_mcp.notion.objects import Database
-
-if TYPE_CHECKING:
-    from notion_tasks_mcp.drafting.copy.database_reading import DatabaseCopy
-    from notion_tasks_mcp.drafting.copy.database_writing import DatabaseWriter
 
 
 class WithDatabases:
@@ -29,10 +25,8 @@ class WithDatabases:
         copier.counts["database"] += 1
         return [Block(block.type, props=block.props, id=copy.id)]
 
-    async def read(self, copier: Copier, database: Database) -> "DatabaseCopy | None":
+    async def read(self, copier: Copier, database: Database) -> DatabaseCopy | None:
         """The copy is then put on a page as any subpage is, through the writer's `subpages`."""
-        from notion_tasks_mcp.drafting.copy.database_reading import read_database
-        from notion_tasks_mcp.drafting.copy.database_writing import DatabaseWriter
 
         copy = await read_database(copier, database, with_rows=self._with_rows)
         if copy:

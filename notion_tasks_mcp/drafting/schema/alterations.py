@@ -3,7 +3,7 @@
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.schema.dropped_data import clearing_steps, loss_of
-from notion_tasks_mcp.drafting.schema.resolving import Change, SchemaDraft
+from notion_tasks_mcp.drafting.schema.resolving import PropertyChange, SchemaDraft
 from notion_tasks_mcp.drafting.schema.steps import SchemaSteps
 from notion_tasks_mcp.errors import InvalidInput, listing
 from notion_tasks_mcp.notion.objects import Source
@@ -75,7 +75,7 @@ class _SchemaWriter:
         self._steps = steps
         self._renamed: set[str] = set()
 
-    def define(self, changes: list[Change], renames: list[Change] | None = None) -> None:
+    def define(self, changes: list[PropertyChange], renames: list[PropertyChange] | None = None) -> None:
         """`renames` are changes of which only the new name is made now."""
         source_id = self._source.id
         by_name = {change.name: change for change in (*changes, *(renames or ()))}
@@ -92,7 +92,7 @@ class _SchemaWriter:
             self._remove_far_sides([by_name[name] for (_, name), patch in wave.items() if type_in(patch)])
             self._steps.name_far_sides()
 
-    def remove(self, changes: list[Change]) -> None:
+    def remove(self, changes: list[PropertyChange]) -> None:
         body: Json = {self._key(change.old): None for change in changes if change.old}
         before = {change.name: _remade(change.before) for change in changes if change.before}
         self._steps.patch(self._source.id, body, before)
@@ -101,19 +101,19 @@ class _SchemaWriter:
     def _key(self, field: Field) -> str:
         return str(self._source.properties[field.name]["id"])
 
-    def _new_name(self, change: Change) -> Json:
+    def _new_name(self, change: PropertyChange) -> Json:
         if not change.is_renamed or change.after is None or change.name in self._renamed:
             return {}
         self._renamed.add(change.name)
         return {"name": change.name}
 
-    def _sent(self, change: Change, patch: Json) -> Json:
+    def _sent(self, change: PropertyChange, patch: Json) -> Json:
         if "relation" in patch and not _stays_paired(change):
             return self._steps.pairing(self._source.id, change.name, patch)
         kind = type_in(patch)
         return patch | {kind: {}} if kind and len(patch[kind].get("options", ())) > MAX_OPTIONS else patch
 
-    def _reverting(self, change: Change, patch: Json) -> Json | None:
+    def _reverting(self, change: PropertyChange, patch: Json) -> Json | None:
         if not (change.old and change.before):
             return None
         name = {"name": change.old.name} if "name" in patch else {}
@@ -123,7 +123,7 @@ class _SchemaWriter:
         described = {"description": None} if "description" in patch else {}
         return name | described | _remade(change.before, list(staying))
 
-    def _remove_far_sides(self, changes: list[Change]) -> None:
+    def _remove_far_sides(self, changes: list[PropertyChange]) -> None:
         """Notion leaves them behind as one-way relations. An undo makes them again along with the near side."""
         removed = {change.name for change in self._schema.changes if change.after is None}
         for change in changes:
@@ -136,7 +136,7 @@ class _SchemaWriter:
                 self._steps.plan.say("remove", f'{reverse}, its other side, from "{self._steps.titles[target]}".')
 
 
-def _stays_paired(change: Change) -> bool:
+def _stays_paired(change: PropertyChange) -> bool:
     held, wanted = ((definition or {}).get("relation") for definition in (change.before, change.after))
     return bool(held and reverse_name(held) and held == wanted)
 
@@ -149,7 +149,7 @@ def _remade(definition: Json, option_ids: list[str | None] | None = None) -> Jso
     return without_option_ids(definition, option_ids or ())
 
 
-def change_summary(changes: list[Change]) -> str:
+def change_summary(changes: list[PropertyChange]) -> str:
     """Such as "added Due (date); renamed Notes to Remarks"."""
     parts: dict[str, list[str]] = {"added": [], "renamed": [], "changed": [], "removed": []}
     for change in changes:

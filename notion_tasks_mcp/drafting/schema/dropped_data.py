@@ -6,7 +6,7 @@ from notion_tasks_mcp.changes.steps import Update
 from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.page_properties import restorable_values
-from notion_tasks_mcp.drafting.schema.resolving import Change
+from notion_tasks_mcp.drafting.schema.resolving import PropertyChange
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.properties.definitions import KNOWN_TYPES, reverse_name, type_in
@@ -23,7 +23,7 @@ _CLEARED: Json = {
 
 @dataclass
 class Loss:
-    change: Change
+    change: PropertyChange
     field: Field
     what: str
     """Such as "removing Notes"."""
@@ -43,7 +43,7 @@ class Loss:
         return f"over {MAX_ROWS_KEPT} rows" if len(self.rows) > MAX_ROWS_KEPT else counted(len(self.rows), "row")
 
 
-def loss_of(change: Change) -> Loss | None:
+def loss_of(change: PropertyChange) -> Loss | None:
     """What a change may destroy, if rows hold anything there."""
     if not (change.old and change.before):
         return None

@@ -35,7 +35,7 @@ _FUNCTIONS = spellings(
 
 
 @dataclass
-class Change:
+class PropertyChange:
     """One property, as it is and as it will be."""
 
     name: str
@@ -60,7 +60,7 @@ class SchemaDraft:
         self._session = session
         self._raw = raw
         self.present = present
-        self.changes: list[Change] = []
+        self.changes: list[PropertyChange] = []
         self.absent: list[str] = []
         """Properties to remove that are not there."""
         self._future = {field.name: field for field in present.fields}
@@ -100,7 +100,7 @@ class SchemaDraft:
                 return schema.require(key)
         return schema.title_field if spec.type == "title" and schema.fields else None
 
-    def _claim(self, spec: PropertySpec) -> Change | None:
+    def _claim(self, spec: PropertySpec) -> PropertyChange | None:
         """Settle which property is meant and what it will be called."""
         old = self._existing(spec)
         if old is None and self._is_missing(spec):
@@ -113,7 +113,7 @@ class SchemaDraft:
             if fold(name) in self._taken:
                 raise InvalidInput(f'There is already a property called "{name}". Free that name in a call of its own.')
             self._taken.add(fold(name))
-        change = Change(name, old)
+        change = PropertyChange(name, old)
         kind = self._type(spec, change)
         if old and old.type in ("title", "place") and (kind != old.type or (spec.remove and kind == "title")):
             raise InvalidInput(
@@ -144,12 +144,12 @@ class SchemaDraft:
             raise InvalidInput(f'{spec.key} needs a type, as in {{"{spec.key}": "text"}}.')
         return spec.remove
 
-    def _type(self, spec: PropertySpec, change: Change) -> str:
+    def _type(self, spec: PropertySpec, change: PropertyChange) -> str:
         present = change.old.type if change.old else ""
         kind = spec.type_for(present)
         return present if (present, kind) == ("title", "rich_text") else kind
 
-    async def _define(self, spec: PropertySpec, change: Change) -> None:
+    async def _define(self, spec: PropertySpec, change: PropertyChange) -> None:
         field, before = self._future[change.name], change.before or {}
         held, given = before.get(field.type, {}), spec.settings
         settings = config = held | given

@@ -1,0 +1,34 @@
+"""Every action, in the order in which they are listed."""
+
+from notion_tasks_mcp.actions import (
+    audit,
+    batch,
+    comments,
+    copying,
+    creating,
+    databases,
+    editing,
+    exporting,
+    files,
+    finding,
+    history,
+    importing,
+    merging,
+    organising,
+    queries,
+    raw,
+    reading,
+    rows,
+    splitting,
+    users,
+)
+from notion_tasks_mcp.calls.declaration import Action
+
+MODULES = (
+    *(finding, reading, queries, creating, editing, copying, merging, splitting, rows, organising),
+    *(databases, importing, exporting, comments, users, files, audit, raw, batch, history),
+)
+
+
+def all_actions() -> list[Action]:
+    return [value for module in MODULES for value in vars(module).values() if isinstance(value, Action)]
