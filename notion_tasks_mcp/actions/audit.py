@@ -111,10 +111,9 @@ def _empty(pages: list[Found]) -> list[dict[str, str]]:
 async def _stale(ctx: Context, pages: list[Found], days: int) -> list[dict[str, str]]:
     limit = datetime.fromtimestamp(ctx.api.clock.time(), UTC) - timedelta(days=days)
     objects = await each(ctx.objects.page, [page.node.id for page in pages])
-    times = [item.raw.get("last_edited_time") if item else None for item in objects]
-    edited = [(time, page) for time, page in zip(times, pages, strict=True) if time]
-    old = sorted((entry for entry in edited if datetime.fromisoformat(entry[0]) < limit), key=lambda entry: entry[0])
-    return [page.entry(f"last edited {time[:10]}") for time, page in old]
+    edited = [(item.edited.at, page) for item, page in zip(objects, pages, strict=True) if item and item.edited.at]
+    old = sorted((entry for entry in edited if entry[0] < limit), key=lambda entry: entry[0])
+    return [page.entry(f"last edited {time.date()}") for time, page in old]
 
 
 def _orphans(pages: list[Found]) -> list[dict[str, str]]:

@@ -115,7 +115,7 @@ async def edit_page(ctx: Context, args: EditPage) -> Plan:
             words += [renamed if f == "properties" and args.title else _FIELD_WORDS[f] for f in done]
         if words:
             draft.plan.say("edit", f"{page.label}: {', '.join(words)}.")
-        if words and page.raw.get("is_locked") and args.locked is None:
+        if words and page.setting("is_locked") and args.locked is None:
             draft.notes.append(f"{page.label} is locked in Notion's app.")
     for wanted in (spec.find for spec in args.edits if spec.find and spec.all and args.title is None):
         if titled := [page.label for page in targets if wanted in page.title]:

@@ -107,7 +107,7 @@ async def _hit(ctx: Context, item: Item) -> SearchHit:
         "title": item.title,
         "type": Node.of(item).kind,
         "parent": parent,
-        "url": item.raw.get("url"),
+        "url": item.url,
     }
 
 

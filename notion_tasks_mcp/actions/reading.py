@@ -76,7 +76,7 @@ async def get_page(ctx: Context, args: GetPage) -> Result:
                 parts.append(_marker(excerpt, cursor, len(pages) - number - 1))
         if ctx.all_data:
             await ctx.trees.fill(blocks)
-            record = {"id": page.id, "title": page.title, "url": page.raw.get("url"), "properties": values}
+            record = {"id": page.id, "title": page.title, "url": page.url, "properties": values}
             records.append(record | {"markdown": to_markdown(blocks, ids=args.ids)})
     return Result("\n\n".join(parts), (records[0] if len(records) == 1 else {}) | {"pages": records, "cursor": cursor})
 

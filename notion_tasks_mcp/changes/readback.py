@@ -12,30 +12,16 @@ from notion_tasks_mcp.document.richtext import Json, text_from_api
 from notion_tasks_mcp.document.wire import block_from_api
 from notion_tasks_mcp.errors import NotionError
 from notion_tasks_mcp.ids import parse_id
+from notion_tasks_mcp.notion.content import LiveContent
 from notion_tasks_mcp.notion.objects import Page, get_if_there, parent_of
-from notion_tasks_mcp.notion.trees import list_children
-from notion_tasks_mcp.properties.values import same_value
+from notion_tasks_mcp.rows.comparing import holds_values
 
 # Notion cuts times to the minute, and our estimate of its clock is a second or two out.
 CLOCK_MARGIN_SECONDS = 5
-# Values that a page object may show in part or under another form.
-UNCOMPARED_TYPES = ("files", "relation", "people", "place", "verification")
 
 
 def start_of_minute(moment: float) -> str:
     return datetime.fromtimestamp((moment - CLOCK_MARGIN_SECONDS) // 60 * 60, UTC).isoformat()
-
-
-def holds_values(page: Page, sent: Mapping[str, Json]) -> bool:
-    """Whether the page has the properties that were sent, keyed by name or id."""
-    held = {**{value["id"]: value for value in page.properties.values()}, **page.properties}
-    for key, value in sent.items():
-        if "title" in value:
-            if wording(page.rich_title) != wording(text_from_api(value["title"])):
-                return False
-        elif key in held and held[key]["type"] not in UNCOMPARED_TYPES and not same_value(value, held[key]):
-            return False
-    return True
 
 
 class ReadBack:
@@ -164,7 +150,7 @@ class ReadBack:
     async def _starts_with_children(self, page_id: str, step: Create) -> bool:
         if not step.children:
             return True
-        first = (await list_children(self._api, page_id))[: len(step.children)]
+        first = (await LiveContent(self._api).children(page_id))[: len(step.children)]
         return list(map(fingerprint, first)) == list(map(fingerprint, step.children))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from notion_tasks_mcp.changes.steps import Update
 from notion_tasks_mcp.document.fitting import MAX_ITEMS, fitted_field
 from notion_tasks_mcp.document.richtext import Json, plain, text_from_api, text_to_api
-from notion_tasks_mcp.document.wire import hosted_url, is_writable_picture, picture_from_api, upload_to_api
+from notion_tasks_mcp.document.wire import hosted_url, is_writable_picture, upload_to_api
 from notion_tasks_mcp.drafting.copy.copier import Copier
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.errors import InvalidInput, listing
@@ -30,8 +30,7 @@ async def update_page(draft: Draft, page: Page, properties: Json, fields: Mappin
         body["properties"] = properties
         before["properties"] = await restorable_values(draft, page, properties)
     for field, value in (fields or {}).items():
-        held = page.raw.get(field)
-        old = picture_from_api(held) if isinstance(held, dict) else held
+        old = page.setting(field)
         if old == value:
             continue
         body[field] = value

@@ -10,6 +10,7 @@ from notion_tasks_mcp.api.failures import SHARING_HINT
 from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, NotionError, listing, shorten
 from notion_tasks_mcp.ids import Link, compact, parse_link
+from notion_tasks_mcp.notion.content import Content
 from notion_tasks_mcp.notion.memory import Memory
 from notion_tasks_mcp.notion.objects import Database, Item, Objects, Page, Source, item_from_api
 from notion_tasks_mcp.notion.reach import Reach
@@ -29,13 +30,16 @@ _KINDS = {"page": ("page", "database", "data_source"), "database": ("database", 
 class Names:
     """Whatever it returns is within the root, and not in the trash unless that was asked for."""
 
-    def __init__(self, api: Api, objects: Objects, reach: Reach, recent: Recent, shown_refs: Memory[str]) -> None:
+    def __init__(
+        self, api: Api, objects: Objects, content: Content, reach: Reach, recent: Recent, shown_refs: Memory[str]
+    ) -> None:
         self._api = api
         self._objects = objects
         self._reach = reach
         self._recent = recent
         self._shown_refs = shown_refs
-        self._trees = Trees(api, reach)
+        self._content = content
+        self._trees = Trees(content, reach)
         self._hits: dict[tuple[str, str | None, bool], list[Item]] = {}
 
     async def page(self, name: str) -> Page:
@@ -178,11 +182,8 @@ class Names:
             named: list[Item] = [source for source in within if fold(source.title) == fold(title)]
             return named or [row for source in within for row in await self._titled_under(source, title, False)]
         condition = {"property": "title", "title": {"contains": _longest_word(title)}}
-        rows = await self._api.results(
-            "POST", f"data_sources/{parent.id}/query", {"filter": condition}, {"filter_properties": "title"}
-        )
-        hits = await each(self._whole, [Page(row) for row in rows if row["object"] == "page"])
-        ids = [hit.id for hit in hits if fold(hit.title) == fold(title)]
+        batches = self._content.rows(parent.id).batches(condition)
+        ids = [row["id"] async for rows in batches for row in rows if fold(Page(row).title) == fold(title)]
         return [page for page in await each(self._objects.page, ids) if page]
 
     async def _search(self, query: str, only: str | None, trashed: bool) -> list[Item]:

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, ClassVar
 
 import anyio
 
 from notion_tasks_mcp.api.door import Api
 from notion_tasks_mcp.document.richtext import Json, RichText, plain, text_from_api
+from notion_tasks_mcp.document.wire import picture_from_api
 from notion_tasks_mcp.errors import NotionError, shorten
 
 LABEL_LENGTH = 120
@@ -22,6 +24,14 @@ PATHS = {
     "user": "users",
 }
 _PARENT_KINDS = ("page", "block", "database", "data_source")
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """When something was done, to the minute, and the id of who did it. A partial object tells neither."""
+
+    at: datetime | None
+    by: str | None
 
 
 @dataclass(frozen=True)
@@ -45,6 +55,27 @@ class Item:
     def label(self) -> str:
         """The title as replies quote it."""
         return f'"{shorten(self.title, LABEL_LENGTH) or "Untitled"}"'
+
+    @property
+    def url(self) -> str | None:
+        return self.raw.get("url")
+
+    @property
+    def created(self) -> Stamp:
+        return self._stamp("created")
+
+    @property
+    def edited(self) -> Stamp:
+        return self._stamp("last_edited")
+
+    def _stamp(self, deed: str) -> Stamp:
+        time, author = self.raw.get(f"{deed}_time"), self.raw.get(f"{deed}_by") or {}
+        return Stamp(datetime.fromisoformat(time) if time else None, author.get("id"))
+
+    def setting(self, name: str) -> Json | bool | None:
+        """Its icon, cover or lock, in the shape of a request."""
+        held = self.raw.get(name)
+        return picture_from_api(held) if isinstance(held, dict) else held
 
     @property
     def in_trash(self) -> bool:

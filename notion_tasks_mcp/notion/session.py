@@ -7,6 +7,7 @@ from typing import Any
 from notion_tasks_mcp.api.activity import Activity
 from notion_tasks_mcp.api.door import Api, Door
 from notion_tasks_mcp.document.blocks import Block
+from notion_tasks_mcp.notion.content import Content, LiveContent
 from notion_tasks_mcp.notion.memory import Memory
 from notion_tasks_mcp.notion.names import Names, Recent
 from notion_tasks_mcp.notion.objects import Objects
@@ -45,12 +46,13 @@ class Session:
             self.reach = Reach(self.objects, partial(_find_root, shared, self.api, self.objects))
             self.api = Api(shared.door, activity, self.reach.conceal_titles)
             self.objects = Objects(self.api)
-        self.names = Names(self.api, self.objects, self.reach, shared.recent, shared.shown_refs)
-        self.trees = Trees(self.api, self.reach)
+        self.content: Content = LiveContent(self.api)
+        self.trees = Trees(self.content, self.reach)
+        self.names = Names(self.api, self.objects, self.content, self.reach, shared.recent, shared.shown_refs)
 
 
 async def _find_root(shared: Shared, api: Api, objects: Objects) -> str:
     if shared.root_id is None:
-        unconfined = Names(api, objects, Reach(objects, None), shared.recent, shared.shown_refs)
+        unconfined = Names(api, objects, LiveContent(api), Reach(objects, None), shared.recent, shared.shown_refs)
         shared.root_id = (await unconfined.page(str(shared.settings.root))).id
     return shared.root_id

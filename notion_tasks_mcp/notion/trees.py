@@ -3,31 +3,25 @@
 from collections.abc import Iterable
 
 from notion_tasks_mcp.api.concurrency import each
-from notion_tasks_mcp.api.door import Api
 from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
-from notion_tasks_mcp.document.wire import block_from_api
 from notion_tasks_mcp.errors import NotionError
+from notion_tasks_mcp.notion.content import Content
 from notion_tasks_mcp.notion.objects import is_absent
 from notion_tasks_mcp.notion.reach import Reach
 
 MAX_DEPTH = 100
 
 
-async def list_children(api: Api, parent_id: str) -> list[Block]:
-    """One level, exactly as Notion has it."""
-    return [block_from_api(raw) for raw in await api.results("GET", f"blocks/{parent_id}/children")]
-
-
 class Trees:
     """Reads bodies without entering subpages, and without showing what lies outside the root."""
 
-    def __init__(self, api: Api, reach: Reach | None) -> None:
-        self._api = api
+    def __init__(self, content: Content, reach: Reach | None) -> None:
+        self._content = content
         self._reach = reach
 
     async def top_level(self, parent_id: str) -> list[Block]:
         """Blocks that have children come back `unread`."""
-        blocks = await list_children(self._api, parent_id)
+        blocks = await self._content.children(parent_id)
         if self._reach:
             await self._reach.conceal(blocks)
         return blocks

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
 
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
@@ -85,11 +84,11 @@ async def descend(
 
 async def _body(session: Session, node: Node, remembered: Memory[list[Block]] | None) -> list[Block]:
     """A query has just told when a row was last edited, so a body that is as old need not be read again."""
-    edited = node.item.raw.get("last_edited_time") if node.item and node.kind == "row" else None
+    edited = node.item.edited.at if node.item and node.kind == "row" else None
     if remembered is None or edited is None:
         return await session.trees.whole(node.id)
     if (blocks := remembered.get(key := f"{node.id} {edited}")) is None:
-        is_settled = session.api.notion_time() - datetime.fromisoformat(edited).timestamp() > SETTLED_SECONDS
+        is_settled = session.api.notion_time() - edited.timestamp() > SETTLED_SECONDS
         blocks = await session.trees.whole(node.id)
         # Mirrors and subpages' titles change without an edit of the row.
         is_own = not any(block.is_mirror or block.type in SUBPAGES for block in walk(blocks))

@@ -13,6 +13,7 @@ from notion_tasks_mcp.api.door import PAGE_SIZE
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import NotionError
 from notion_tasks_mcp.ids import compact
+from notion_tasks_mcp.notion.scans import NEWEST_FIRST, OLDEST_FIRST
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.cells import cell_text
 from notion_tasks_mcp.properties.definitions import KNOWN_TYPES
@@ -21,7 +22,7 @@ from notion_tasks_mcp.properties.schema import TIMESTAMP_TYPES, Field
 from notion_tasks_mcp.properties.values import as_list, ids_in, is_uncomputed, plain_value
 from notion_tasks_mcp.rows.completion import complete, conceal, with_inputs
 from notion_tasks_mcp.rows.labels import Labels
-from notion_tasks_mcp.rows.scans import NEWEST_FIRST, OLDEST_FIRST, Ages, Scan, creation_minute, ignores_case
+from notion_tasks_mcp.rows.probes import Ages, creation_minute, ignores_case
 from notion_tasks_mcp.rows.views import View, rows_in_view, view_of
 from notion_tasks_mcp.sql.demand import Demand, Tally
 from notion_tasks_mcp.sql.engine import Engine
@@ -158,7 +159,7 @@ class _Reading:
         self._places = places
         session, program, fetch = loader.session, loader.program, loader.fetch
         asked = with_inputs(session, stored.schema, [*stored.fields, *(fetch.keep or ())])
-        self._scan = Scan(session, stored.schema.id, [field.id for field in asked])
+        self._scan = session.content.rows(stored.schema.id, [field.id for field in asked])
         self._ages = Ages(session, stored.schema.id)
         self._read = 0
         listing = program.listing if places is None else None

@@ -9,7 +9,6 @@ from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.filters import MAX_CONDITIONS
 from notion_tasks_mcp.properties.schema import WRITABLE_TYPES, Field
 from notion_tasks_mcp.properties.values import as_list, plain_value
-from notion_tasks_mcp.rows.scans import Scan
 
 
 async def rows_holding(
@@ -22,7 +21,9 @@ async def rows_holding(
     if field.type == "status" and not options:  # every row has the first status until it is given another
         wanted = set(field.options[1:])
     found: list[Page] = []
-    async with aclosing(Scan(session, source_id, ["title", field.id]).batches(_filter(field, wanted))) as batches:
+    async with aclosing(
+        session.content.rows(source_id, ["title", field.id]).batches(_filter(field, wanted))
+    ) as batches:
         async for rows in batches:
             found += (Page(row) for row in rows if _holds(field, row, wanted))
             if len(found) >= limit:

@@ -13,7 +13,6 @@ from notion_tasks_mcp.properties.cells import split_items
 from notion_tasks_mcp.properties.inputs import items_of, scalar_text
 from notion_tasks_mcp.properties.schema import PERSON_TYPES, Field, Schema
 from notion_tasks_mcp.rows.labels import Labels
-from notion_tasks_mcp.rows.scans import Scan
 
 _PAGES_SEARCHED_FOR_PEOPLE = 5
 
@@ -79,7 +78,7 @@ class References:
     async def _see_people_in_rows(self) -> None:
         """Guests are not in the list of users, and some tokens may not read it at all."""
         fields = [field for field in self._schema.fields if field.type in PERSON_TYPES]
-        batches = Scan(self._session, self._schema.id, [field.id for field in fields]).batches(
+        batches = self._session.content.rows(self._schema.id, [field.id for field in fields]).batches(
             None, [{"timestamp": "last_edited_time", "direction": "descending"}]
         )
         for _ in range(_PAGES_SEARCHED_FOR_PEOPLE):

@@ -14,7 +14,6 @@ from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.notion.objects import Page, is_absent
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.filters import MAX_CONDITIONS
-from notion_tasks_mcp.rows.scans import Scan
 
 _PAGES_READ_AHEAD = 4
 _PAGES_FOR_A_MISS = 10
@@ -34,7 +33,7 @@ class Titles:
         self._session = session
         self._source_id = source_id
         self._properties = property_ids
-        self._scan = Scan(session, source_id, property_ids or ())
+        self._scan = session.content.rows(source_id, property_ids or ())
         self._batches = self._scan.batches(None)
         self._pages_read = 0
         self._direct_requests = 0
@@ -122,7 +121,7 @@ class Titles:
             await self._query({"or": tests}, None if operator == "equals" else _PAGES_FOR_A_MISS)
 
     async def _query(self, wanted: Json, max_pages: int | None) -> None:
-        batches, pages = Scan(self._session, self._source_id, self._properties or ()).batches(wanted), 0
+        batches, pages = self._session.content.rows(self._source_id, self._properties or ()).batches(wanted), 0
         while pages != max_pages and await self._take(batches):
             pages += 1
         self._direct_requests += pages

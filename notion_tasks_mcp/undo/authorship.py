@@ -3,20 +3,17 @@
 from collections.abc import Sequence
 
 from notion_tasks_mcp.api.concurrency import each
-from notion_tasks_mcp.changes.readback import holds_values
 from notion_tasks_mcp.changes.steps import Append, Create, Move, Step, Update, UpdateBlock
 from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
 from notion_tasks_mcp.document.identity import appearance
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.notion.objects import Page
-from notion_tasks_mcp.properties.schema import WRITABLE_TYPES
 from notion_tasks_mcp.query.selection import select_rows
+from notion_tasks_mcp.rows.comparing import has_other_values, holds_values
 from notion_tasks_mcp.undo.since import Present
 
 # Past this many pages, the body of one that shows no edit since the minute it was made is not read.
 BODIES_READ = 20
-# Notion gives a new row a status and a verification, and fills a relation from its other side. A title is always sent.
-_SET_BY_HAND = WRITABLE_TYPES - {"status", "verification", "relation", "title"}
 
 
 class Authorship:
@@ -65,17 +62,9 @@ class Authorship:
         page = await self.page(page_id)
         if page is None:
             return True
-        raw, sent = page.raw, self._values[page_id]
-        if (raw.get("last_edited_by") or {}).get("id") != (raw.get("created_by") or {}).get("id"):
+        sent = self._values[page_id]
+        if page.edited.by != page.created.by or not holds_values(page, sent) or has_other_values(page, sent):
             return False
-        unsent = (value for name, value in page.properties.items() if name not in sent and value["id"] not in sent)
-        if not holds_values(page, sent) or any(map(_is_filled_in, unsent)):
-            return False
-        if len(self._created) > BODIES_READ and raw.get("last_edited_time") == raw.get("created_time"):
+        if len(self._created) > BODIES_READ and page.edited.at == page.created.at:
             return True
         return all(await each(self.owns_block, await self._present.children(page_id) or []))
-
-
-def _is_filled_in(value: Json) -> bool:
-    kind = value["type"]
-    return kind in _SET_BY_HAND and (value[kind] is not None if kind == "number" else bool(value[kind]))

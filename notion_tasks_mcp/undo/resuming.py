@@ -1,7 +1,5 @@
 """Before a stopped change goes on: the steps that would overwrite what someone has done meanwhile are skipped."""
 
-from datetime import datetime
-
 from notion_tasks_mcp.changes.encoding import encode
 from notion_tasks_mcp.changes.executor import Execution
 from notion_tasks_mcp.changes.readback import own_author
@@ -10,7 +8,8 @@ from notion_tasks_mcp.document.blocks import walk
 from notion_tasks_mcp.document.identity import appearance, name_of
 from notion_tasks_mcp.ids import is_placeholder
 from notion_tasks_mcp.notion.session import Session
-from notion_tasks_mcp.undo.since import Present, is_same_value, require_reach
+from notion_tasks_mcp.rows.comparing import is_same_value
+from notion_tasks_mcp.undo.since import Present, require_reach
 
 # How long after its first try one of our own writes may still land.
 LANDING_SECONDS = 120
@@ -64,13 +63,13 @@ async def _edited(session: Session, step: Step, started: float, last_sent: float
     if not (isinstance(step, Trash) and step.kind == "page") or step.source_id:
         return None
     page = await session.objects.page(step.id)
-    if page is None or page.in_trash or "last_edited_time" not in page.raw:
+    if page is None or page.in_trash or page.edited.at is None:
         return None
-    edited = datetime.fromisoformat(page.raw["last_edited_time"]).timestamp()
+    edited = page.edited.at.timestamp()
     if edited <= started + session.api.notion_time() - session.api.clock.time() + 1:
         return None
     bot = await own_author(session.api)
-    by_another = bot is not None and (page.raw.get("last_edited_by") or {}).get("id", bot) != bot
+    by_another = bot is not None and page.edited.by not in (None, bot)
     return page.label if by_another or edited > last_sent + LANDING_SECONDS else None
 
 

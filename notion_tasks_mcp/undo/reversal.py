@@ -9,14 +9,14 @@ from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.steps import Create, Move, ObjectStep, Restore, Step, Trash, Update
 from notion_tasks_mcp.document.identity import wording
 from notion_tasks_mcp.document.richtext import Json, plain, text_from_api
-from notion_tasks_mcp.document.wire import picture_from_api
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.errors import NotionError, listing
 from notion_tasks_mcp.notion.objects import Database, Page, is_absent, parent_of
+from notion_tasks_mcp.rows.comparing import is_same_value
 from notion_tasks_mcp.undo import schema_state
 from notion_tasks_mcp.undo.authorship import Authorship
 from notion_tasks_mcp.undo.block_reversal import BlockReversal
-from notion_tasks_mcp.undo.since import BULK_ROWS, Present, is_same_value, require_reach
+from notion_tasks_mcp.undo.since import BULK_ROWS, Present, require_reach
 
 AT_THE_END = "Notion returns a page, a database or a block that cannot be rebuilt at the end of its parent"
 
@@ -162,8 +162,7 @@ class _Reversal:
     def _fields_as_before(self, step: Update, page: Page) -> Json:
         fields: Json = {}
         for field in step.before.keys() - {"properties"}:
-            held, sent = page.raw.get(field), step.body[field]
-            now = picture_from_api(held) if isinstance(held, dict) else held
+            now, sent = page.setting(field), step.body[field]
             if now == sent or (now == {"type": "file"} and "file_upload" in (sent or {})):
                 fields[field] = step.before[field]
             elif now != step.before[field]:

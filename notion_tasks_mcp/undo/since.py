@@ -4,17 +4,18 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import aclosing
 
-from notion_tasks_mcp.changes.readback import holds_values, start_of_minute
+from notion_tasks_mcp.changes.readback import start_of_minute
 from notion_tasks_mcp.changes.steps import Append, Create, Move, ObjectStep, RemoveBlock, Step, Update, UpdateBlock
 from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import NotionError
 from notion_tasks_mcp.ids import is_placeholder
+from notion_tasks_mcp.notion.content import LiveContent
 from notion_tasks_mcp.notion.objects import Page, is_absent, parent_of
 from notion_tasks_mcp.notion.reach import outside
 from notion_tasks_mcp.notion.session import Session
-from notion_tasks_mcp.notion.trees import Trees, list_children
-from notion_tasks_mcp.properties.values import same_value
+from notion_tasks_mcp.notion.trees import Trees
+from notion_tasks_mcp.rows.comparing import holds_values
 from notion_tasks_mcp.rows.page_values import stored_values
 
 # Past this many rows of one database, a query is cheaper than reading each.
@@ -26,7 +27,8 @@ class Present:
         self.session = session
         self.rebuilt = rebuilt
         """The ids of blocks that an undo made in place of others."""
-        self._trees = Trees(session.api, None)  # nothing read here is shown, so nothing need be hidden
+        self._content = LiveContent(session.api)
+        self._trees = Trees(self._content, None)  # nothing read here is shown, so nothing need be hidden
         self._listings: dict[str, list[Block] | None] = {}
         self._queried: dict[str, Page] = {}
 
@@ -34,7 +36,7 @@ class Present:
         """None if the parent is gone."""
         if parent_id not in self._listings:
             try:
-                self._listings[parent_id] = await list_children(self.session.api, parent_id)
+                self._listings[parent_id] = await self._content.children(parent_id)
             except NotionError as error:
                 if not is_absent(error):
                     raise
@@ -88,11 +90,6 @@ class Present:
 
     async def values(self, page: Page, names: Iterable[str]) -> Json:
         return await stored_values(self.session, page, [name for name in names if name in page.properties])
-
-
-def is_same_value(sent: Json, held: Json | None) -> bool:
-    """A cleared status reads as its default, whatever that is."""
-    return held is not None and (sent == {"status": None} or same_value(sent, held))
 
 
 async def require_reach(session: Session, steps: Iterable[Step]) -> None:

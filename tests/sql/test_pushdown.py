@@ -103,7 +103,7 @@ async def test_pushdown_changes_no_result(connect, emulator, monkeypatch, zone, 
         params = {"sql": query(draws), **draws.choice([{}, {}, {"limit": 4, "cursor": "2"}])}
         with monkeypatch.context() as patch:
             patch.setattr(loading, "clauses_for", lambda *_, **__: [])
-            patch.setattr(loading.Progress, "towards", lambda *_: None)
+            patch.setattr(loading.Tally, "towards", lambda *_: None)
             expected = (await plain.run("queryDatabase", params)).data
         actual = (await pushing.run("queryDatabase", params)).data
         assert (actual["rows"], actual["complete"]) == (expected["rows"], True), params

@@ -1,0 +1,42 @@
+"""Comparing what a page holds with what a write sent, for read-backs, resuming and undo."""
+
+from collections.abc import Mapping
+
+from notion_tasks_mcp.document.identity import wording
+from notion_tasks_mcp.document.richtext import Json, text_from_api
+from notion_tasks_mcp.notion.objects import Page
+from notion_tasks_mcp.properties.schema import WRITABLE_TYPES
+from notion_tasks_mcp.properties.values import same_value
+
+# Values that a page object may show in part or under another form.
+UNCOMPARED_TYPES = ("files", "relation", "people", "place", "verification")
+# Notion gives a new row a status and a verification, and fills a relation from its other side. A title is always sent.
+_SET_BY_HAND = WRITABLE_TYPES - {"status", "verification", "relation", "title"}
+
+
+def holds_values(page: Page, sent: Mapping[str, Json]) -> bool:
+    """Whether the page has the properties that were sent, keyed by name or id."""
+    held = {**{value["id"]: value for value in page.properties.values()}, **page.properties}
+    for key, value in sent.items():
+        if "title" in value:
+            if wording(page.rich_title) != wording(text_from_api(value["title"])):
+                return False
+        elif key in held and held[key]["type"] not in UNCOMPARED_TYPES and not same_value(value, held[key]):
+            return False
+    return True
+
+
+def is_same_value(sent: Json, held: Json | None) -> bool:
+    """A cleared status reads as its default, whatever that is."""
+    return held is not None and (sent == {"status": None} or same_value(sent, held))
+
+
+def has_other_values(page: Page, sent: Mapping[str, Json]) -> bool:
+    """Whether someone has filled in a property of a new row that was not among those sent."""
+    unsent = (value for name, value in page.properties.items() if name not in sent and value["id"] not in sent)
+    return any(map(_is_filled_in, unsent))
+
+
+def _is_filled_in(value: Json) -> bool:
+    kind = value["type"]
+    return kind in _SET_BY_HAND and (value[kind] is not None if kind == "number" else bool(value[kind]))
