@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import anyio
 
@@ -14,7 +14,8 @@ from notion_tasks_mcp.document.wire import picture_from_api
 from notion_tasks_mcp.errors import NotionError, shorten
 
 LABEL_LENGTH = 120
-PATHS = {
+ObjectKind = Literal["page", "block", "database", "data_source", "view", "comment", "user"]
+PATHS: dict[str, str] = {
     "page": "pages",
     "block": "blocks",
     "database": "databases",

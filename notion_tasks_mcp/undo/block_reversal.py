@@ -8,6 +8,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import takewhile
 
+from notion_tasks_mcp.changes.authorship import Authorship
+from notion_tasks_mcp.changes.present import Present
 from notion_tasks_mcp.changes.steps import START, Append, Move, RemoveBlock, Restore, Step, Trash, UpdateBlock
 from notion_tasks_mcp.document.blocks import Block, walk
 from notion_tasks_mcp.document.fitting import fitted_field
@@ -15,8 +17,6 @@ from notion_tasks_mcp.document.identity import appearance, irreplaceable, name_o
 from notion_tasks_mcp.drafting.copy.copier import Copier, leave_out
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.errors import InvalidInput, counted
-from notion_tasks_mcp.undo.authorship import Authorship
-from notion_tasks_mcp.undo.since import Present
 
 
 class BlockReversal:

@@ -2,6 +2,7 @@
 
 from notion_tasks_mcp.changes.encoding import encode
 from notion_tasks_mcp.changes.executor import Execution
+from notion_tasks_mcp.changes.present import Present, require_reach
 from notion_tasks_mcp.changes.readback import own_author
 from notion_tasks_mcp.changes.steps import START, Append, Move, RemoveBlock, Restore, Step, Trash, Update, UpdateBlock
 from notion_tasks_mcp.document.blocks import walk
@@ -9,7 +10,6 @@ from notion_tasks_mcp.document.identity import appearance, name_of
 from notion_tasks_mcp.ids import is_placeholder
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.rows.comparing import is_same_value
-from notion_tasks_mcp.undo.since import Present, require_reach
 
 # How long after its first try one of our own writes may still land.
 LANDING_SECONDS = 120

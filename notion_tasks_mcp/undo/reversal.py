@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.changes import schema_state
+from notion_tasks_mcp.changes.authorship import Authorship
 from notion_tasks_mcp.changes.executor import Execution
 from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.changes.present import BULK_ROWS, Present, require_reach
 from notion_tasks_mcp.changes.steps import Create, Move, ObjectStep, Restore, Step, Trash, Update
 from notion_tasks_mcp.document.identity import wording
 from notion_tasks_mcp.document.richtext import Json, plain, text_from_api
@@ -13,10 +16,7 @@ from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.errors import NotionError, listing
 from notion_tasks_mcp.notion.objects import Database, Page, is_absent, parent_of
 from notion_tasks_mcp.rows.comparing import is_same_value
-from notion_tasks_mcp.undo import schema_state
-from notion_tasks_mcp.undo.authorship import Authorship
 from notion_tasks_mcp.undo.block_reversal import BlockReversal
-from notion_tasks_mcp.undo.since import BULK_ROWS, Present, require_reach
 
 AT_THE_END = "Notion returns a page, a database or a block that cannot be rebuilt at the end of its parent"
 

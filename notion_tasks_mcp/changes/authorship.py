@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.changes.present import Present
 from notion_tasks_mcp.changes.steps import Append, Create, Move, Step, Update, UpdateBlock
 from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
 from notion_tasks_mcp.document.identity import appearance
@@ -10,7 +11,6 @@ from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.query.selection import select_rows
 from notion_tasks_mcp.rows.comparing import has_other_values, holds_values
-from notion_tasks_mcp.undo.since import Present
 
 # Past this many pages, the body of one that shows no edit since the minute it was made is not read.
 BODIES_READ = 20
