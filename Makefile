@@ -2,14 +2,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := .tools/bin/uv
 READY := .venv/.ready
+LOWEST := .tools/lowest
 
-.PHONY: demo test lint lock reference interop benchmark
+.PHONY: demo test test-lowest lint lock reference interop benchmark
 
 demo: $(READY)
 	@$(BIN)/notion-tasks-mcp demo
 
 test: $(READY)
 	$(BIN)/pytest -q -n auto
+
+# The second install adds the test tools, and leaves what the first one chose.
+test-lowest: $(UV)
+	$(UV) venv --quiet --clear --python $(PYTHON) $(LOWEST)
+	$(UV) pip install --quiet --python $(LOWEST) --compile-bytecode --resolution lowest-direct --editable .
+	$(UV) pip install --quiet --python $(LOWEST) --requirements pyproject.toml --extra dev
+	$(LOWEST)/bin/pytest -q -n auto --ignore tests/benchmarks --ignore tests/test_fuzz.py
 
 interop: $(READY)
 	cd tests/interop && npm ci --ignore-scripts --no-audit --no-fund

@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, Self
 
+from anyio.to_thread import run_sync
 from pydantic import model_validator
 
 from notion_tasks_mcp.calls.context import Context
@@ -24,9 +25,10 @@ from notion_tasks_mcp.errors import InvalidInput, NotFound, listing
 from notion_tasks_mcp.folders.front_matter import as_code_block
 from notion_tasks_mcp.ids import compact, parse_link, url_of
 from notion_tasks_mcp.local.folder import Folder, given_path
-from notion_tasks_mcp.markdown import Parsed, decode_text
+from notion_tasks_mcp.markdown import Parsed
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.rows.page_values import ValueWriter
+from notion_tasks_mcp.text.decoding import decode_text
 
 MAX_FILE_BYTES = 20 * 2**20
 
@@ -37,6 +39,7 @@ class CreatePage(Write):
     markdown: str | None = arg("the body; see topic markdown", default=None, also=("content", "body", "text"))
     html: str | None = arg("instead of markdown", default=None)
     file: str | None = arg("a markdown or HTML file under --files", default=None, also=("path", "filePath"))
+    encoding: str | None = arg("of file; default: detected", default=None, also=("charset",))
     values: dict[str, Any] = arg("a row's properties, as plain values", default={}, also=("properties", "fields"))
     icon: str | None = arg("emoji or URL", default=None, also=("emoji",))
     cover: str | None = arg("URL", default=None)
@@ -98,15 +101,16 @@ async def create_page(ctx: Context, args: CreatePage) -> Plan:
 async def _read_body(draft: Draft, args: CreatePage) -> Parsed:
     if not args.file:
         return await read_content(draft, args.html or args.markdown or "", html=bool(args.html))
-    text = decode_text(Folder(draft.session.settings.files).read(args.file, MAX_FILE_BYTES))
-    is_html = args.file.lower().endswith((".html", ".htm", ".xhtml"))
-    return await read_content(
-        draft, text, html=is_html or text.lstrip()[:14].lower().startswith(("<!doctype html", "<html"))
-    )
+    data = Folder(draft.session.settings.files).read(args.file, MAX_FILE_BYTES)
+    decoded = await run_sync(decode_text, data, args.encoding)
+    draft.notes += decoded.notes
+    named_as_html = args.file.lower().endswith((".html", ".htm", ".xhtml"))
+    starts_as_html = decoded.text.lstrip()[:14].lower().startswith(("<!doctype html", "<html"))
+    return await read_content(draft, decoded.text, html=named_as_html or starts_as_html)
 
 
 def _sorted_front_matter(front_matter: dict[str, Any], source: Source | None) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Its title, icon, cover and values; and what is none of those."""
+    """Splits the front matter into what the page can hold (title, icon, cover and values) and the rest."""
     columns = {fold(name) for name in source.properties} if source else set()
     given: dict[str, Any] = {"title": None, "icon": None, "cover": None, "values": {}}
     homeless = {}
@@ -115,11 +119,15 @@ def _sorted_front_matter(front_matter: dict[str, Any], source: Source | None) ->
             given["values"][key] = value
         elif fold(key) == "title" and isinstance(value, str | int | float):
             given["title"] = str(value)
-        elif fold(key) in ("icon", "cover") and isinstance(value, str) and (value[:4] == "http" or not value.isascii()):
+        elif fold(key) in ("icon", "cover") and _is_url_or_emoji(value):
             given[fold(key)] = value
         else:
             homeless[key] = value
     return given, homeless
+
+
+def _is_url_or_emoji(value: Any) -> bool:
+    return isinstance(value, str) and (value.startswith("http") or not value.isascii())
 
 
 def _title(args: CreatePage, properties: Json, from_front_matter: str | None, blocks: list[Block]) -> RichText:

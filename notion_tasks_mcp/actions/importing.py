@@ -31,6 +31,7 @@ class FromTable(Write):
 
     table: str | list[Any] | dict[str, Any] | None = arg("markdown, CSV, TSV or JSON", default=None, also=_TABLE_NAMES)
     file: str | None = arg("one of those or .xlsx, under --files", default=None, also=("path", "filePath"))
+    encoding: str | None = arg("of file; default: detected", default=None, also=("charset",))
     sheet: str | None = arg("name or number; default the first", default=None, also=("worksheet", "tab"))
     header: int | None = arg("its line, if not found; 0 for none", default=None, ge=0, also=("headerRow", "headerLine"))
     date_order: Literal["dmy", "mdy"] | None = arg("dmy or mdy, for 03/04/2027", default=None)
@@ -74,7 +75,6 @@ async def import_table(ctx: Context, args: ImportTable) -> Plan:
 
     A column whose dates or numbers can be read two ways is named and kept as text. dryRun shows the types first.
     """
-
     parser = _parser(await _read(ctx, args, args.table), args)
     if not parser.sheet.columns:
         raise InvalidInput("The table is empty.")
@@ -128,7 +128,6 @@ async def add_rows(ctx: Context, args: AddRows) -> Plan:
 
     Every row is checked before the first is written.
     """
-
     source = await ctx.names.source(args.database)
     if args.sql is not None:
         sheet = await _queried(ctx, args.sql)
@@ -150,7 +149,8 @@ async def add_rows(ctx: Context, args: AddRows) -> Plan:
     if unchanged or not sheet.rows:
         draft.plan.say("", f"{counted(len(unchanged), 'row')} unchanged." if unchanged else "There are no rows to add.")
     draft.plan.data |= {"ids": added, "added": len(added), "updated": len(updated), "unchanged": len(unchanged)}
-    draft.plan.data |= {"id": added[0]} if len(added) == 1 else {}
+    if len(added) == 1:
+        draft.plan.data["id"] = added[0]
     return draft.finished()
 
 
@@ -164,15 +164,14 @@ def _unwrapped(row: Any, known: frozenset[str]) -> Any:
 
 
 async def _read(ctx: Context, args: FromTable, given: Any, known: frozenset[str] = frozenset()) -> Sheet:
-
     layout = Layout(args.header, args.sheet, known)
     if args.file is None:
         return await run_sync(read_given, given, layout)
-    return await run_sync(read_file, Folder(ctx.settings.files).read(args.file, MAX_BYTES), args.file, layout)
+    data = Folder(ctx.settings.files).read(args.file, MAX_BYTES)
+    return await run_sync(read_file, data, args.file, layout, args.encoding)
 
 
 async def _queried(ctx: Context, sql: str) -> Sheet:
-
     table = await run_sql(ctx, sql)
     if not table.complete:
         raise InvalidInput(f"The query's result is not whole, so no row was added. {' '.join(table.notes)}")
@@ -180,5 +179,4 @@ async def _queried(ctx: Context, sql: str) -> Sheet:
 
 
 def _parser(sheet: Sheet, args: FromTable) -> Parser:
-
     return Parser(sheet, Spelling(args.date_order, args.decimal))

@@ -6,6 +6,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from notion_tasks_mcp.cli.options import add_workspace_flags, workspaces
+from notion_tasks_mcp.text.decoding import decode_text
 
 if TYPE_CHECKING:
     from notion_tasks_mcp.result import Result
@@ -41,9 +42,7 @@ def _params(given: str | None) -> str:
         return str(given)
     if given is None and (sys.stdin is None or sys.stdin.isatty()):
         return ""
-    from notion_tasks_mcp.markdown import decode_text
-
-    return decode_text(sys.stdin.buffer.read())
+    return decode_text(sys.stdin.buffer.read()).text
 
 
 async def _call(workspace: "Workspace", args: argparse.Namespace, params: str) -> "Result":

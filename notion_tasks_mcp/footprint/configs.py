@@ -1,5 +1,6 @@
 """The servers in a configuration file of Claude Code, Claude Desktop, Cursor, VS Code or Codex."""
 
+import io
 import os
 import shutil
 from collections.abc import Mapping
@@ -7,13 +8,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from dotenv import dotenv_values
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from notion_tasks_mcp.errors import InvalidInput
-from notion_tasks_mcp.footprint.files import read_documents
+from notion_tasks_mcp.footprint.files import read_documents, read_text
 from notion_tasks_mcp.footprint.redaction import secrets_in_arguments, secrets_in_variables
 from notion_tasks_mcp.footprint.targets import Command, Disabled, Target, Unusable, split_command, url_target
-from notion_tasks_mcp.footprint.variables import Expander, read_env_file
+from notion_tasks_mcp.footprint.variables import Expander
 
 _SECTIONS = ("mcpServers", "servers", "mcp_servers")
 _CLIENT_FOLDERS = (".vscode", ".cursor", ".codex", ".claude")
@@ -149,7 +151,7 @@ def _command(entry: _Entry, scope: _Scope, variables: Expander) -> Target:
     argv = split_command(program) if is_line else [program]
     argv += [_text(argument, scope, variables) for argument in entry.args or ()]
 
-    given = read_env_file(path(entry.env_file)) if entry.env_file else {}
+    given = _read_env_file(path(entry.env_file)) if entry.env_file else {}
     given |= {name: _text(value, scope, variables) for name, value in (entry.env or {}).items() if value is not None}
     for forwarded in entry.env_vars:
         name = str(_mapping(forwarded).get("name", forwarded))
@@ -163,6 +165,11 @@ def _command(entry: _Entry, scope: _Scope, variables: Expander) -> Target:
         cwd=path(entry.cwd) if entry.cwd else scope.workspace,
         secrets=secrets_in_variables(given, inherited) | secrets_in_arguments(argv),
     )
+
+
+def _read_env_file(path: Path) -> dict[str, str]:
+    values = dotenv_values(stream=io.StringIO(read_text(path)), interpolate=False)
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _endpoint(entry: _Entry, scope: _Scope, variables: Expander) -> Target:

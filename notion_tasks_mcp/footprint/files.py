@@ -3,17 +3,16 @@
 import json
 import re
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from notion_tasks_mcp.errors import InvalidInput
+from notion_tasks_mcp.text.decoding import decode_text
+from notion_tasks_mcp.text.lenient_json import json_values
 
-_STRING = r'"(?:[^"\\\n]|\\.)*"'
-_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?\*/", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
 _EVENT_STREAM_FRAMING = re.compile(r"^(?:data:|(?:event|id|retry)?:.*)", re.MULTILINE)
 _CODE_FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
-_NOT_SPACE = re.compile(r"\S")
 
 
 def read_text(path: Path) -> str:
@@ -21,11 +20,12 @@ def read_text(path: Path) -> str:
         data = path.read_bytes()
     except OSError as error:
         raise InvalidInput(f"cannot read {path}: {error.strerror}") from None
-    try:
-        # Windows PowerShell redirects output as UTF-16.
-        return data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
-    except UnicodeDecodeError:
-        raise InvalidInput(f"{path} is not UTF-8 or UTF-16 text; save it as UTF-8") from None
+    with suppress(InvalidInput):
+        decoded = decode_text(data)
+        # A guessed code page would change the counts, and nothing here could correct it.
+        if decoded.is_unicode:
+            return decoded.text
+    raise InvalidInput(f"{path} is not UTF-8 or UTF-16 text; save it as UTF-8")
 
 
 def read_documents(path: Path) -> list[Any]:
@@ -47,13 +47,4 @@ def read_documents(path: Path) -> list[Any]:
 def _json_values(text: str) -> list[Any]:
     if _EVENT_STREAM_FRAMING.match(text.lstrip()):
         text = _EVENT_STREAM_FRAMING.sub("", text)
-    for noise in (_COMMENT, _TRAILING_COMMA):
-        # Line breaks stay, so that an error names the right line.
-        text = noise.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
-    decoder = json.JSONDecoder()
-    values: list[Any] = []
-    end = 0
-    while start := _NOT_SPACE.search(text, end):
-        value, end = decoder.raw_decode(text, start.start())
-        values.append(value)
-    return values
+    return json_values(text, json.JSONDecoder())

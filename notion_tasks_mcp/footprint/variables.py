@@ -1,14 +1,11 @@
-"""The `${…}` placeholders and `envFile` of client configurations."""
+"""The `${…}` placeholders of client configurations."""
 
 import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from notion_tasks_mcp.footprint.files import read_text
-
 _PLACEHOLDER = re.compile(r"\$\{(?:env:)?([^{}]+?)(?::-([^{}]*))?\}")
-_ENV_LINE = re.compile(r"""^\s*(?:export\s+)?(\w+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(.*?)(?:[ \t]+#.*)?$)""", re.M)
 
 
 class Expander:
@@ -45,7 +42,3 @@ class Expander:
             return match[0] if value is None else value
 
         return _PLACEHOLDER.sub(replace, text)
-
-
-def read_env_file(path: Path) -> dict[str, str]:
-    return {name: "".join(values).strip() for name, *values in _ENV_LINE.findall(read_text(path))}

@@ -63,7 +63,8 @@ def check_targets(folder: Folder, paths: list[PurePosixPath], *, overwrite: bool
                 raise InvalidInput(f'"{path}" is there already, and is not a file. Give another path.')
             if blocker := next((above for above in target.parents if above.exists() and not above.is_dir()), None):
                 raise InvalidInput(f'"{blocker.name}" is a file, so "{path}" cannot go inside it. Give another path.')
-            existing += [path] * target.exists()
+            if target.exists():
+                existing.append(path)
         except OSError as error:
             raise _unwritable(path, error, "Nothing was written.") from None
     if existing and not overwrite:

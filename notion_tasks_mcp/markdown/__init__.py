@@ -1,7 +1,6 @@
 """Markdown and HTML to and from the block tree. The parsers load on first use."""
 
 from notion_tasks_mcp.document.richtext import RichText
-from notion_tasks_mcp.markdown.decoding import decode_text
 from notion_tasks_mcp.markdown.guide import GUIDE
 from notion_tasks_mcp.markdown.inline_writer import inline_markdown
 from notion_tasks_mcp.markdown.parsed import Parsed
@@ -11,7 +10,6 @@ from notion_tasks_mcp.markdown.writer import markdown_chunks, to_markdown
 __all__ = [
     "GUIDE",
     "Parsed",
-    "decode_text",
     "inline_markdown",
     "markdown_chunks",
     "markdown_table",

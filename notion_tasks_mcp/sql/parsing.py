@@ -23,6 +23,7 @@ READS_ONLY = "SQL only reads: give one SELECT. To change rows, use setProperties
 _QUOTED = (TokenType.STRING, TokenType.IDENTIFIER)
 _ENDS_AN_OPERAND = (*_QUOTED, TokenType.VAR, TokenType.R_PAREN)
 _STARTS_A_QUERY = (TokenType.SELECT, TokenType.WITH, TokenType.FROM)
+_DEPTH_CHANGE = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}
 _BEFORE_A_COLUMN = {"select", "where", "and", "or", "not", "on", "order by", "group by", "distinct", "(", ",", "."}
 _AFTER_A_COLUMN = {
     *("=", "==", "!=", "<>", "<", "<=", ">", ">=", ",", ")", "", "from", "is", "in", "like", "ilike", "between"),
@@ -39,7 +40,10 @@ logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
 
 class _Parser(SQLiteParser):
-    """Keeps function calls as they were written, where sqlglot would translate them."""
+    """Keeps function calls as they were written, where sqlglot would translate them.
+
+    It overrides two private methods, which is why pyproject.toml allows only the releases that have been tested.
+    """
 
     FUNCTIONS: ClassVar[dict[str, Any]] = {}
     FUNCTION_PARSERS: ClassVar[dict[str, Any]] = {
@@ -145,7 +149,7 @@ def _tokens(sql: str) -> list[Token]:
         raise InvalidInput("The SQL has an unclosed quote. Write an apostrophe in text twice: 'it''s'.") from None
     depth = 0
     for token in tokens:
-        depth += (token.token_type == TokenType.L_PAREN) - (token.token_type == TokenType.R_PAREN)
+        depth += _DEPTH_CHANGE.get(token.token_type, 0)
         if depth > MAX_DEPTH:
             raise InvalidInput(f"The SQL nests parentheses more than {MAX_DEPTH} deep.")
     return tokens

@@ -30,9 +30,11 @@ def read_delimited(text: str, layout: Layout) -> Sheet:
     separator = declared[1] if declared else max(_SEPARATORS, key=lambda each: _fit(text[:_SAMPLE_CHARS], each))
     unpadded = re.sub(rf'" +(?={re.escape(separator)}|$)', '"', text, flags=re.MULTILINE)
     attempts: list[tuple[str, dict[str, Any]]] = [(text, {}), (unpadded, {})]
-    attempts += [(text, {"escapechar": "\\"})] if '\\"' in text else []
+    if '\\"' in text:
+        attempts.append((text, {"escapechar": "\\"}))
     # Where tabs or bars part the cells, a quotation mark is often just a character.
-    attempts += [(text, {"quoting": csv.QUOTE_NONE})] if separator in "\t|" else []
+    if separator in "\t|":
+        attempts.append((text, {"quoting": csv.QUOTE_NONE}))
     errors = []
     for source, options in attempts:
         try:
@@ -55,7 +57,8 @@ def _lines(text: str, separator: str, options: dict[str, Any]) -> Iterator[Line]
         for cells in reader:
             if len(cells) > _WIDEST_SHEET:
                 raise too_large()
-            if not (cells and all(_RULE.fullmatch(cell.strip()) for cell in cells) and number < 4):
+            underlines_header = number < 4 and cells and all(_RULE.fullmatch(cell.strip()) for cell in cells)
+            if not underlines_header:
                 yield number, [unguarded(cell.strip()) for cell in cells]
             number = reader.line_num + 1
     except csv.Error:

@@ -21,7 +21,7 @@ _INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
 
 @dataclass(frozen=True)
 class Layout:
-    """What the caller knows of it."""
+    """What the caller knows about where the table is."""
 
     header: int | None = None
     """The header's line, or 0 if there is none."""
@@ -62,7 +62,7 @@ def clean_name(cell: Any) -> str:
 
 
 def _with_content(every: Iterable[Line]) -> tuple[list[Line], set[int]]:
-    """And the numbers of those that follow an empty one."""
+    """The lines that are not empty, and the numbers of those among them that follow an empty one."""
     lines: list[Line] = []
     after_gaps: set[int] = set()
     is_gap = False
@@ -70,7 +70,8 @@ def _with_content(every: Iterable[Line]) -> tuple[list[Line], set[int]]:
         follows_gap, is_gap = is_gap, all(map(is_empty, cells))
         if not is_gap:
             lines.append((number, cells))
-            after_gaps.update([number] * follows_gap)
+            if follows_gap:
+                after_gaps.add(number)
         if len(lines) > MAX_ROWS + _LINES_SEARCHED or number > _MOST_LINES:
             raise too_large()
     if not lines:
@@ -101,7 +102,8 @@ def _header_index(lines: list[Line], layout: Layout, framed: bool) -> int | None
     if max(named) > 1:
         return named.index(max(named))
     widths = Counter(len(filled(cells)) for _, cells in top)
-    if widths.most_common(1)[0][0] == 1 and (len(top[0][1]) == 1 and widths[1] > 2 * (len(top) - widths[1])):
+    mostly_single_cells = widths[1] > 2 * (len(top) - widths[1])
+    if mostly_single_cells and len(top[0][1]) == 1:
         return 0
     widest = max(widths)
     full = next(i for i, (_, cells) in enumerate(top) if len(filled(cells)) >= min(widest, max(widest * 0.7, 2)))

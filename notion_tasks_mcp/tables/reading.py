@@ -5,13 +5,13 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from notion_tasks_mcp.errors import InvalidInput
-from notion_tasks_mcp.markdown import decode_text
 from notion_tasks_mcp.tables.delimited import read_delimited
 from notion_tasks_mcp.tables.documents import html_tables, pipe_tables, read_one_of
 from notion_tasks_mcp.tables.layout import Layout
 from notion_tasks_mcp.tables.records import parse_json, read_records
 from notion_tasks_mcp.tables.sheet import MAX_BYTES, Sheet
 from notion_tasks_mcp.tables.workbook import read_workbook
+from notion_tasks_mcp.text.decoding import decode_text
 
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _JSON_START = re.compile(r'\s*+(\[\s*+([{\]]|\[\s*+["\d\]])|\{\s*+["}])')
@@ -22,13 +22,16 @@ _FENCE = "fence"  # in place of a suffix, for what a code fence held
 _DOCUMENTS = (".md", ".markdown")
 
 
-def read_file(data: bytes, name: str, layout: Layout) -> Sheet:
+def read_file(data: bytes, name: str, layout: Layout, encoding: str | None) -> Sheet:
     """The content decides the format, since names mislead: many an .xls is HTML or TSV."""
     if data.startswith(_ZIP):
         return read_workbook(data, layout)
     if data.startswith(_OLD_OFFICE):
         raise InvalidInput("The file is an old .xls workbook, or has a password. Save it as plain .xlsx or CSV.")
-    return _read_text(decode_text(data), PurePosixPath(name).suffix.lower(), layout)
+    decoded = decode_text(data, encoding)
+    sheet = _read_text(decoded.text, PurePosixPath(name).suffix.lower(), layout)
+    sheet.notes += decoded.notes
+    return sheet
 
 
 def read_given(table: Any, layout: Layout) -> Sheet:
@@ -55,17 +58,16 @@ def _read_text(text: str, suffix: str, layout: Layout) -> Sheet:
     if (tables := pipe_tables(text)) and (is_document or not _is_quoted(text, tables[0][0][0])):
         return read_one_of(tables, layout, "Line")
     fenced = None if suffix == _FENCE else _FENCED.search(text)
-    if fenced and fenced[3] and (is_document or not fenced.start() or (not suffix and _is_prose(text, fenced.start()))):
-        return _read_text(fenced[2], _FENCE, layout)
+    if fenced and fenced[3]:
+        opens_the_text = fenced.start() == 0
+        follows_prose = not suffix and not _is_quoted(text, text.count("\n", 0, fenced.start()) + 1)
+        if is_document or opens_the_text or follows_prose:
+            return _read_text(fenced[2], _FENCE, layout)
     if suffix in _JSON_FILES:
         return read_records(parse_json(text), layout)
     if is_document:
         raise InvalidInput("The file holds no markdown table: a header line, then a line such as |---|---|.")
     return read_delimited(text, layout)
-
-
-def _is_prose(text: str, end: int) -> bool:
-    return not _is_quoted(text, text.count("\n", 0, end) + 1)
 
 
 def _is_quoted(text: str, line: int) -> bool:

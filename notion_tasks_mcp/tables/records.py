@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
@@ -10,32 +10,20 @@ from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
 from notion_tasks_mcp.tables.layout import Layout, clean_name, sheet_of
 from notion_tasks_mcp.tables.sheet import MAX_COLUMNS, Sheet, Verbatim, check_size, is_empty, too_large
+from notion_tasks_mcp.text.lenient_json import json_values
 
 _HEADER_KEYS = ("columns", "headers", "header", "fields")
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
-_STRING_OR_SLACK = re.compile(r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*+|/\*.*?(?:\*/|\Z)|,(?=\s*+[\]}])', re.DOTALL)
-_BETWEEN_VALUES = re.compile(r"[\s,]*")
 _SHAPES = "a list of objects, or a list of lists whose first is the header"
 
 
 def parse_json(text: str) -> Any:
     """One value, or the list of those in JSON Lines. Comments and trailing commas are let through."""
     try:
-        try:
-            values = list(_values(text))
-        except ValueError:
-            values = list(_values(_STRING_OR_SLACK.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)))
+        values = json_values(text, json.JSONDecoder(strict=False, parse_constant=str, object_pairs_hook=_object))
     except (ValueError, RecursionError) as error:
         raise InvalidInput(f"The table is not valid JSON: {shorten(str(error), 120)}.") from None
     return values[0] if len(values) == 1 else values
-
-
-def _values(text: str) -> Iterator[Any]:
-    decoder = json.JSONDecoder(strict=False, parse_constant=str, object_pairs_hook=_object)
-    position = 0
-    while (gap := _BETWEEN_VALUES.match(text, position)) and gap.end() < len(text):
-        value, position = decoder.raw_decode(text, gap.end())
-        yield value
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -113,8 +101,11 @@ def _from_objects(objects: list[Any]) -> Sheet:
 
 
 def _cell(value: Any) -> Any:
-    """A program may pass what JSON cannot hold."""
-    return value.isoformat() if isinstance(value, date) else None if value != value else value
+    """A program may pass what JSON cannot hold: a date, or NaN for an empty cell."""
+    if isinstance(value, date):
+        return value.isoformat()
+    is_nan = value != value
+    return None if is_nan else value
 
 
 def _mark_quoted_numbers(sheet: Sheet) -> None:

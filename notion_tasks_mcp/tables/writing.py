@@ -1,7 +1,8 @@
 """A table as the bytes of a file."""
 
+import csv
+import io
 import json
-import re
 from typing import Any
 
 from notion_tasks_mcp.markdown import markdown_table
@@ -9,8 +10,7 @@ from notion_tasks_mcp.properties.cells import Table, cell_text
 from notion_tasks_mcp.tables.documents import markdown_cell
 from notion_tasks_mcp.tables.formula_guard import guarded
 
-# Any separator, and not only ours: a spreadsheet set to semicolons would cut the cell there, past its guard.
-_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]')
+_SEPARATORS = ",;|\t"
 
 
 def table_bytes(table: Table, format: str) -> bytes:
@@ -20,12 +20,20 @@ def table_bytes(table: Table, format: str) -> bytes:
     if format == "markdown":
         header, *rows = ([markdown_cell(cell_text(value)) for value in row] for row in [table.columns, *table.rows])
         return f"{markdown_table(header, rows)}\n".encode(errors="replace")
-    separator = "\t" if format == "tsv" else ","
-    text = "".join((separator.join(map(_cell, row)) or '""') + "\r\n" for row in [table.columns, *table.rows])
+    text = _delimited(table, "\t" if format == "tsv" else ",")
     # Without the mark, Excel reads UTF-8 in the local code page.
     return text.encode("ascii" if text.isascii() else "utf-8-sig", errors="replace")
 
 
+def _delimited(table: Table, separator: str) -> str:
+    rows = [list(map(_cell, row)) for row in [table.columns, *table.rows]]
+    # A spreadsheet set to another separator would cut an unquoted cell there, past its guard against formulas.
+    others = set(_SEPARATORS) - {separator}
+    holds_another = any(not others.isdisjoint(cell) for row in rows for cell in row)
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, quoting=csv.QUOTE_ALL if holds_another else csv.QUOTE_MINIMAL).writerows(rows)
+    return text.getvalue()
+
+
 def _cell(value: Any) -> str:
-    text = cell_text(value) if isinstance(value, int | float) else guarded(cell_text(value))
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+    return cell_text(value) if isinstance(value, int | float) else guarded(cell_text(value))
