@@ -7,11 +7,13 @@ import base64
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from notion_tasks_mcp.clock import Clock
 from notion_tasks_mcp.errors import NotionTasksError
-from notion_tasks_mcp.workspace import Workspace
+
+if TYPE_CHECKING:
+    from notion_tasks_mcp.workspace import Workspace
 
 PIXEL = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg=="
@@ -57,7 +59,7 @@ class CheckResult:
 class _Checks:
     """Each check makes what it needs, so that one failure does not cause the next."""
 
-    def __init__(self, notion: Workspace, scratch: str, clock: Clock) -> None:
+    def __init__(self, notion: "Workspace", scratch: str, clock: Clock) -> None:
         self._notion = notion
         self._scratch = scratch
         self._clock = clock
@@ -158,7 +160,7 @@ class _Checks:
         return [(thread["anchor"], thread["comments"][0]["text"]) for thread in threads], [("Second", "Why?")]
 
 
-async def live_check(notion: Workspace, parent: str, files: Path, clock: Clock) -> AsyncGenerator[CheckResult, None]:
+async def live_check(notion: "Workspace", parent: str, files: Path, clock: Clock) -> AsyncGenerator[CheckResult, None]:
     """`files` is the workspace's own folder of local files."""
     (files / "pixel.png").write_bytes(PIXEL)
     scratch = (await notion.run("createPage", {"parent": parent, "title": "notion-tasks-mcp live check"})).data["id"]

@@ -1,4 +1,8 @@
-"""The command line. Each command imports what it needs, and only this package reads the environment."""
+"""The command line. Only this package reads the environment.
+
+So that `--help` is quick, commands reach the library through its public names, which load on first use, and import
+whatever needs mcp or the emulator only when they run.
+"""
 
 import argparse
 import io
@@ -8,6 +12,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from notion_tasks_mcp import __version__
+from notion_tasks_mcp.cli.options import FLAGS_WITH_VALUES
 from notion_tasks_mcp.errors import NotionTasksError
 
 COMMANDS = {
@@ -56,8 +61,6 @@ def _survive_any_locale() -> None:
 
 def _take_command(words: list[str]) -> str | None:
     """Flags may come before the command, as in `--demo call search`."""
-    from notion_tasks_mcp.cli.options import FLAGS_WITH_VALUES
-
     for index, word in enumerate(words):
         if word in COMMANDS and (index == 0 or words[index - 1] not in FLAGS_WITH_VALUES):
             return words.pop(index)

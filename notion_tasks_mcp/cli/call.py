@@ -3,14 +3,12 @@
 import argparse
 import json
 import sys
-from typing import TYPE_CHECKING
 
+import anyio
+
+import notion_tasks_mcp as library
 from notion_tasks_mcp.cli.options import add_workspace_flags, workspaces
 from notion_tasks_mcp.text.decoding import decode_text
-
-if TYPE_CHECKING:
-    from notion_tasks_mcp.result import Result
-    from notion_tasks_mcp.workspace import Workspace
 
 BAR_WIDTH = 30
 CLEAR_LINE = "\r\033[K"
@@ -24,8 +22,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    import anyio
-
     params = _params(args.params)
     with workspaces(args) as workspace_for:
         try:
@@ -45,15 +41,13 @@ def _params(given: str | None) -> str:
     return decode_text(sys.stdin.buffer.read()).text
 
 
-async def _call(workspace: "Workspace", args: argparse.Namespace, params: str) -> "Result":
-    from notion_tasks_mcp.changes.runner import Caller
-
+async def _call(workspace: "library.Workspace", args: argparse.Namespace, params: str) -> "library.Result":
     on_terminal = sys.stderr.isatty()
     async with workspace:
         try:
             progress = _draw_bar if on_terminal else None
             return await workspace.run(
-                args.action, params, progress=progress, all_data=args.json, caller=Caller("token")
+                args.action, params, progress=progress, all_data=args.json, caller=library.Caller("token")
             )
         finally:
             if on_terminal:

@@ -1,12 +1,11 @@
 """`notion-tasks-mcp doctor`."""
 
 import argparse
-from typing import TYPE_CHECKING
 
+import anyio
+
+import notion_tasks_mcp as library
 from notion_tasks_mcp.cli.options import add_workspace_flags, workspaces
-
-if TYPE_CHECKING:
-    from notion_tasks_mcp.workspace import Workspace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,13 +13,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    import anyio
-
     with workspaces(args) as workspace_for:
         return anyio.run(_report, workspace_for(None))
 
 
-async def _report(workspace: "Workspace") -> int:
+async def _report(workspace: "library.Workspace") -> int:
     async with workspace:
         findings = await workspace._diagnose()
     for finding in findings:

@@ -7,12 +7,11 @@ import math
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import anyio
 
 from notion_tasks_mcp.errors import InvalidInput, NotionTasksError
-
-if TYPE_CHECKING:
-    from notion_tasks_mcp.footprint.targets import Target
+from notion_tasks_mcp.footprint import configs, targets
 
 OVER_LIMIT = 1
 NOT_MEASURED = 2
@@ -45,8 +44,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    import anyio
-
     from notion_tasks_mcp.footprint.measure import measure_all
     from notion_tasks_mcp.footprint.report import as_json, as_text, limit_breaches
 
@@ -69,11 +66,9 @@ def run(args: argparse.Namespace) -> int:
     return OVER_LIMIT if breaches else 0
 
 
-def _targets(args: argparse.Namespace) -> "list[Target]":
-    from notion_tasks_mcp.footprint import configs, targets
-
+def _targets(args: argparse.Namespace) -> list[targets.Target]:
     headers = targets.parse_headers(args.headers)
-    named: list[Target] = []
+    named: list[targets.Target] = []
     config_paths = [Path(os.path.expanduser(path)) for path in args.configs]
     for text in targets.rejoin_unquoted_command(args.targets):
         target = targets.guess_target(text, os.environ, headers)

@@ -5,12 +5,13 @@ from contextlib import aclosing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from textwrap import indent
-from typing import TYPE_CHECKING
 
+import anyio
+
+import notion_tasks_mcp as library
 from notion_tasks_mcp.cli.options import add_workspace_flags, workspaces
-
-if TYPE_CHECKING:
-    from notion_tasks_mcp.workspace import Workspace
+from notion_tasks_mcp.clock import SystemClock
+from notion_tasks_mcp.live_check import live_check
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,8 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    import anyio
-
     with TemporaryDirectory() as folder:
         # Its own journal, so that the check's changes do not join the user's history.
         args.files, args.state_dir = folder, str(Path(folder) / "state")
@@ -28,10 +27,7 @@ def run(args: argparse.Namespace) -> int:
             return anyio.run(_report, workspace_for(None), args.page, Path(folder))
 
 
-async def _report(workspace: "Workspace", page: str, files: Path) -> int:
-    from notion_tasks_mcp.clock import SystemClock
-    from notion_tasks_mcp.live_check import live_check
-
+async def _report(workspace: "library.Workspace", page: str, files: Path) -> int:
     differed = 0
     async with workspace, aclosing(live_check(workspace, page, files, SystemClock())) as outcomes:
         async for outcome in outcomes:

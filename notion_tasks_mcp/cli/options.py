@@ -6,13 +6,12 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from tempfile import TemporaryDirectory
+from typing import Any
 
+import notion_tasks_mcp as library
 from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.settings import DEFAULT_RATE, NOTION_URL
-
-if TYPE_CHECKING:
-    from notion_tasks_mcp.workspace import Workspace
 
 FLAGS_WITH_VALUES = ("--root", "--files", "--state-dir", "--auth-token", "--host", "--allowed-hosts")
 _TRUE, _FALSE = ("1", "true", "yes", "on"), ("", "0", "false", "no", "off")
@@ -56,18 +55,14 @@ def notion_token() -> str | None:
 
 
 @contextmanager
-def workspaces(args: argparse.Namespace) -> Iterator[Callable[[str | None], "Workspace"]]:
-    """A maker of workspaces with these settings, from a token. None means the environment's."""
-    from notion_tasks_mcp.workspace import Workspace
-
+def workspaces(args: argparse.Namespace) -> Iterator[Callable[[str | None], "library.Workspace"]]:
+    """Yields a function that makes a workspace for a token, or for the environment's token when given None."""
     options = {name: getattr(args, name) for name in ("read_only", "root", "files", "allow_api")}
     if not args.demo:
         options |= {"base_url": args.base_url, "state_dir": args.state_dir}
         rate = DEFAULT_RATE if args.rate is None else args.rate
-        yield lambda token: Workspace(token or notion_token(), rate=rate, **options)
+        yield lambda token: library.Workspace(token or notion_token(), rate=rate, **options)
         return
-
-    from tempfile import TemporaryDirectory
 
     from notion_tasks_mcp.emulator import Emulator, seed_demo
 
@@ -75,7 +70,7 @@ def workspaces(args: argparse.Namespace) -> Iterator[Callable[[str | None], "Wor
     seed_demo(emulator)
     with TemporaryDirectory() as state_dir:  # the sample workspace ends with the process, and so must its journal
         options |= {"http_client": emulator.client(), "state_dir": state_dir, "base_url": "http://127.0.0.1"}
-        yield lambda token: Workspace(token or "demo", rate=args.rate or 0, **options)
+        yield lambda token: library.Workspace(token or "demo", rate=args.rate or 0, **options)
 
 
 def comma_list(text: str) -> list[str]:

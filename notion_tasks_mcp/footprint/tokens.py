@@ -4,6 +4,7 @@ import binascii
 import gzip
 import json
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cache
 from importlib.util import find_spec
@@ -54,8 +55,14 @@ def compact_json(value: object) -> str:
 
 @cache
 def _encoding() -> "Encoding":
+    import tiktoken  # slow to import, and `--help` needs none of it
+
     path = _installed_vocabulary()
-    return _read_encoding(path) if path else _cached_or_downloaded_encoding()
+    if path is None:
+        return _within_time_limit(lambda: tiktoken.get_encoding(ENCODING))
+    fields = gzip.decompress(path.read_bytes()).split()
+    ranks = dict(zip(map(binascii.a2b_base64, fields[::2]), map(int, fields[1::2]), strict=True))
+    return tiktoken.Encoding(ENCODING, pat_str=_SPLIT_PATTERN, mergeable_ranks=ranks, special_tokens={})
 
 
 def _installed_vocabulary() -> Path | None:
@@ -67,22 +74,12 @@ def _installed_vocabulary() -> Path | None:
     return path if path.is_file() else None
 
 
-def _read_encoding(path: Path) -> "Encoding":
-    import tiktoken
-
-    fields = gzip.decompress(path.read_bytes()).split()
-    ranks = dict(zip(map(binascii.a2b_base64, fields[::2]), map(int, fields[1::2]), strict=True))
-    return tiktoken.Encoding(ENCODING, pat_str=_SPLIT_PATTERN, mergeable_ranks=ranks, special_tokens={})
-
-
-def _cached_or_downloaded_encoding() -> "Encoding":
-    import tiktoken
-
+def _within_time_limit(download: Callable[[], "Encoding"]) -> "Encoding":
     loaded: Future[Encoding] = Future()
 
     def load() -> None:
         try:
-            loaded.set_result(tiktoken.get_encoding(ENCODING))
+            loaded.set_result(download())
         except Exception as error:
             loaded.set_exception(error)
 

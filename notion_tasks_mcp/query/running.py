@@ -20,6 +20,7 @@ from notion_tasks_mcp.properties.schema import PAGE_ID, Schema, best_name
 from notion_tasks_mcp.query.loading import Fetch, Loader
 from notion_tasks_mcp.rows.labels import Labels
 from notion_tasks_mcp.rows.visible_schema import schema_of
+from notion_tasks_mcp.sql import compile_query, table_names
 from notion_tasks_mcp.sql.engine import Engine
 from notion_tasks_mcp.sql.program import Listing, Lookup, Program, Stored, Term, Use
 from notion_tasks_mcp.sql.scope import Relation
@@ -67,11 +68,9 @@ class Query:
         return [Page(json.loads(self._kept[key])) for key in ids]
 
     async def _compile(self, sql: str, default: Schema | None, engine: Engine) -> None:
-        names = await run_sync(_table_names, sql)
+        names = await run_sync(table_names, sql)
         schemas = {name: await self._schema(name, default, alone=len(names) == 1) for name in names if name}
         now = local_time(self._session.api.clock.time())
-        from notion_tasks_mcp.sql.compiler import compile_query
-
         await run_sync(compile_query, sql, schemas, default, self._program, now, engine.evaluate)
 
     async def _schema(self, name: str, default: Schema | None, *, alone: bool) -> Schema:
@@ -153,12 +152,6 @@ class Query:
         names = _distinct([name for name, _ in program.columns])
         notes = list(dict.fromkeys(notes))
         return Table(names, rows, notes, not loader.gaps, ids, next(titles, None), has_more=shown is not None)
-
-
-def _table_names(sql: str) -> list[str]:
-    from notion_tasks_mcp.sql.parsing import table_names  # sqlglot is slow to import
-
-    return table_names(sql)
 
 
 def _list_everything(program: Program, schema: Schema) -> None:

@@ -21,6 +21,7 @@ from notion_tasks_mcp.rows.filter_objects import as_clause, checked_filter, is_f
 from notion_tasks_mcp.rows.labels import Labels
 from notion_tasks_mcp.rows.titles import Titles
 from notion_tasks_mcp.rows.visible_schema import schema_of
+from notion_tasks_mcp.sql import clause_as_query
 from notion_tasks_mcp.sql.clauses import is_whole_query, select_list
 from notion_tasks_mcp.sql.demand import Demand
 
@@ -112,10 +113,4 @@ async def _as_query(clause: str | None, columns: str, sort: str | None) -> str |
         return clause
     if not (clause or sort) and columns == "*":
         return None
-
-    def build() -> str:
-        from notion_tasks_mcp.sql.parsing import clause_as_query
-
-        return clause_as_query(clause, columns, sort)
-
-    return await run_sync(build)
+    return await run_sync(clause_as_query, clause, columns, sort)

@@ -18,6 +18,7 @@ from notion_tasks_mcp.properties.filters import MAX_CONDITIONS, MAX_NESTING, fla
 from notion_tasks_mcp.properties.schema import PERSON_TYPES, Schema
 from notion_tasks_mcp.rows.filter_objects import as_clause, checked_filter, is_filter_object
 from notion_tasks_mcp.rows.labels import Labels
+from notion_tasks_mcp.sql import filter_for
 from notion_tasks_mcp.views.layouts import layout_for, read_views, sorts_for
 from notion_tasks_mcp.views.settings import DEFAULT_VIEW, by_property_id, differing_settings
 
@@ -119,7 +120,7 @@ class ViewDraft:
             where = {"and": where}
         if where and not (isinstance(where, Mapping) and is_filter_object(where)):
             clause = as_clause(where) if isinstance(where, Mapping) else str(where)
-            where = await run_sync(_filter_for, self._schema, clause)
+            where = await run_sync(filter_for, self._schema, clause)
         if not where:
             return None
         checked = flattened(await self._checked(where, 0))
@@ -140,12 +141,6 @@ class ViewDraft:
             operator = "does_not_contain" if "not" in tests[0][0] else "contains"
             return {"property": field.id, field.type: {operator: "me"}}
         return await checked_filter(self._labels, self._schema, node)
-
-
-def _filter_for(schema: Schema, clause: str) -> Json | None:
-    from notion_tasks_mcp.views.conditions import filter_for  # sqlglot is slow to import
-
-    return filter_for(schema, clause)
 
 
 def view_summary(steps: list[ObjectStep]) -> str:
