@@ -3,6 +3,7 @@ BIN := .venv/bin
 UV := .tools/bin/uv
 READY := .venv/.ready
 LOWEST := .tools/lowest
+SLOW_TESTS := tests/benchmarks tests/test_fuzz.py
 
 .PHONY: demo test test-lowest lint lock reference interop benchmark
 
@@ -17,7 +18,7 @@ test-lowest: $(UV)
 	$(UV) venv --quiet --clear --python $(PYTHON) $(LOWEST)
 	$(UV) pip install --quiet --python $(LOWEST) --compile-bytecode --resolution lowest-direct --editable .
 	$(UV) pip install --quiet --python $(LOWEST) --requirements pyproject.toml --extra dev
-	$(LOWEST)/bin/pytest -q -n auto --ignore tests/benchmarks --ignore tests/test_fuzz.py
+	$(LOWEST)/bin/pytest -q -n auto $(addprefix --ignore=,$(SLOW_TESTS))
 
 interop: $(READY)
 	cd tests/interop && npm ci --ignore-scripts --no-audit --no-fund

@@ -9,7 +9,6 @@ _UNICODE = ("utf", "ascii")
 _WESTERN = "cp1252"
 _NEARLY_AS_LIKELY = 0.85
 _END_OF_FILE = "\x1a"  # as DOS programs write it
-_BINARY = "The file is binary or damaged, not text. Save it as UTF-8 text."
 
 
 @dataclass(frozen=True)
@@ -36,15 +35,20 @@ def decode_text(data: bytes, encoding: str | None = None) -> Decoded:
     try:
         text = data.decode(chosen)
     except UnicodeError as error:
-        if not encoding:
-            raise InvalidInput(_BINARY) from None
-        raise InvalidInput(f"The file is not {encoding} text ({error}). Give another encoding, or none.") from None
+        raise _not_text(chosen, str(error)) from None
     except (LookupError, ValueError):
         raise InvalidInput(f'encoding "{shorten(chosen)}" is unknown. Give one such as utf-8 or cp1251.') from None
     if "\0" in text or text.startswith("%PDF-"):
-        raise InvalidInput(f"Read as {encoding}, the file is binary, not text." if encoding else _BINARY)
+        raise _not_text(chosen, "it holds data that no text has")
     text = text.lstrip("\ufeff").removesuffix(_END_OF_FILE).replace("\r\n", "\n").replace("\r", "\n")
     return Decoded(text, codecs.lookup(chosen).name)
+
+
+def _not_text(encoding: str, cause: str) -> InvalidInput:
+    return InvalidInput(
+        f"The file is not {encoding} text ({cause}). "
+        "Unless it is binary or damaged, give its encoding or save it as UTF-8."
+    )
 
 
 def _detect(data: bytes) -> str:
