@@ -12,7 +12,7 @@ from notion_tasks_mcp.calls.tool_schema import flat_schema
 from notion_tasks_mcp.changes.jobs import Progress
 from notion_tasks_mcp.changes.runner import Caller
 from notion_tasks_mcp.errors import InvalidInput, NotAllowed, NotionTasksError, shorten
-from notion_tasks_mcp.workspace import Workspace
+from notion_tasks_mcp.workspace import Workspace, dispatcher_of
 
 READ, WRITE, DESCRIBE = "notion_read", "notion_write", "notion_describe"
 # Clients give up after a minute or less, and a reply is promised within 45 seconds.
@@ -35,11 +35,12 @@ class ToolReply:
 
 
 class Toolbox:
-    """`tools` names actions to offer as tools of their own, in place of the two dispatchers."""
+    """`tools` names actions to offer as tools of their own, in place of the read tool and the write tool."""
 
     def __init__(self, workspace: Workspace, tools: Sequence[str] | None = None) -> None:
         self._workspace = workspace
-        self._catalog = workspace._catalog
+        self._dispatcher = dispatcher_of(workspace)
+        self._catalog = self._dispatcher.catalog
         self._chosen = {action.name: action for action in map(self._catalog.action, tools or ())}
 
     def definitions(self) -> list[dict[str, Any]]:
@@ -48,7 +49,7 @@ class Toolbox:
             tools = [_tool(a.name, a.doc, flat_schema(a)) for a in self._chosen.values()]
         else:
             groups = {name: [a for a in self._catalog.actions if a.writes == (name == WRITE)] for name in (READ, WRITE)}
-            tools = [_dispatcher(name, actions) for name, actions in groups.items() if actions]
+            tools = [_tool_for_many(name, actions) for name, actions in groups.items() if actions]
         return [*tools, _tool(DESCRIBE, _DESCRIBE, {"type": "object", "properties": {"topic": {"type": "string"}}})]
 
     def writes(self, tool: str) -> bool:
@@ -86,7 +87,7 @@ class Toolbox:
             return (tool, given) if tool in self._chosen else self._dispatched(tool, given)
         except NotionTasksError:
             if self.writes(tool):
-                self._workspace._begin_write(caller or self._workspace._caller)
+                self._dispatcher.note_refused_write(caller)
             raise
 
     def _dispatched(self, tool: str, given: dict[str, Any]) -> tuple[str, dict[str, Any]]:
@@ -120,7 +121,7 @@ def _tool(name: str, description: str, schema: dict[str, Any]) -> dict[str, Any]
     return {"name": name, "description": description, "input_schema": schema}
 
 
-def _dispatcher(name: str, actions: Sequence[Action]) -> dict[str, Any]:
+def _tool_for_many(name: str, actions: Sequence[Action]) -> dict[str, Any]:
     schema = {
         "type": "object",
         "properties": {"action": {"type": "string"}, "params": {"type": "object", "additionalProperties": True}},

@@ -8,6 +8,7 @@ import pytest
 from notion_tasks_mcp.api.activity import Activity
 from notion_tasks_mcp.emulator import SeededDatabase
 from notion_tasks_mcp.notion.session import Session
+from notion_tasks_mcp.workspace import dispatcher_of
 
 
 @dataclass
@@ -116,7 +117,7 @@ def garden(emulator, zone):
 
 
 def session_of(notion):
-    return Session(notion._shared, Activity())
+    return Session(dispatcher_of(notion).shared, Activity())
 
 
 def queries(emulator):

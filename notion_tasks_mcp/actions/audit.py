@@ -75,12 +75,15 @@ async def audit(ctx: Context, args: Audit) -> Result:
     }
     totals = ", ".join(f"{len(found)} {check}" for check, found in findings.items() if check != "size")
     lines = [f"{counted(len(pages), 'page')}, {counted(sum(len(p.blocks) for p in pages), 'block')}. {totals}".strip()]
-    lines += [f"{counted(unread, 'more page')} went unread; narrow under."] * bool(unread)
+    if unread:
+        lines.append(f"{counted(unread, 'more page')} went unread; narrow under.")
     paths = Counter(page.path for page in pages)
     for check, found in findings.items():
-        lines += [f"## {'largest' if check == 'size' else check}"] * bool(found)
+        if found:
+            lines.append(f"## {'largest' if check == 'size' else check}")
         for entry in found:
-            named = entry["path"] + f" {compact(entry['id'])}" * (paths[entry["path"]] > 1)
+            is_shared_path = paths[entry["path"]] > 1
+            named = f"{entry['path']} {compact(entry['id'])}" if is_shared_path else entry["path"]
             lines.append(f"- {named}: {entry['detail']}".removesuffix(": "))
     return Result(page_of_lines(lines, args), {"pages": len(pages), **findings})
 

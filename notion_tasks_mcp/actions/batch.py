@@ -1,5 +1,6 @@
 """Several actions as one change."""
 
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -22,6 +23,8 @@ _NOT_IN_A_BATCH = ("batch", "undo", "resume", "api", "export")
 _NAMING_KEYS = ("page", "pages", "parent", "into", "database", "template", "under", "toPage")
 _TEXT_KEYS = ("values", "rows", "variables", "table")
 _EARLIER = re.compile(r"\$(\d{1,3})")
+
+logger = logging.getLogger("notion_tasks_mcp")
 
 BatchStep = tuple[Action, dict[str, Any]]
 
@@ -58,6 +61,10 @@ async def run_steps(ctx: Context, args: Batch, *, starting_over: bool = False) -
             results.append(await ctx.runner.apply(partial(_plan, ctx, declared, step_args)))
         except NotionTasksError as error:
             raise await _failed(ctx, error, f"Step {number} ({declared.name}) failed: {error}") from None
+        except Exception as error:
+            logger.exception("Step %d of a batch failed", number)
+            message = f"Step {number} ({declared.name}) failed with an internal error ({type(error).__name__})."
+            raise await _failed(ctx, NotionTasksError(), message) from error
     text = "\n".join(f"{number}. {result.text}" for number, result in enumerate(results, 1))
     if notes := _notes(undone):
         text += "\nThe first try was undone before starting over. " + " ".join(notes)
@@ -76,7 +83,8 @@ async def _failed(ctx: Context, error: NotionTasksError, message: str) -> Notion
         return PartialChange(
             f"{message}\nUndoing the earlier steps failed too: {cause}", change=str(ctx.runner.change_id)
         )
-    error.args = ("\n".join([message, *["What it had done was undone."] * bool(undone), *_notes(undone)]),)
+    lines = [message, "What it had done was undone.", *_notes(undone)] if undone else [message]
+    error.args = ("\n".join(lines),)
     return error
 
 

@@ -52,7 +52,7 @@ async def get_comments(ctx: Context, args: GetComments) -> Result:
         lines += (f"- {c['author']}, {c['time'][:10]}: {c['text']}".replace("\n", "\n  ") for c in record["comments"])
     if len(checked) < len(blocks):
         lines.append(f"{counted(len(blocks) - len(checked), 'later block')} went unchecked; inline:true checks all.")
-    none = "No open comments" + " on the page itself" * (args.inline is False) + "."
+    none = "No open comments on the page itself." if args.inline is False else "No open comments."
     return Result(page_of_lines(lines if threads else [none, *lines], args), {"threads": records})
 
 
@@ -66,13 +66,18 @@ async def _record(ctx: Context, thread: Thread, authors: dict[str, str]) -> dict
         {
             "author": (raw.get("display_name") or {}).get("resolved_name") or authors[raw["created_by"]["id"]],
             "time": raw["created_time"],
-            "text": plain(await ctx.reach.concealed(text_from_api(raw["rich_text"])))
-            + f" ({counted(len(raw.get('attachments') or ()), 'attachment')})" * bool(raw.get("attachments")),
+            "text": await _comment_text(ctx, raw),
         }
         for raw in thread.comments
     ]
     anchor = thread.block and (thread.block.words or thread.block.type)
     return {"id": thread.id, "block": thread.block and thread.block.id, "anchor": anchor, "comments": comments}
+
+
+async def _comment_text(ctx: Context, comment: Json) -> str:
+    text = plain(await ctx.reach.concealed(text_from_api(comment["rich_text"])))
+    attachments = comment.get("attachments")
+    return f"{text} ({counted(len(attachments), 'attachment')})" if attachments else text
 
 
 class AddComment(Write):
@@ -137,4 +142,5 @@ async def _thread(ctx: Context, page: Page, block: Block | None, name: str) -> T
     known = listing((f'{short_ref(t.id)} "{shorten(t.words, 40)}"' for t in found or threads), 6, "; ")
     if found:
         raise Ambiguous(f'{len(found)} threads match "{shorten(name)}". Name one by its id: {known}')
-    raise NotFound(f'No open thread "{shorten(name)}" on {page.label}.' + f" Threads: {known}" * bool(threads))
+    hint = f" Threads: {known}" if threads else ""
+    raise NotFound(f'No open thread "{shorten(name)}" on {page.label}.{hint}')

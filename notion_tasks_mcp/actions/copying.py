@@ -89,7 +89,8 @@ async def copy_and_modify(ctx: Context, args: CopyAndModify) -> Plan:
     size = size_in_words(page.blocks) + copier.summary()
     draft.writer.create_page(page, parent_json(parent))
     made = f'"{plain(page.title)}" ({compact(page.id)})'
-    deeds += [f"filled {counted(variables.filled, 'placeholder')}"] * bool(args.variables)
+    if args.variables:
+        deeds.append(f"filled {counted(variables.filled, 'placeholder')}")
     draft.plan.say("copy", f"{source.label} to {made} in {parent.label}: {listing([size, *deeds], 9, '; ')}.")
     draft.plan.data |= {"id": page.id, "url": url_of(page.id)}
     return draft.finished()

@@ -1,7 +1,7 @@
 """The `edits` argument, which `editPage` and `copyAndModify` share."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import field_validator, model_validator
 
@@ -10,7 +10,7 @@ from notion_tasks_mcp.calls.declaration import Arguments, arg
 from notion_tasks_mcp.changes.plan import past_tense
 from notion_tasks_mcp.drafting.content import look_up, read_content, run_queries
 from notion_tasks_mcp.drafting.draft import Draft
-from notion_tasks_mcp.editing.editor import Destination, Edit, Editor
+from notion_tasks_mcp.editing.editor import Destination, Edit, Editor, Op, Relation
 from notion_tasks_mcp.editing.text import Variables
 from notion_tasks_mcp.errors import InvalidInput, shorten
 from notion_tasks_mcp.folders.front_matter import as_code_block
@@ -34,8 +34,6 @@ _OTHER_OPS = {
     "untick": "uncheck",
 }
 _WRITING_OPS = ("append", "prepend", "before", "after", "replace")
-
-Op = Literal["append", "prepend", "before", "after", "replace", "delete", "move", "check", "uncheck"]
 
 
 class EditSpec(Arguments):
@@ -110,9 +108,8 @@ async def prepare_edit(
         text and variables.in_string(text)
         for text in (spec.section, spec.block, spec.find, spec.before, spec.after, spec.into)
     )
-    relation, target = next(
-        ((r, t) for r, t in (("before", before), ("after", after), ("into", into)) if t), ("end", None)
-    )
+    sides: list[tuple[Relation, str | None]] = [("before", before), ("after", after), ("into", into), ("end", None)]
+    relation, target = next((side for side in sides if side[1]), sides[-1])
     to = Destination(relation, target, other_page) if spec.op == "move" else None
     edit = Edit(spec.op, section, block, find, variables.in_string(spec.markdown or ""), blocks, spec.all, to)
     return edit, parsed.front_matter if spec.replaces_body else {}
@@ -126,10 +123,12 @@ def apply_edits(editor: Editor, edits: Sequence[Edit], where: str = "") -> list[
         try:
             editor.apply(edit)
         except InvalidInput as error:
-            label = " ".join(filter(None, [f"Edit {number}" * (len(edits) > 1), where]))
+            label = " ".join(filter(None, [f"Edit {number}" if len(edits) > 1 else "", where]))
             raise type(error)(f"{label[:1].upper()}{label[1:]}: {error}" if label else str(error)) from None
         target = edit.find or edit.block or edit.section
         times = editor.matches - matches_before
         done = f"added {edit.op}" if edit.op in ("before", "after") else past_tense(edit.op)
-        deeds.append(done + (f' "{shorten(target, 30)}"' if target else "") + f" ×{times}" * (times > 1))
+        if target:
+            done += f' "{shorten(target, 30)}"'
+        deeds.append(f"{done} ×{times}" if times > 1 else done)
     return deeds

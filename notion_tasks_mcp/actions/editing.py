@@ -105,7 +105,7 @@ async def edit_page(ctx: Context, args: EditPage) -> Plan:
     }
     fields |= {} if args.locked is None else {"is_locked": args.locked}
     for page, changes in zip(pages.values(), counts, strict=True):
-        words = [changes] * bool(changes)
+        words = [changes] if changes else []
         if changes and editors[page.id].matches > 1:
             words[0] += f" ({counted(editors[page.id].matches, 'match', 'matches')})"
         if changes and any(edit.to == Destination("end", None, editors[page.id]) for edit in edits):

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, assert_never
 
 from notion_tasks_mcp.actions.batch import Batch, run_steps
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import Arguments, Write, action, arg
-from notion_tasks_mcp.changes.account import describe_standing, receipts, standing
+from notion_tasks_mcp.changes.account import receipts, standing
 from notion_tasks_mcp.changes.encoding import PLACEHOLDER
-from notion_tasks_mcp.changes.journal import KEPT_DAYS, Change
+from notion_tasks_mcp.changes.journal import KEPT_DAYS
 from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.changes.records import Change, ChangeState
 from notion_tasks_mcp.changes.runner import preview
 from notion_tasks_mcp.errors import InvalidInput, NotFound, shorten
 from notion_tasks_mcp.result import Result
@@ -33,11 +34,21 @@ async def get_changes(ctx: Context, args: GetChanges) -> Result:
         return Result(text, {"changes": [_record(ctx, change) for change in changes]})
     change = await _named(ctx, args.change)
     lines = [_status(ctx, change)]
-    if change.state == "done":
-        lines += [result.text for result in receipts(ctx.runner.journal, change.id)]
-    elif change.state != "undone":
-        lines += [change.error, describe_standing(standing(ctx.runner.journal, change.id))]
-        lines += ["resume finishes it; undo reverts it."] * (change.state == "stopped")
+    match change.state:
+        case ChangeState.DONE:
+            lines += [result.text for result in receipts(ctx.runner.journal, change.id)]
+        case ChangeState.RUNNING:
+            lines += [change.error, str(standing(ctx.runner.journal, change.id))]
+        case ChangeState.STOPPED:
+            lines += [
+                change.error,
+                str(standing(ctx.runner.journal, change.id)),
+                "resume finishes it; undo reverts it.",
+            ]
+        case ChangeState.UNDONE:
+            pass
+        case unknown:
+            assert_never(unknown)
     return Result("\n".join(filter(None, lines)), _record(ctx, change))
 
 
@@ -54,7 +65,7 @@ async def undo(ctx: Context, args: OnChange) -> Result:
     """
     if args.change is None:
         change = ctx.runner.journal.change(ctx.runner.call.previous or "")
-        if change is None or change.undoes or change.state == "undone" or not _did_something(ctx, change):
+        if change is None or change.undoes or change.state is ChangeState.UNDONE or not _did_something(ctx, change):
             raise await _choose(
                 ctx, "Nothing was undone: your latest write is unknown, changed nothing or was an undo."
             )
@@ -75,17 +86,31 @@ async def resume(ctx: Context, args: OnChange) -> Result:
     runner, journal = ctx.runner, ctx.runner.journal
     change = await (_named(ctx, args.change) if args.change else _latest_unfinished(ctx))
     if args.dry_run:
-        return Result(f"Dry run. {_status(ctx, change)} {describe_standing(standing(journal, change.id))}".strip())
+        return Result(f"Dry run. {_status(ctx, change)} {standing(journal, change.id)}".strip())
     change = await runner.at_rest(change)
-    if change.state == "done":
-        if runner.call.action == "resume":
-            journal.mark_reported(change.id)
-        else:  # a repeat of the call that made it
-            runner.answer_for(change.id)
-        done = _joined(receipts(journal, change.id), "")
-        return Result(f"{done.text}\nChange {change.id} is complete.", done.data, change.id)
-    if change.state == "undone":
-        raise InvalidInput(f"Change {change.id} was undone, so there is nothing to resume. Make the call again.")
+    match change.state:
+        case ChangeState.DONE:
+            return _completed(ctx, change)
+        case ChangeState.UNDONE:
+            raise InvalidInput(f"Change {change.id} was undone, so there is nothing to resume. Make the call again.")
+        case ChangeState.RUNNING | ChangeState.STOPPED:
+            return await _finish(ctx, change)
+        case unknown:
+            assert_never(unknown)
+
+
+def _completed(ctx: Context, change: Change) -> Result:
+    runner = ctx.runner
+    if runner.call.action == "resume":
+        runner.journal.mark_reported(change.id)
+    else:  # a repeat of the call that made it
+        runner.answer_for(change.id)
+    done = _joined(receipts(runner.journal, change.id), "")
+    return Result(f"{done.text}\nChange {change.id} is complete.", done.data, change.id)
+
+
+async def _finish(ctx: Context, change: Change) -> Result:
+    runner, journal = ctx.runner, ctx.runner.journal
     if change.action == "batch":
         await runner.take_over(change.id)
         return await run_steps(ctx, Batch.model_validate(change.params), starting_over=True)
@@ -106,7 +131,7 @@ async def _latest_unfinished(ctx: Context) -> Change:
     # The rollback of a failed batch is a later change than the batch.
     latest = [change for change in recent if change is recent[0] or change.id == recent[0].undoes]
     for change in [mine, *reversed(latest)] if mine else reversed(latest):
-        if change.state in ("running", "stopped") and (change.action == "batch" or change in (mine, latest[0])):
+        if change.state.is_unfinished and (change.action == "batch" or change in (mine, latest[0])):
             return await _named(ctx, change.id)
     raise await _choose(ctx, "Nothing was resumed: the latest change is not unfinished.")
 
@@ -128,30 +153,28 @@ async def _choose(ctx: Context, why: str) -> InvalidInput:
 
 
 def _did_something(ctx: Context, change: Change) -> bool:
-    return change.state != "stopped" or bool(standing(ctx.runner.journal, change.id).keys() & {"done", "sent"})
+    return change.state is not ChangeState.STOPPED or standing(ctx.runner.journal, change.id).may_have_written
 
 
 def _status(ctx: Context, change: Change) -> str:
     done, total = ctx.runner.journal.step_counts(change.id)
-    progress = f" at {done} of {total} steps" if change.state in ("running", "stopped") else ""
+    progress = f" at {done} of {total} steps" if change.state.is_unfinished else ""
     when = datetime.fromtimestamp(change.started, UTC).strftime("%m-%d %H:%MZ")
     return f"{change.id} {change.action} {when} {change.state}{progress}"
 
 
 def _line(ctx: Context, change: Change) -> str:
     stages = ctx.runner.journal.stages(change.id)
-    first = PLACEHOLDER.sub("", next((line for stage in stages for line in stage.about["receipt"]), ""))
+    first = PLACEHOLDER.sub("", next((line for stage in stages for line in stage.about.receipt), ""))
     summary = shorten(first.replace(" ()", ""), 70)
-    return f"{_status(ctx, change)}: " + (summary if change.state in ("done", "undone") else f"meant: {summary}")
+    return f"{_status(ctx, change)}: " + (f"meant: {summary}" if change.state.is_unfinished else summary)
 
 
 def _record(ctx: Context, change: Change) -> dict[str, Any]:
     done, total = ctx.runner.journal.step_counts(change.id)
     started = datetime.fromtimestamp(change.started, UTC).isoformat(timespec="seconds")
-    return {"id": change.id, "action": change.action, "state": change.state, "started": started} | {
-        "done": done,
-        "total": total,
-    }
+    state = change.state.value
+    return {"id": change.id, "action": change.action, "state": state, "started": started, "done": done, "total": total}
 
 
 def _joined(results: Sequence[Result], if_none: str) -> Result:

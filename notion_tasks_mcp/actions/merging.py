@@ -89,11 +89,8 @@ async def merge_pages(ctx: Context, args: MergePages) -> Plan:
         draft.writer.create_page(result, parent_json(destination))
         made = f'"{args.title}" ({compact(result.id)}) in {destination.label}'
     draft.writer.finish()
-    draft.plan.say(
-        "merge",
-        f"{counted(len(sources), 'page')} into {made}, each under its title: {size}."
-        + " Sources kept." * (not args.trash_sources),
-    )
+    kept = "" if args.trash_sources else " Sources kept."
+    draft.plan.say("merge", f"{counted(len(sources), 'page')} into {made}, each under its title: {size}.{kept}")
     await _settle_sources(draft, sources, trash=args.trash_sources)
     draft.plan.data |= {"id": result_id, "url": url_of(result_id)}
     return draft.plan
@@ -133,7 +130,8 @@ def _nested(draft: Draft, body: list[Block]) -> list[Block]:
 async def _settle_sources(draft: Draft, sources: Sequence[Page], *, trash: bool) -> None:
     properties = list(dict.fromkeys(name for page in sources for name in filled_properties(page)))
     if not trash:
-        draft.notes += [f"The rows' properties are not in the result: {listing(properties)}."] * bool(properties)
+        if properties:
+            draft.notes.append(f"The rows' properties are not in the result: {listing(properties)}.")
         return
     depths = dict.fromkeys((page.id for page in sources), 0)
     for page in sources if len({page.parent for page in sources}) > 1 else ():

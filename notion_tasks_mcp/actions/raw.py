@@ -42,5 +42,6 @@ async def api(ctx: Context, args: RawRequest) -> Result:
         error.args = (f"{error}\nThe write may have been saved. Read it back before sending it again.",)
         raise
     text = json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
-    cut = f"\n[Cut: {len(text) - args.max_chars:,} more characters; raise maxChars or narrow the request.]"
-    return Result(text[: args.max_chars] + cut * (len(text) > args.max_chars) + warning, reply)
+    if (excess := len(text) - args.max_chars) > 0:
+        text = f"{text[: args.max_chars]}\n[Cut: {excess:,} more characters; raise maxChars or narrow the request.]"
+    return Result(text + warning, reply)

@@ -72,7 +72,8 @@ async def get_page(ctx: Context, args: GetPage) -> Result:
                 ctx.shared.shown_refs.put(short_ref(str(subpage.id)), str(subpage.id))
             room, position = room - len(parts[-1]), None
             if excerpt.next:
-                cursor = f"{number}.{excerpt.next.ref}" + f".{excerpt.next.offset}" * bool(excerpt.next.offset)
+                offset = f".{excerpt.next.offset}" if excerpt.next.offset else ""
+                cursor = f"{number}.{excerpt.next.ref}{offset}"
                 parts.append(_marker(excerpt, cursor, len(pages) - number - 1))
         if ctx.all_data:
             await ctx.trees.fill(blocks)
@@ -147,7 +148,9 @@ async def diff_pages(ctx: Context, args: DiffPages) -> Result:
     first, second = map(_compared_lines, heads, bodies)
     lines = list(unified_diff(first, second, names[0], names[1], lineterm="", n=1))
     is_partial = any(block.type in SUBPAGES or "hosted" in block.props for block in walk(bodies[0]))
-    same = "No differences." + " What subpages, databases and files hold was not compared." * is_partial
+    same = "No differences."
+    if is_partial:
+        same += " What subpages, databases and files hold was not compared."
     return Result(page_of_lines(lines, args) or same, {"diff": "\n".join(lines), "same": not lines})
 
 

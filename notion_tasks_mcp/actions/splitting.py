@@ -75,7 +75,8 @@ def _sections(page: Page, blocks: list[Block], level: int | None) -> list[Place]
     levels = [block.heading_level for block in blocks if block.heading_level]
     if not levels or level not in (None, *levels):
         has = f"It has levels {listing(map(str, sorted(set(levels))))}." if levels else ""
-        raise InvalidInput(f"{page.label} has no {f'level {level} ' * bool(level)}heading to split at. {has}".strip())
+        wanted = f"level {level} heading" if level else "heading"
+        raise InvalidInput(f"{page.label} has no {wanted} to split at. {has}".strip())
     if level is None:
         # A lone top heading at the very start is the document's title, not a section.
         is_title = blocks[0].heading_level == min(levels) and levels.count(min(levels)) == 1 and len(levels) > 1

@@ -39,4 +39,6 @@ async def get_users(ctx: Context, args: GetUsers) -> Result:
 
 
 def _role(record: Json, bot: Json) -> str:
-    return "(this connection)" if record["id"] == bot.get("id") else "(bot)" * (record["type"] == "bot")
+    if record["id"] == bot.get("id"):
+        return "(this connection)"
+    return "(bot)" if record["type"] == "bot" else ""

@@ -30,6 +30,10 @@ class Arguments(BaseModel):
         """A hook for an obvious shape that is not just another spelling."""
         return given
 
+    def as_given(self) -> dict[str, Any]:
+        """The arguments that the caller set, under their canonical names and without `dryRun`."""
+        return self.model_dump(by_alias=True, exclude_unset=True, exclude={"dry_run"})
+
 
 class LongRead(Arguments):
     """The arguments of a read whose reply may have to be cut."""

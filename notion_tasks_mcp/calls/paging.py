@@ -14,5 +14,7 @@ def page_of_lines(lines: Sequence[str], args: LongRead, noun: str = "line") -> s
     while stop < len(lines) and (stop == start or size + len(lines[stop]) <= args.max_chars):
         size += len(lines[stop]) + 1
         stop += 1
-    rest = [f'{counted(len(lines) - stop, f"more {noun}")}: continue with cursor "{stop}".'] * (stop < len(lines))
+    rest = (
+        [f'{counted(len(lines) - stop, f"more {noun}")}: continue with cursor "{stop}".'] if stop < len(lines) else []
+    )
     return "\n".join([*lines[start:stop], *rest])

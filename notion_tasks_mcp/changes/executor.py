@@ -1,32 +1,30 @@
 """Applies the steps of one stage, each exactly once."""
 
 from collections import deque
-from contextlib import aclosing, suppress
+from contextlib import suppress
 from itertools import takewhile
 
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.api.door import MAX_THROTTLED_TRIES, MAX_TRIES, backoff
 from notion_tasks_mcp.changes.account import bound_ids
 from notion_tasks_mcp.changes.encoding import decode, encode
-from notion_tasks_mcp.changes.journal import Entry, Journal, Stage
+from notion_tasks_mcp.changes.journal import Journal
 from notion_tasks_mcp.changes.readback import ReadBack
+from notion_tasks_mcp.changes.records import Entry, Stage, StepState
 from notion_tasks_mcp.changes.steps import (
     Append,
     Bound,
     Create,
-    LearnChildIds,
-    LearnPropertyIds,
-    ObjectStep,
     RemoveBlock,
     Step,
     Trash,
     Update,
     UpdateBlock,
 )
+from notion_tasks_mcp.changes.steps.learning import Learning
 from notion_tasks_mcp.changes.unreachable import unlink_unreachable
-from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.errors import NotionError, NotionTasksError, UnknownOutcome, counted
-from notion_tasks_mcp.notion.objects import is_absent
+from notion_tasks_mcp.notion.objects import get_if_there, is_absent
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.notion.uploads import UPLOAD_LIFE_SECONDS, Uploads
 
@@ -51,26 +49,26 @@ class Execution:
         self._made = set(self.ids.values())
         self._read_back = ReadBack(self._api, lambda found: found in self._made or journal.knows(found))
         self._lag_waits = iter(LAG_SECONDS)
-        self._finished = sum(entry.state in ("done", "skipped") for entry in self.entries)
+        self._finished = sum(not entry.state.is_waiting for entry in self.entries)
 
     def step(self, entry: Entry) -> Step:
         """With every id that is known by now."""
         return decode(entry.text, self.ids, self.renames)
 
     def note(self, line: str) -> None:
-        if line not in self.stage.about["receipt"]:
-            self.stage.about["receipt"].append(line)
+        if line not in self.stage.about.receipt:
+            self.stage.about.receipt.append(line)
             self._journal.save_about(self.stage)
 
     def skip(self, entry: Entry) -> None:
-        self._set_state(entry, "skipped")
+        self._set_state(entry, StepState.SKIPPED)
 
-    def _set_state(self, entry: Entry, state: str) -> None:
+    def _set_state(self, entry: Entry, state: StepState) -> None:
         entry.state = state
         self._journal.save(self.stage, entry)
 
     async def run(self) -> None:
-        waiting = deque(entry for entry in self.entries if entry.state in ("pending", "sent"))
+        waiting = deque(entry for entry in self.entries if entry.state.is_waiting)
         self._api.activity.report(self._finished, len(self.entries), "steps")
         while waiting:
             if rows := self._leading_rows(waiting):
@@ -78,7 +76,7 @@ class Execution:
             else:
                 await self._apply(waiting.popleft())
         await self._remove_duplicates()
-        renames = {old: self.ids[new] for old, new in self.stage.about["renames"].items() if new in self.ids}
+        renames = {old: self.ids[new] for old, new in self.stage.about.renames.items() if new in self.ids}
         self._journal.finish_stage(self.stage, renames)
 
     async def settle(self) -> None:
@@ -89,9 +87,14 @@ class Execution:
                     await self._was_saved(entry, self.step(entry), None)
             except NotionError as error:
                 # With its parent gone, it is gone too. But comments can be hidden by a missing capability.
-                if not is_absent(error) or await self._read_back.has_live_parent(self.step(entry)):
+                if not is_absent(error) or await self._has_live_thread(self.step(entry)):
                     raise
         await self._remove_duplicates()
+
+    async def _has_live_thread(self, step: Step) -> bool:
+        holder = step.thread_on if isinstance(step, Create) else None
+        found = await get_if_there(self._api, f"blocks/{holder}") if holder else None
+        return found is not None and not found.get("in_trash")
 
     def _leading_rows(self, waiting: deque[Entry]) -> int:
         seen: set[str] = set()
@@ -114,8 +117,8 @@ class Execution:
 
     async def _apply(self, entry: Entry) -> None:
         step = self.step(entry)
-        if isinstance(step, LearnChildIds | LearnPropertyIds):
-            self._record(entry, step, step.bound(await self._read(step)))
+        if isinstance(step, Learning):
+            self._record(entry, step, await step.learn(self._api))
             return
         doubt: UnknownOutcome | None = None
         tries = 0
@@ -125,7 +128,7 @@ class Execution:
                 throttled = doubt.details.get("throttled")
                 if not doubt.details.get("passing"):
                     if not isinstance(step, Update | UpdateBlock):  # those are not read back
-                        self._set_state(entry, "pending")
+                        self._set_state(entry, StepState.PENDING)
                     raise doubt
                 if tries >= (MAX_THROTTLED_TRIES if throttled else MAX_TRIES):
                     raise doubt
@@ -142,27 +145,15 @@ class Execution:
                 doubt = None
                 if not await self._recover(entry, step, error):
                     raise
-                if entry.state == "done":
+                if entry.state is StepState.DONE:
                     return
-
-    async def _read(self, step: Step) -> Json:
-        path = step.request()[1]
-        if not isinstance(step, LearnChildIds):
-            return await self._api.get(path)
-        children: list[Json] = []
-        async with aclosing(self._api.pages("GET", path)) as replies:
-            async for reply in replies:
-                children += reply["results"]
-                if len(children) >= len(step.placeholders):
-                    break
-        return {"results": children}
 
     async def _send(self, entry: Entry, step: Step) -> None:
         state_before, first_sent_at = entry.state, entry.sent_at
 
         def mark_sent() -> None:
             entry.resent = entry.resent or (first_sent_at is not None and step.creates)
-            entry.state, entry.sent_at = "sent", entry.sent_at or self._api.notion_time()
+            entry.state, entry.sent_at = StepState.SENT, entry.sent_at or self._api.notion_time()
             self._journal.save(self.stage, entry)
 
         try:
@@ -175,12 +166,12 @@ class Execution:
         self._record(entry, step, step.bound(reply))
 
     async def _was_saved(self, entry: Entry, step: Step, doubt: UnknownOutcome | None) -> bool:
-        bound = self._read_back.committed(step, doubt.details if doubt else {})
+        bound = step.committed(doubt.details if doubt else {})
         if bound is None:
             if step.creates:
                 await self._api.clock.sleep(SETTLE_SECONDS)
             try:
-                bound = next(iter(await self._read_back.copies(step, entry.sent_at or 0)), None)
+                bound = next(iter(await step.read_back(self._read_back, entry.sent_at or 0)), None)
             except NotionError as error:
                 # A token may write what it cannot read, and Notion documents a throttled write as safe to resend.
                 if not (doubt and doubt.details.get("throttled") and error.code and error.status in (403, 404)):
@@ -203,16 +194,16 @@ class Execution:
         return bool(notes)
 
     def _record(self, entry: Entry, step: Step, bound: Bound) -> None:
-        entry.state = "done"
+        entry.state = StepState.DONE
         entry.bound |= bound
         self.ids |= bound
         self._made.update(bound.values())
-        self._journal.save(self.stage, entry, _titles(step, bound))
+        self._journal.save(self.stage, entry, step.titles(bound))
         self._finished += 1
         self._api.activity.report(self._finished, len(self.entries), "steps")
 
     async def _renew_uploads(self, entry: Entry) -> bool:
-        origins, oldest = self.stage.about["uploads"], self._api.clock.time() - UPLOAD_LIFE_SECONDS
+        origins, oldest = self.stage.about.uploads, self._api.clock.time() - UPLOAD_LIFE_SECONDS
         expired = [upload for upload, origin in origins.items() if origin["time"] < oldest and upload in entry.text]
         for upload in expired:
             entry.text = entry.text.replace(upload, await Uploads(self._session, origins).again(origins[upload]))
@@ -221,7 +212,7 @@ class Execution:
 
     async def _remove_duplicates(self) -> None:
         """A first try can land after the read-back that missed it. Whatever matches now is ours, and one too many."""
-        resent = [entry for entry in self.entries if entry.resent and entry.state == "done"]
+        resent = [entry for entry in self.entries if entry.resent and entry.state is StepState.DONE]
         if resent:
             await self._api.clock.sleep(RECOUNT_AFTER_SECONDS)
         for entry in resent:
@@ -239,7 +230,7 @@ class Execution:
     async def _recount(self, entry: Entry, step: Step) -> bool:
         """A query that lags behind the second try may lag behind the first, and so proves nothing."""
         while True:
-            for extra in await self._read_back.copies(step, entry.sent_at or 0):
+            for extra in await step.read_back(self._read_back, entry.sent_at or 0):
                 await self._discard(step, extra)
                 self._made.update(extra.values())  # a lagging query goes on listing it
             if not (isinstance(step, Create) and step.source_id) or step.id in self._read_back.rows_seen:
@@ -250,26 +241,11 @@ class Execution:
 
     async def _discard(self, step: Step, extra: Bound) -> None:
         assert isinstance(step, Create | Append)
-        kind, ids = (step.kind, [extra[step.id]]) if isinstance(step, Create) else ("block", list(extra.values()))
-        for duplicate in ids:
-            removal = Trash(kind=kind, id=duplicate)
+        removals = step.duplicates(extra)
+        for removal in removals:
             with suppress(UnknownOutcome):
                 await self._api.write(*removal.request())
                 continue
-            if not await self._read_back.copies(removal, 0):
+            if not await self._read_back.is_removed(removal.path):
                 await self._api.repeatable(*removal.request())
-        self.note(f"Removed {counted(len(ids), 'duplicate')} that a resent request had caused.")
-
-
-def _titles(step: Step, bound: Bound) -> list[tuple[str, str, str]]:
-    """What a search would not show yet, and what another change's read-back must not take for its own."""
-    if isinstance(step, Append):
-        return [("block", block_id, "") for block_id in bound.values()]
-    if not isinstance(step, ObjectStep) or step.kind == "block":
-        return []
-    title = fold(step.title) if step.kind in ("page", "database", "data_source") else ""
-    if isinstance(step, Create) and step.first_source:  # searches find a database by its data source
-        return [("data_source", bound[step.first_source], title), ("database", bound[step.id], "")]
-    if step.kind == "database":
-        return [("data_source", source, title) for source in step.sources]
-    return [(step.kind, bound.get(step.id, step.id), title)]
+        self.note(f"Removed {counted(len(removals), 'duplicate')} that a resent request had caused.")

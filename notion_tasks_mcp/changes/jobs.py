@@ -112,13 +112,9 @@ class Jobs:
         self._forget_old_results()
         return bool(self._running or self._by_key)
 
-    def joinable(self, key: str, *, writes: bool) -> Job | None:
-        """A short read is never shared: it may have begun before a write that its repeat must see."""
+    def find(self, key: str) -> Job | None:
         self._forget_old_results()
-        job = self._by_key.get(key)
-        if job is None or job.was_stopped or not (writes or job.in_background):
-            return None
-        return None if job.has_failed and job.overtaken_by else job  # that change may have removed the cause
+        return self._by_key.get(key)
 
     def start(self, key: str, work: Callable[[Activity], Awaitable[Result]]) -> Job:
         job = self._by_key[key] = Job(work, self._clock, self._overtake_others)

@@ -4,61 +4,18 @@ import json
 import secrets
 import sqlite3
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
 
 from notion_tasks_mcp.changes.encoding import encode
 from notion_tasks_mcp.changes.plan import Plan
-from notion_tasks_mcp.changes.steps import Bound
+from notion_tasks_mcp.changes.records import About, Change, ChangeState, Entry, Stage, StageState, StepState
 from notion_tasks_mcp.changes.store import Store
 from notion_tasks_mcp.clock import Clock
 from notion_tasks_mcp.errors import NotAllowed
 
 KEPT_DAYS = 30
 REMEMBERED_SECONDS = 3600
-
-
-@dataclass(frozen=True)
-class Change:
-    id: str
-    action: str
-    params: dict[str, Any]
-    """Kept only for a batch, which a resume starts over."""
-    state: str
-    """running, stopped, done or undone."""
-    started: float
-    root: str | None
-    undoes: str | None
-    error: str
-
-
-@dataclass(frozen=True)
-class Stage:
-    """One plan. A batch or an undo has several, each made once the one before has been applied."""
-
-    change: str
-    number: int
-    about: dict[str, Any]
-    """The plan apart from its steps: `receipt`, `data`, `touches`, `uploads`, `renames`, `reverts`."""
-    state: str
-    """open, done or undone."""
-
-
-@dataclass
-class Entry:
-    number: int
-    text: str
-    state: str
-    """pending, sent (the outcome is unknown), done or skipped."""
-    sent_at: float | None
-    """Notion's time at the first try."""
-    resent: bool
-    bound: Bound
-
-    @property
-    def may_have_landed(self) -> bool:
-        return self.state in ("pending", "sent") and self.sent_at is not None
 
 
 class AlreadyBegun(Exception):
@@ -106,7 +63,7 @@ class Journal:
         """Mark a change as being worked on here, unless it is being worked on already."""
         with self.store.transaction() as db:
             row = db.execute("select state, holder from changes where id = ?", [change_id]).fetchone()
-            if row["state"] == "running" and self.store.is_alive(row["holder"]):
+            if row["state"] == ChangeState.RUNNING and self.store.is_alive(row["holder"]):
                 return False
             db.execute("update changes set state = 'running', holder = ? where id = ?", [self.store.holder, change_id])
         return True
@@ -114,10 +71,10 @@ class Journal:
     def release_dead(self, change_id: str) -> None:
         """Record as stopped a change whose process ended while it ran."""
         change = self.change(change_id)
-        if change and change.state == "stopped":
-            self.close_change(change_id, "stopped", change.error)
+        if change and change.state is ChangeState.STOPPED:
+            self.close_change(change_id, ChangeState.STOPPED, change.error)
 
-    def close_change(self, change_id: str, state: str, error: str = "") -> None:
+    def close_change(self, change_id: str, state: ChangeState, error: str = "") -> None:
         query = "update changes set state = ?, error = ?, updated = ? where id = ?"
         self.store.write(query, [state, error, self._clock.time(), change_id])
 
@@ -137,16 +94,16 @@ class Journal:
         """The same call, made within the hour by a caller who never heard how it ended, or that a fault cut short."""
         since = self._clock.time() - REMEMBERED_SECONDS
         found = self._changes("call = ? and not reported and updated > ?", [call, since], 1)
-        begun = (change for change in found if change.state == "running" or self.stages(change.id))
-        return next((change for change in begun if change.state != "undone"), None)
+        begun = (change for change in found if change.state is ChangeState.RUNNING or self.stages(change.id))
+        return next((change for change in begun if change.state is not ChangeState.UNDONE), None)
 
     def overtaker(self, change_id: str) -> str | None:
         """The latest change that wrote to one of the same pages or databases after this one had ended."""
-        touched = {key for stage in self.stages(change_id) for key in stage.about["touches"]}
+        touched = {key for stage in self.stages(change_id) for key in stage.about.touches}
         after = "id != ? and state != 'undone' and updated >= (select updated from changes where id = ?)"
         after += " and rowid > (select rowid from changes where id = ?) and undoes is null"
         for later in self._changes(after, [change_id] * 3, 100):
-            if any(touched.intersection(stage.about["touches"]) for stage in self.stages(later.id)):
+            if any(touched.intersection(stage.about.touches) for stage in self.stages(later.id)):
                 return later.id
         return None
 
@@ -155,49 +112,44 @@ class Journal:
         return [self._change(row) for row in self.store.read(query, [self.owner, *values])]
 
     def _change(self, row: sqlite3.Row) -> Change:
-        state, error = row["state"], row["error"]
-        if state == "running" and not self.store.is_alive(row["holder"]):
-            state, error = "stopped", "The process that ran it ended."
+        state, error = ChangeState(row["state"]), row["error"]
+        if state is ChangeState.RUNNING and not self.store.is_alive(row["holder"]):
+            state, error = ChangeState.STOPPED, "The process that ran it ended."
         params = json.loads(row["params"])
         return Change(row["id"], row["action"], params, state, row["started"], row["root"], row["undoes"], error)
 
     def add_stage(self, change_id: str, plan: Plan, reverts: int | None) -> Stage:
-        about = {
-            "receipt": plan.receipt(),
-            "data": plan.data,
-            "touches": sorted(plan.touches),
-            "uploads": plan.uploads,
-            "renames": plan.renames,
-            "reverts": reverts,
-        }
+        about = About(plan.receipt(), plan.data, sorted(plan.touches), plan.uploads, plan.renames, reverts)
         texts = [encode(step) for step in plan.steps]
         with self.store.transaction() as db:
             number = db.execute("select count(*) from stages where change = ?", [change_id]).fetchone()[0]
-            db.execute("insert into stages values (?, ?, ?, 'open')", [change_id, number, json.dumps(about)])
+            db.execute("insert into stages values (?, ?, ?, 'open')", [change_id, number, json.dumps(vars(about))])
             db.executemany(
                 "insert into steps (change, stage, number, step) values (?, ?, ?, ?)",
                 ((change_id, number, index, text) for index, text in enumerate(texts)),
             )
-        return Stage(change_id, number, about, "open")
+        return Stage(change_id, number, about, StageState.OPEN)
 
     def stages(self, change_id: str) -> list[Stage]:
         rows = self.store.read("select * from stages where change = ? order by number", [change_id])
-        return [Stage(change_id, row["number"], json.loads(row["about"]), row["state"]) for row in rows]
+        return [
+            Stage(change_id, row["number"], About(**json.loads(row["about"])), StageState(row["state"])) for row in rows
+        ]
 
     def save_about(self, stage: Stage) -> None:
         query = "update stages set about = ? where change = ? and number = ?"
-        self.store.write(query, [json.dumps(stage.about), stage.change, stage.number])
+        self.store.write(query, [json.dumps(vars(stage.about)), stage.change, stage.number])
 
     def finish_stage(self, stage: Stage, renames: dict[str, str]) -> None:
         """In one transaction, so that a crash cannot leave an undo done and its target not marked."""
         with self.store.transaction() as db:
             key = [stage.change, stage.number]
             db.execute("update stages set state = 'done', about = ? where change = ? and number = ?",
-                       [json.dumps(stage.about), *key])  # fmt: skip
+                       [json.dumps(vars(stage.about)), *key])  # fmt: skip
             db.execute(
                 "update stages set state = 'undone' where number = ?"
                 " and change = (select undoes from changes where id = ?)",
-                [stage.about["reverts"], stage.change],
+                [stage.about.reverts, stage.change],
             )
             db.execute(
                 "update changes set state = 'undone' where id = (select undoes from changes where id = ?)"
@@ -223,10 +175,7 @@ class Journal:
 
     def entries(self, stage: Stage) -> list[Entry]:
         query = "select * from steps where change = ? and stage = ? order by number"
-        return [
-            Entry(row["number"], row["step"], row["state"], row["sent_at"], row["resent"], json.loads(row["bound"]))
-            for row in self.store.read(query, [stage.change, stage.number])
-        ]
+        return list(map(_entry, self.store.read(query, [stage.change, stage.number])))
 
     def save(self, stage: Stage, entry: Entry, titles: Iterable[tuple[str, str, str]] = ()) -> None:
         """`titles` are the kind, id and folded title of what the step created, renamed, trashed or restored."""
@@ -277,6 +226,11 @@ class Journal:
     def note_write(self, change_id: str | None) -> None:
         if change_id or self.latest_write():
             self.store.write("insert or replace into latest values (?, ?)", [self.owner, change_id])
+
+
+def _entry(row: sqlite3.Row) -> Entry:
+    state, bound = StepState(row["state"]), json.loads(row["bound"])
+    return Entry(row["number"], row["step"], state, row["sent_at"], row["resent"], bound)
 
 
 def _new_id() -> str:

@@ -1,17 +1,16 @@
 """What the workspace holds now, for an undo or a resume to compare with what a change recorded."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from contextlib import aclosing
 
 from notion_tasks_mcp.changes.readback import start_of_minute
-from notion_tasks_mcp.changes.steps import Append, Create, Move, ObjectStep, RemoveBlock, Step, Update, UpdateBlock
 from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import NotionError
 from notion_tasks_mcp.ids import is_placeholder
 from notion_tasks_mcp.notion.content import LiveContent
-from notion_tasks_mcp.notion.objects import Page, is_absent, parent_of
+from notion_tasks_mcp.notion.objects import Page, is_absent
 from notion_tasks_mcp.notion.reach import outside
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.notion.trees import Trees
@@ -30,6 +29,7 @@ class Present:
         self._content = LiveContent(session.api)
         self._trees = Trees(self._content, None)  # nothing read here is shown, so nothing need be hidden
         self._listings: dict[str, list[Block] | None] = {}
+        self._by_id: dict[str, dict[str | None, Block]] = {}
         self._queried: dict[str, Page] = {}
 
     async def children(self, parent_id: str) -> list[Block] | None:
@@ -52,16 +52,18 @@ class Present:
         return children is not None
 
     async def block(self, parent_id: str | None, block_id: str | None) -> Block | None:
-        siblings = await self.children(parent_id) if parent_id else None
-        return next((block for block in siblings or () if block.id == block_id), None)
+        if parent_id is None:
+            return None
+        if parent_id not in self._by_id:
+            self._by_id[parent_id] = {block.id: block for block in await self.children(parent_id) or ()}
+        return self._by_id[parent_id].get(block_id)
 
     async def fill(self, blocks: Iterable[Block]) -> None:
         await self._trees.fill([block for block in blocks if not block.is_mirror])
 
-    async def load_rows(self, steps: Sequence[Step], since: float | None) -> None:
-        """Fetch in bulk the rows that these steps wrote."""
-        rows = Counter(step.source_id for step in steps if isinstance(step, Create | Update) and step.source_id)
-        for source_id, count in rows.items():
+    async def load_rows(self, source_ids: Iterable[str | None], since: float | None) -> None:
+        """Fetch rows in bulk. `source_ids` has the data source of each page that is about to be looked at."""
+        for source_id, count in Counter(filter(None, source_ids)).items():
             source = await self.session.objects.source(source_id) if count > BULK_ROWS else None
             if source is None or source.in_trash or len(source.properties) > 100:
                 continue
@@ -91,34 +93,9 @@ class Present:
     async def values(self, page: Page, names: Iterable[str]) -> Json:
         return await stored_values(self.session, page, [name for name in names if name in page.properties])
 
-
-async def require_reach(session: Session, steps: Iterable[Step]) -> None:
-    """Pages can have been moved out of the root since the change was planned."""
-    if not session.reach.confined:
-        return
-    for kind, item_id in dict.fromkeys(target for step in steps if not step.inside_new for target in _targets(step)):
-        item = None if is_placeholder(item_id) else await session.objects.get(kind, item_id)
-        if item and not await session.reach.holds(item):
-            raise outside(item_id)
-
-
-def _targets(step: Step) -> list[tuple[str, str]]:
-    if isinstance(step, Append | RemoveBlock | UpdateBlock):
-        return [("block", step.parent_id)] if step.parent_id else []
-    if not isinstance(step, ObjectStep):
-        return []
-    parents = (
-        [step.to, step.origin]
-        if isinstance(step, Move)
-        else [step.body.get("parent")]
-        if isinstance(step, Create)
-        else []
-    )
-    targets = [parent for raw in parents if (parent := parent_of(raw))]
-    if isinstance(step, Create) and step.thread_on:
-        targets.append(("block", step.thread_on))
-    if isinstance(step, Create) and step.kind == "view":
-        targets.append(("data_source", step.body["data_source_id"]))
-    if step.source_id:
-        return [*targets, ("data_source", step.source_id)]
-    return targets if step.kind in ("view", "comment") else [*targets, (step.kind, step.id)]
+    async def require_reach(self, targets: Iterable[tuple[str, str]]) -> None:
+        """Pages can have been moved out of the root since the change was planned."""
+        for kind, item_id in dict.fromkeys(targets) if self.session.reach.confined else ():
+            item = None if is_placeholder(item_id) else await self.session.objects.get(kind, item_id)
+            if item and not await self.session.reach.holds(item):
+                raise outside(item_id)

@@ -3,17 +3,18 @@
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import anyio
 
 from notion_tasks_mcp.api.activity import Activity
-from notion_tasks_mcp.changes.account import describe_standing, effects, stage_result, standing
+from notion_tasks_mcp.changes.account import effects, stage_result, standing
 from notion_tasks_mcp.changes.claims import POLL_SECONDS, Claims
 from notion_tasks_mcp.changes.encoding import PLACEHOLDER
 from notion_tasks_mcp.changes.executor import Execution
-from notion_tasks_mcp.changes.journal import Change, Journal, Stage
+from notion_tasks_mcp.changes.journal import Journal
 from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.changes.records import Change, ChangeState, Stage
 from notion_tasks_mcp.errors import NotionError, NotionTasksError, PartialChange, counted
 from notion_tasks_mcp.notion.session import Session, Shared
 from notion_tasks_mcp.result import Result
@@ -25,8 +26,8 @@ Planner = Callable[[], Awaitable[Plan | Result]]
 class Caller:
     """Whose latest write a bare `undo` means."""
 
-    scope: str = "connection"
-    """One of "connection"; "token" for a shell, where each call is a new process; "none" with no session to go by."""
+    scope: Literal["connection", "token", "none"] = "connection"
+    """A shell goes by the token, since each call is a new process. With no session to go by, it is "none"."""
     latest: str | None = None
     latest_call: str | None = field(default=None, init=False, repr=False)
     """The key of its latest write call."""
@@ -36,7 +37,7 @@ class Caller:
 class Call:
     action: str
     key: str
-    """The same for a repeat of the call."""
+    """Equal for two calls that mean the same. It is empty for a change that a call makes on the side."""
     caller: Caller
     previous: str | None = None
     """The change made by the caller's write before this one."""
@@ -106,7 +107,7 @@ class Runner:
         """Carry out the rest of a stage that stopped. `check` may first skip steps that are no longer right."""
         claims = Claims(self.journal.store)
         try:
-            await claims.acquire([*stage.about["touches"], stage.change], 0)
+            await claims.acquire([*stage.about.touches, stage.change], 0)
             execution = Execution(self.session(), self.journal, stage)
             await check(execution)
             return await self._execute(execution)
@@ -121,7 +122,7 @@ class Runner:
 
     async def at_rest(self, change: Change) -> Change:
         """The change once it is no longer running, here or in another process."""
-        while change.state == "running":
+        while change.state is ChangeState.RUNNING:
             self._activity.report(*self.journal.step_counts(change.id), "steps")
             await anyio.sleep(POLL_SECONDS)
             change = self.journal.change(change.id) or change
@@ -140,22 +141,21 @@ class Runner:
         except BaseException as error:
             if self.change_id:
                 cause = "An internal error." if isinstance(error, Exception) else "It was cancelled."
-                self.journal.close_change(self.change_id, "stopped", cause)
+                self.journal.close_change(self.change_id, ChangeState.STOPPED, cause)
             raise
         if self.change_id:
-            self.journal.close_change(self.change_id, "done")
+            self.journal.close_change(self.change_id, ChangeState.DONE)
 
     def _stopped(self, error: NotionTasksError) -> NotionTasksError:
         assert self.change_id
-        self.journal.close_change(self.change_id, "stopped", str(error))
-        words = standing(self.journal, self.change_id)
-        if words.keys() & {"done", "sent"}:
+        self.journal.close_change(self.change_id, ChangeState.STOPPED, str(error))
+        stands = standing(self.journal, self.change_id)
+        if stands.may_have_written:
             # After these refusals the plan itself is at fault, so a repeat of the call needs a new one.
             is_fault = isinstance(error, NotionError) and error.status not in (400, 404, 413)
             self._activity.repeat_resumes = is_fault or isinstance(error, PartialChange)  # a batch's rollback failed
             return PartialChange(
-                f"Stopped midway. {error}\n{describe_standing(words)}\n"
-                f"resume finishes change {self.change_id}; undo reverts it.",
+                f"Stopped midway. {error}\n{stands}\nresume finishes change {self.change_id}; undo reverts it.",
                 change=self.change_id,
             )
         text = f"{error}\nNothing was changed."

@@ -1,12 +1,12 @@
 """How a database, data source or view stands now, beside an update that was made to it."""
 
 import sys
+from typing import Protocol
 
-from notion_tasks_mcp.changes.steps import Update
 from notion_tasks_mcp.document.richtext import Json, fold, plain, text_from_api
 from notion_tasks_mcp.document.wire import picture_from_api
 from notion_tasks_mcp.errors import listing
-from notion_tasks_mcp.notion.objects import Source, get_if_there
+from notion_tasks_mcp.notion.objects import ObjectKind, Source, get_if_there
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.definitions import definition_of, fulfils, type_in
 from notion_tasks_mcp.properties.schema import OPTION_TYPES, Field, Schema
@@ -17,7 +17,19 @@ from notion_tasks_mcp.views.settings import differing_settings
 _SETTING_NAMES = {"is_inline": "layout", "is_locked": "lock", "sorts": "sort", "configuration": "layout"}
 
 
-async def conflict(session: Session, step: Update) -> str | None:
+class Patch(Protocol):
+    """The parts of an `Update` step that are compared here."""
+
+    kind: ObjectKind
+    id: str
+    body: Json
+    before: Json
+
+    @property
+    def path(self) -> str: ...
+
+
+async def conflict(session: Session, step: Patch) -> str | None:
     """None if sending `step.before` is safe; else what has changed since, or what would be lost."""
     raw = await _present(session, step)
     if raw is None or raw.get("in_trash"):
@@ -32,7 +44,7 @@ async def conflict(session: Session, step: Update) -> str | None:
     return None
 
 
-async def is_applied(session: Session, step: Update) -> bool:
+async def is_applied(session: Session, step: Patch) -> bool:
     """For a step whose outcome is unknown: false if the object still is as `before` says."""
     raw = await _present(session, step)
     if raw is None:
@@ -43,14 +55,14 @@ async def is_applied(session: Session, step: Update) -> bool:
     return not await _differing(session, step, raw, step.body)
 
 
-async def _present(session: Session, step: Update) -> Json | None:
+async def _present(session: Session, step: Patch) -> Json | None:
     if step.kind != "view":
         item = await session.objects.get(step.kind, step.id)
         return item.raw if item else None
     return await get_if_there(session.api, step.path)
 
 
-async def _differing(session: Session, step: Update, raw: Json, patch: Json) -> list[str]:
+async def _differing(session: Session, step: Patch, raw: Json, patch: Json) -> list[str]:
     """The keys of a patch that the object does not show."""
     if step.kind != "view":
         return [key for key, value in patch.items() if not _shows(raw, key, value)]

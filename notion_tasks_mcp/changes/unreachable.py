@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from notion_tasks_mcp.api.door import Api
-from notion_tasks_mcp.changes.steps import Append, Create, Step, UpdateBlock
+from notion_tasks_mcp.changes.steps import Step
 from notion_tasks_mcp.document.blocks import Block, walk
 from notion_tasks_mcp.document.richtext import Mention, RichText, Span, merged
 from notion_tasks_mcp.errors import NotionError
@@ -15,7 +15,7 @@ _TARGET_KINDS = ("page", "database", "user")
 
 async def unlink_unreachable(api: Api, step: Step) -> list[str]:
     """Rewrite the step's blocks in place, and return a note for each target. No note means no change."""
-    blocks = list(walk(_blocks_of(step)))
+    blocks = list(walk(step.written_blocks()))
     mentioned = [span.mention for block in blocks for text in block.texts() for span in text] + [
         _link_target(block) for block in blocks
     ]
@@ -30,12 +30,6 @@ async def unlink_unreachable(api: Api, step: Step) -> list[str]:
         if (target := _link_target(block)) and target in lost:
             block.type, block.props, block.text = "paragraph", {}, (_as_text(Span(""), target),)
     return [f"The {m.kind} {compact(m.value)} cannot be seen with this token, so its mention is text." for m in lost]
-
-
-def _blocks_of(step: Step) -> list[Block]:
-    if isinstance(step, UpdateBlock):
-        return [step.new]
-    return step.blocks if isinstance(step, Append) else step.children if isinstance(step, Create) else []
 
 
 def _link_target(block: Block) -> Mention | None:

@@ -18,8 +18,10 @@ def run(args: argparse.Namespace) -> int:
 
 
 async def _report(workspace: "library.Workspace") -> int:
+    from notion_tasks_mcp.workspace import dispatcher_of  # here, so that --help does not load the library
+
     async with workspace:
-        findings = await workspace._diagnose()
+        findings = await dispatcher_of(workspace).diagnose()
     for finding in findings:
         print(f"{finding.level:<5}{finding.text}")
     return int(any(finding.level == "fail" for finding in findings))

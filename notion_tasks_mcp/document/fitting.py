@@ -119,7 +119,7 @@ def _within_field_limits(block: Block, notes: list[str]) -> Block:
         return Block("paragraph", merged([*caption, Span(props["url"])]), id=block.id)
     if utf16_length(props.get("name", "")) > MAX_FILE_NAME:
         notes.append(f"The file name {shorten(props['name'], 30)!r} is too long for Notion, so it is in the caption.")
-        block.caption = merged([*block.caption, Span(" " * bool(block.caption) + props.pop("name"))])
+        block.caption = merged([*block.caption, Span(" " if block.caption else ""), Span(props.pop("name"))])
     return block
 
 

@@ -1,11 +1,12 @@
 """Recognising a block again, and telling whether it could be made again."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
 from notion_tasks_mcp.document.blocks import CREATABLE_TYPES, SUBPAGES, Block, walk
 from notion_tasks_mcp.document.richtext import Mention, RichText, Span, merged, writable
-from notion_tasks_mcp.document.wire import is_writable_picture
+from notion_tasks_mcp.document.wire import is_writable_picture, writable_settings
 from notion_tasks_mcp.errors import counted, shorten
 
 Fingerprint = tuple[object, ...]
@@ -17,10 +18,43 @@ def fingerprint(block: Block) -> Fingerprint:
     return (block.type, *map(wording, block.texts()), props.get("checked", False), props.get("expression"))
 
 
-def appearance(block: Block) -> Fingerprint:
-    """Like `fingerprint`, and also changed by a new style, colour, link or address."""
-    props = [block.props.get(key) for key in ("color", "is_toggleable", "url")]
-    return (*fingerprint(block), *map(_styles, block.texts()), *(str(value).rstrip("/") for value in props))
+def is_unchanged(expected: Block, now: Block) -> bool:
+    """Whether a block still is as it was read or sent: its text, its styles and every writable setting."""
+    # Notion names a file that was sent without a name, and adds the extension to a name that lacks it.
+    name, name_now = expected.props.get("name"), now.props.get("name", "")
+    has_its_name = name is None or name in (name_now, name_now.rpartition(".")[0])
+    return has_its_name and _appearance(expected) == _appearance(now)
+
+
+class KnownBlocks:
+    """Blocks as they were read or sent, at every depth, in which to look a present one up by its content."""
+
+    def __init__(self, blocks: Iterable[Block]) -> None:
+        self._by_appearance: defaultdict[Fingerprint, list[Block]] = defaultdict(list)
+        for block in walk(blocks):
+            self._by_appearance[_appearance(block)].append(block)
+
+    def __contains__(self, now: Block) -> bool:
+        return any(is_unchanged(known, now) for known in self._by_appearance.get(_appearance(now), ()))
+
+
+def _appearance(block: Block) -> Fingerprint:
+    settings = (_comparable(value) for key, value in writable_settings(block).items() if key != "name")
+    address = _comparable(block.props.get("url"))  # media keep theirs outside the settings
+    return (*fingerprint(block), *map(_styles, block.texts()), *settings, address)
+
+
+def _comparable(setting: object) -> object:
+    """Without what Notion normalises: a slash after a bare host, a ratio's last digits, a built-in icon's form."""
+    if isinstance(setting, str):
+        return setting.rstrip("/")
+    if isinstance(setting, float):
+        return round(setting, 6)
+    if not isinstance(setting, dict):
+        return setting
+    if built_in := setting.get("icon"):
+        return f"https://www.notion.so/icons/{built_in['name']}_{built_in.get('color', 'gray')}.svg"
+    return _comparable(setting["external"]["url"]) if "external" in setting else str(setting[setting["type"]])
 
 
 def _styles(text: RichText) -> tuple[Span, ...]:
@@ -64,7 +98,8 @@ def size_in_words(blocks: Iterable[Block]) -> str:
     every = [block for block in walk(blocks, mirrors=False) if block.type != "table_row"]
     tables = [block for block in every if block.type == "table"]
     rows = sum(len(table.children) - bool(table.props.get("has_column_header")) for table in tables)
-    return counted(len(every), "block") + f", {counted(rows, 'table row')}" * bool(tables)
+    size = counted(len(every), "block")
+    return f"{size}, {counted(rows, 'table row')}" if tables else size
 
 
 def kind_of(block: Block) -> str:

@@ -96,18 +96,29 @@ def upload_to_api(upload_id: str) -> Json:
     return {"type": "file_upload", "file_upload": {"id": upload_id}}
 
 
+def writable_settings(block: Block) -> Json:
+    """Each setting of the block's type, with the value that clears it where the block has none that can be sent."""
+    cleared = WRITABLE_PROPS.get(block.type, {})
+    return cleared | _sendable_settings(block)
+
+
+def _sendable_settings(block: Block) -> Json:
+    settings: Json = {key: block.props[key] for key in WRITABLE_PROPS.get(block.type, ()) if key in block.props}
+    if "icon" in settings and not is_writable_picture(settings["icon"]):
+        del settings["icon"]
+    if not 0 < settings.get("width_ratio", 0.5) < 1:  # a lone column fills its row, which no request may say
+        del settings["width_ratio"]
+    return settings
+
+
 def content_to_api(block: Block) -> Json:
     """The fields under a block's type in a request to create it, without children."""
     props = block.props
-    body: Json = {key: props[key] for key in WRITABLE_PROPS.get(block.type, ()) if key in props}
+    body = _sendable_settings(block)
     if block.type in TEXT_TYPES:
         body["rich_text"] = text_to_api(block.text)
     if block.caption and block.type in CAPTIONED_TYPES:
         body["caption"] = text_to_api(block.caption)
-    if "icon" in body and not is_writable_picture(body["icon"]):
-        del body["icon"]
-    if not 0 < body.get("width_ratio", 0.5) < 1:  # a lone column fills its row, which no request may say
-        del body["width_ratio"]
     if block.type == "code":
         body.setdefault("language", "plain text")
     elif block.type == "table_row":

@@ -9,7 +9,7 @@ from notion_tasks_mcp.document.richtext import Json, is_writable_link
 from notion_tasks_mcp.document.wire import upload_to_api
 from notion_tasks_mcp.drafting.writer import Writer, page_parent, source_parent
 from notion_tasks_mcp.errors import InvalidInput, shorten
-from notion_tasks_mcp.notion.objects import Item, Page, Source
+from notion_tasks_mcp.notion.objects import Item, ObjectKind, Page, Source
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.notion.uploads import Uploads
 
@@ -42,7 +42,7 @@ class Draft:
             return {"type": "emoji", "emoji": given}
         if _IMAGE_FILE.search(given):
             return upload_to_api(await self.uploads.local(given))
-        emoji = "one emoji, " * (field == "icon")
+        emoji = "one emoji, " if field == "icon" else ""
         raise InvalidInput(f'{field} must be {emoji}an image URL or an image file, and "{shorten(given)}" is not.')
 
     async def holder_of(self, item: Item) -> Page | Source | None:
@@ -59,7 +59,7 @@ class Draft:
             raise InvalidInput(f"{item.label} has no parent that can be written to. Give parent.")
         return parent
 
-    def move_subpage(self, kind: str, item_id: str, title: str, origin: str, to_page: str) -> None:
+    def move_subpage(self, kind: ObjectKind, item_id: str, title: str, origin: str, to_page: str) -> None:
         """A page or database that stands in one page's body, to the end of another's."""
         move = Move(kind=kind, id=item_id, title=title, to=page_parent(to_page), origin=page_parent(origin))
         self.plan.steps.append(move)

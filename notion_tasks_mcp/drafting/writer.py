@@ -110,7 +110,8 @@ class Writer:
                 if not irreplaceable([earlier]) and not any(inner.unread for inner in walk([earlier])):
                     break
             else:
-                follows += [START] * (index <= MAX_FOLLOWED)
+                if index <= MAX_FOLLOWED:
+                    follows.append(START)
             self.plan.steps.append(RemoveBlock(parent_id=parent_id, block=block, follows=follows))
 
     def _is_there(self, block: Block) -> bool:

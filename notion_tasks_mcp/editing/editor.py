@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal, assert_never
 
 from notion_tasks_mcp.document.blocks import MEDIA, Block, walk
 from notion_tasks_mcp.document.identity import name_of
@@ -24,22 +25,25 @@ from notion_tasks_mcp.editing.structure import check_structure, suited_to, witho
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, shorten
 from notion_tasks_mcp.markdown import parse_markdown, to_markdown
 
-_PAGE_EDGES = {"start": "start", "top": "start", "end": "end", "bottom": "end"}
+Op = Literal["append", "prepend", "before", "after", "replace", "delete", "move", "check", "uncheck"]
+Relation = Literal["before", "after", "into", "start", "end"]
+
+_PAGE_EDGES: dict[str, Relation] = {"start": "start", "top": "start", "end": "end", "bottom": "end"}
 _BLOCK_SYNTAX = re.compile(r"(^|\n)\s*(#{1,6} |[-*+] |\d+[.)] |> |```|\||\{\{\s*select\b)|\n\s*\n", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Destination:
-    """Where a move goes. `relation` is before, after or into; with no `target`, start or end."""
+    """Where a move goes. With no `target`, `relation` is the page's start or end."""
 
-    relation: str
+    relation: Relation
     target: str | None = None
     page: "Editor | None" = None
 
 
 @dataclass(frozen=True)
 class Edit:
-    op: str
+    op: Op
     section: str | None = None
     block: str | None = None
     find: str | None = None
@@ -48,6 +52,10 @@ class Edit:
     """The markdown, parsed and with its queries run."""
     every: bool = False
     to: Destination | None = None
+
+    @property
+    def ticks(self) -> bool:
+        return self.op in ("check", "uncheck")
 
 
 class Editor:
@@ -79,7 +87,7 @@ class Editor:
         if edit.block is None:
             found = find_sections(self.blocks, str(edit.section))
         else:
-            found = find_blocks(self._scope(edit), edit.block, only="to_do" if "check" in edit.op else None)
+            found = find_blocks(self._scope(edit), edit.block, only="to_do" if edit.ticks else None)
         targets = chosen(found, str(edit.block or edit.section), every=edit.every, notes=self._notes)
         if edit.op == "delete" or (edit.op == "replace" and edit.block is None):
             return outermost(targets, Place.section if edit.block is None else Place.alone)
@@ -101,13 +109,18 @@ class Editor:
     def _edit_page(self, edit: Edit) -> None:
         page = Stretch.all_of(self.blocks)
         content = self._content(edit)
-        if edit.op == "replace":
-            self._replace(page, without_repeated_heading(content, self.blocks, self._title, level=1))
-        else:
-            self._insert(page.edge(at_end=edit.op == "append"), content, edit)
+        match edit.op:
+            case "replace":
+                self._replace(page, without_repeated_heading(content, self.blocks, self._title, level=1))
+            case "append" | "prepend":
+                self._insert(page.edge(at_end=edit.op == "append"), content, edit)
+            case "before" | "after" | "delete" | "move" | "check" | "uncheck":
+                raise InvalidInput(f"{edit.op} needs a section, block or find.")
+            case unknown:
+                assert_never(unknown)
 
     def _edit_places(self, edit: Edit, targets: list[Place], *, as_section: bool) -> None:
-        if edit.op == "move":
+        if edit.op == "move" and len(targets) > 1:  # several go together, so that they keep their order
             extent = Place.section if as_section else Place.alone
             self._move([extent(place) for place in outermost(targets, extent)], edit)
             return
@@ -132,16 +145,22 @@ class Editor:
                 self._replace_block(place, edit)
             case "delete":
                 whole.become([])
-            case _:
+            case "check" | "uncheck":
                 self._tick(place.body().blocks if as_section else [place.block.alone()], place, edit)
+            case "move":
+                self._move([whole], edit)
+            case unknown:
+                assert_never(unknown)
 
     def _tick(self, scope: list[Block], place: Place, edit: Edit) -> None:
         to_dos = [b for b in walk(scope, mirrors=False) if b.type == "to_do"]
         if not to_dos:
             raise InvalidInput(f"There is no to-do to {edit.op} in {name_of(place.block)}.")
         for to_do in [place.block] if place.block.type == "to_do" else to_dos:
-            to_do.props.pop("checked", None)
-            to_do.props |= {"checked": True} if edit.op == "check" else {}
+            if edit.op == "check":
+                to_do.props["checked"] = True
+            else:
+                to_do.props.pop("checked", None)
 
     def _edit_found(self, edit: Edit, wanted: str) -> None:
         scope = self._scope(edit)
@@ -151,7 +170,7 @@ class Editor:
             return
         rewrites = edit.op in ("replace", "delete")
         found = [hit.place for hit in hits] if rewrites else list({id(h.place.block): h.place for h in hits}.values())
-        if "check" in edit.op:
+        if edit.ticks:
             found = [place for place in found if place.block.type == "to_do"] or found
         if not edit.every and len(own := [place for place in found if not place.mirror]) > 1:
             raise ambiguous(own, wanted, "Pass all:true for every one, or give longer text")
@@ -255,12 +274,7 @@ class Editor:
             raise InvalidInput(f"The destination {name_of(anchor.block)} is part of what is being moved.")
         for source in reversed(sources):
             source.become([])
-        at_end = to.relation in ("after", "into", "end")
-        if anchor is None:
-            around = Stretch.all_of(other.blocks)
-        else:
-            around = anchor.inside() if to.relation == "into" else anchor.section()
-        other._insert(around.edge(at_end=at_end), content, edit)
+        other._insert(_point(other.blocks, anchor, to.relation), content, edit)
         other.moved.update(block.id for block in content)
         check_structure(other.blocks)
 
@@ -271,3 +285,17 @@ class Editor:
         if len(own := [place for place in found if not place.mirror]) > 1:
             raise ambiguous(own, to.target, "Name the destination by its id or by more words")
         return chosen(found, to.target, every=False, notes=self._notes)[0]
+
+
+def _point(blocks: list[Block], anchor: Place | None, relation: Relation) -> Stretch:
+    match relation:
+        case "start" | "end":
+            return Stretch.all_of(blocks).edge(at_end=relation == "end")
+        case "before" | "after":
+            assert anchor
+            return anchor.section().edge(at_end=relation == "after")
+        case "into":
+            assert anchor
+            return anchor.inside().edge(at_end=True)
+        case unknown:
+            assert_never(unknown)

@@ -158,7 +158,8 @@ class Passages:
 def _line_pattern(line: str) -> str:
     if not line.startswith("|"):
         return re.escape(line)
-    return r"\|" + r" *\|".join(" *" * bool(cell.strip()) + re.escape(cell.strip()) for cell in line[1:].split("|"))
+    cells = (cell.strip() for cell in line[1:].split("|"))
+    return r"\|" + r" *\|".join(f" *{re.escape(cell)}" if cell else "" for cell in cells)
 
 
 def _with_its_line(source: str, start: int, stop: int) -> Range:

@@ -39,9 +39,8 @@ async def diagnose(session: Session) -> AsyncIterator[Finding]:
                 if reply["has_more"]
                 else counted(len(seen), "page or database", "pages and databases")
             )
-            yield Finding(
-                "ok", f"It sees {amount}: {listing(item.label for item in seen[:3])}" + ", …" * (len(seen) > 3)
-            )
+            more = ", …" if len(seen) > 3 else ""
+            yield Finding("ok", f"It sees {amount}: {listing(item.label for item in seen[:3])}{more}")
         else:
             yield Finding("fail", f"Nothing is shared with it. {_SHARE} A new share can take a minute to show.")
         async for finding in _capabilities(session, next((item.id for item in seen if isinstance(item, Page)), None)):

@@ -208,7 +208,8 @@ class Names:
             hits = [hit async for hit in search_titles(self._api, "" if only else _longest_word(last)[:3], only, 1)]
         titles = {fold(hit.title): hit for hit in await self._reach.only_within(hits[:100]) if hit.title}
         near = get_close_matches(fold(last)[:200], titles, n=5, cutoff=0 if only else 0.4)
-        what = f'No {prefer or "page or database"} {"in the trash " * trashed}is titled "{shorten(name)}".'
+        where = " in the trash" if trashed else ""
+        what = f'No {prefer or "page or database"}{where} is titled "{shorten(name)}".'
         hint = f" Nearest: {listing(titles[title].label for title in near)}." if near else ""
         return NotFound(f"{what}{hint} {SHARING_HINT}")
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from notion_tasks_mcp.document.identity import wording
-from notion_tasks_mcp.document.richtext import Json, text_from_api
+from notion_tasks_mcp.document.richtext import Json, plain, text_from_api
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.properties.schema import WRITABLE_TYPES
 from notion_tasks_mcp.properties.values import same_value
@@ -12,6 +12,11 @@ from notion_tasks_mcp.properties.values import same_value
 UNCOMPARED_TYPES = ("files", "relation", "people", "place", "verification")
 # Notion gives a new row a status and a verification, and fills a relation from its other side. A title is always sent.
 _SET_BY_HAND = WRITABLE_TYPES - {"status", "verification", "relation", "title"}
+
+
+def title_among(values: Mapping[str, Json]) -> str | None:
+    """The title that these properties of a request set, if they set one."""
+    return next((plain(text_from_api(value["title"])) for value in values.values() if "title" in value), None)
 
 
 def holds_values(page: Page, sent: Mapping[str, Json]) -> bool:

@@ -5,92 +5,45 @@ its place, and is otherwise rebuilt from the journal. A block that the change di
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
 from itertools import takewhile
 
-from notion_tasks_mcp.changes.authorship import Authorship
-from notion_tasks_mcp.changes.present import Present
-from notion_tasks_mcp.changes.steps import START, Append, Move, RemoveBlock, Restore, Step, Trash, UpdateBlock
+from notion_tasks_mcp.changes.steps import START, Restore
+from notion_tasks_mcp.changes.steps.base import PutBack, Undoing
 from notion_tasks_mcp.document.blocks import Block, walk
-from notion_tasks_mcp.document.fitting import fitted_field
-from notion_tasks_mcp.document.identity import appearance, irreplaceable, name_of
+from notion_tasks_mcp.document.identity import irreplaceable, name_of
 from notion_tasks_mcp.drafting.copy.copier import Copier, leave_out
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.errors import InvalidInput, counted
+from notion_tasks_mcp.notion.objects import ObjectKind
 
 
 class BlockReversal:
-    def __init__(
-        self, draft: Draft, present: Present, authorship: Authorship, left_alone: list[str], displaced: list[str]
-    ) -> None:
+    def __init__(self, draft: Draft, undoing: Undoing) -> None:
+        self.returning: defaultdict[str, list[PutBack]] = defaultdict(list)
+        self.going: defaultdict[str, set[str]] = defaultdict(set)
         self._draft = draft
-        self._present = present
-        self._authorship = authorship
-        self._left_alone = left_alone
-        self._displaced = displaced
+        self._undoing = undoing
+        self._present = undoing.present
         self._rebuilt = 0
 
-    async def build(self, steps: Sequence[Step], between: Sequence[Step]) -> None:
-        """`between` are the other inverses. They go after what comes back, and before what goes away."""
-        plan, writer = self._draft.plan, self._draft.writer
-        added = await self._added(steps)
-        leaving = {step.id for step in between if isinstance(step, Trash | Move)}
-        leaving |= {block_id for ids in added.values() for block_id in ids}
-        removed: defaultdict[str, list[RemoveBlock]] = defaultdict(list)
-        for step in steps:
-            if isinstance(step, RemoveBlock):
-                removed[step.parent_id].append(step)
-        updates = [update for step in steps if isinstance(step, UpdateBlock) for update in await self._as_before(step)]
-        # A heading must be a toggle while it has children.
-        closing = [update for update in updates if _closes(update)]
-        plan.steps += (update for update in updates if not _closes(update))
-        restores = [
-            r for parent_id, group in removed.items() for r in await self._bring_back(parent_id, group, leaving)
-        ]
-        writer.finish()
-        plan.steps += [*restores, *between]
-        for parent_id, ids in added.items():
-            writer.remove(parent_id, await self._present.children(parent_id) or [], ids)
-        plan.steps += closing
+    async def put_back(self, also_leaving: set[str]) -> None:
+        """`also_leaving` are the pages and databases that the undo moves or trashes."""
+        leaving = also_leaving.union(*self.going.values())
+        restores: list[Restore] = []
+        for parent_id, blocks in self.returning.items():
+            restores += await self._bring_back(parent_id, blocks, leaving)
+        self._draft.writer.finish()
+        self._draft.plan.steps += restores
         if self._rebuilt:
-            plan.notes.append(f"{counted(self._rebuilt, 'block')} came back under a new id, to keep the order.")
+            self._draft.notes.append(f"{counted(self._rebuilt, 'block')} came back under a new id, to keep the order.")
 
-    async def _added(self, steps: Sequence[Step]) -> dict[str, set[str]]:
-        """By parent: the blocks that the change added and that are still as it left them."""
-        added: defaultdict[str, set[str]] = defaultdict(set)
-        for step in steps:
-            if (
-                isinstance(step, Restore)
-                and step.parent_id
-                and (now := await self._present.block(step.parent_id, step.id))
-            ):
-                await self._present.fill([now])
-                added[step.parent_id].add(step.id)
-            if not isinstance(step, Append):
-                continue
-            there = {block.id: block for block in await self._present.children(step.parent_id) or ()}
-            still_there = [there[block.id] for block in step.blocks if block.id in there]
-            await self._present.fill(still_there)
-            for block in still_there:
-                if await self._authorship.owns_block(block):
-                    added[step.parent_id].add(str(block.id))
-                else:
-                    self._left_alone.append(name_of(block))
-        return added
+    async def take_out(self) -> None:
+        for parent_id, ids in self.going.items():
+            self._draft.writer.remove(parent_id, await self._present.children(parent_id) or [], ids)
 
-    async def _as_before(self, step: UpdateBlock) -> list[UpdateBlock]:
-        now = await self._present.block(step.parent_id, step.old.id)
-        if now and appearance(now) == appearance(step.new):
-            old = step.old.alone()
-            old.map_texts(lambda text: fitted_field(text, self._draft.notes))
-            return [UpdateBlock(old=step.new, new=old, parent_id=step.parent_id)]
-        if not now or appearance(now) != appearance(step.old):
-            self._left_alone.append(name_of(now or step.new))
-        return []
-
-    async def _bring_back(self, parent_id: str, removals: list[RemoveBlock], leaving: set[str]) -> list[Restore]:
+    async def _bring_back(self, parent_id: str, removals: list[PutBack], leaving: set[str]) -> list[Restore]:
         if not await self._present.is_live(parent_id):
-            self._left_alone += (f"{name_of(step.block)}, whose parent is gone" for step in removals)
+            self._undoing.left_alone += (f"{name_of(step.block)}, whose parent is gone" for step in removals)
             return []
         existing = await self._present.children(parent_id) or []
         there = {block.id for block in existing}
@@ -108,7 +61,7 @@ class BlockReversal:
                 children += copies
             elif block.id not in stranded:
                 tail.append(block)
-                self._displaced.append(name_of(block))
+                self._undoing.displaced.append(name_of(block))
         self._draft.writer.insert(parent_id, children, existing)
         return [_restore(parent_id, block) for block in tail]
 
@@ -135,10 +88,6 @@ class BlockReversal:
         return copies
 
 
-def _closes(update: UpdateBlock) -> bool:
-    return update.old.takes_children and not update.new.takes_children
-
-
 def _position(order: list[Block], follows: list[str]) -> int:
     """After the furthest predecessor that is still there, and past those nearer ones that still follow it."""
     ids = [block.id for block in order]
@@ -150,5 +99,6 @@ def _position(order: list[Block], follows: list[str]) -> int:
 
 
 def _restore(parent_id: str, block: Block) -> Restore:
-    kind = "page" if block.type == "child_page" else "block"  # the route for blocks refuses to restore a page
+    # The route for blocks refuses to restore a page.
+    kind: ObjectKind = "page" if block.type == "child_page" else "block"
     return Restore(kind=kind, id=str(block.id), title=block.words if kind == "page" else "", parent_id=parent_id)

@@ -2,11 +2,11 @@
 
 from notion_tasks_mcp.changes.encoding import encode
 from notion_tasks_mcp.changes.executor import Execution
-from notion_tasks_mcp.changes.present import Present, require_reach
+from notion_tasks_mcp.changes.present import Present
 from notion_tasks_mcp.changes.readback import own_author
 from notion_tasks_mcp.changes.steps import START, Append, Move, RemoveBlock, Restore, Step, Trash, Update, UpdateBlock
 from notion_tasks_mcp.document.blocks import walk
-from notion_tasks_mcp.document.identity import appearance, name_of
+from notion_tasks_mcp.document.identity import KnownBlocks, is_unchanged, name_of
 from notion_tasks_mcp.ids import is_placeholder
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.rows.comparing import is_same_value
@@ -16,11 +16,11 @@ LANDING_SECONDS = 120
 
 
 async def skip_overtaken(session: Session, started: float, execution: Execution) -> None:
-    waiting = [(entry, execution.step(entry)) for entry in execution.entries if entry.state in ("pending", "sent")]
-    await require_reach(session, [step for _, step in waiting])
+    waiting = [(entry, execution.step(entry)) for entry in execution.entries if entry.state.is_waiting]
     present = Present(session)
+    await present.require_reach(target for _, step in waiting if not step.inside_new for target in step.targets())
     moved = {step.id for _, step in waiting if isinstance(step, Move)}
-    await present.load_rows([step for _, step in waiting if isinstance(step, Update)], None)
+    await present.load_rows((step.source_id for _, step in waiting if isinstance(step, Update)), None)
     last_sent = max((entry.sent_at or 0 for entry in execution.entries), default=0)
     # Looking for each costs a request, so it is done only when the step that stopped the change was one.
     seeks_gone = bool(waiting) and await _gone(session, waiting[0][1]) is not None
@@ -40,13 +40,13 @@ async def skip_overtaken(session: Session, started: float, execution: Execution)
 async def _overtaken(present: Present, step: Step, moved: set[str]) -> str | None:
     if isinstance(step, UpdateBlock):
         now = await present.block(step.parent_id, step.old.id)
-        is_expected = now is not None and appearance(now) in (appearance(step.old), appearance(step.new))
+        is_expected = now is not None and (is_unchanged(step.old, now) or is_unchanged(step.new, now))
         return None if is_expected else name_of(step.old)
     if isinstance(step, RemoveBlock) and (now := await present.block(step.parent_id, step.block.id)):
         await present.fill([now])
-        known = {appearance(block) for block in walk([step.block])}
+        known = KnownBlocks([step.block])
         inner = (block for block in walk([now], mirrors=False) if block.id not in moved)
-        return None if all(appearance(block) in known for block in inner) else name_of(now)
+        return None if all(block in known for block in inner) else name_of(now)
     if isinstance(step, Update) and step.kind == "page":
         before, after = step.before.get("properties", {}), step.body.get("properties", {})
         page = await present.page(step.id, before)

@@ -4,8 +4,8 @@ from functools import partial
 
 from notion_tasks_mcp.changes.account import effects
 from notion_tasks_mcp.changes.executor import Execution
-from notion_tasks_mcp.changes.journal import Change, Stage
 from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.changes.records import Change, Stage, StageState
 from notion_tasks_mcp.changes.runner import Runner
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.result import Result
@@ -14,7 +14,7 @@ from notion_tasks_mcp.undo.reversal import plan_reversal
 
 
 async def finish_open_stages(runner: Runner, change_id: str) -> list[Result]:
-    stages = [stage for stage in runner.journal.stages(change_id) if stage.state == "open"]
+    stages = [stage for stage in runner.journal.stages(change_id) if stage.state is StageState.OPEN]
     change = runner.journal.change(change_id)
     assert change
     return [await runner.finish(stage, partial(skip_overtaken, runner.session(), change.started)) for stage in stages]
@@ -32,16 +32,17 @@ async def revert(runner: Runner, change: Change) -> list[Result]:
         await Execution(runner.session(), journal, stage).settle()
         results.append(await runner.apply(partial(reversal_of, runner, change, stage), reverts=stage.number))
     if change.undoes and not standing_stages(runner, change):
-        journal.reinstate(change.undoes, [stage.about["reverts"] for stage in journal.stages(change.id)])
+        reverted = [stage.about.reverts for stage in journal.stages(change.id)]
+        journal.reinstate(change.undoes, [number for number in reverted if number is not None])
     return results
 
 
 def standing_stages(runner: Runner, change: Change) -> list[Stage]:
-    return [stage for stage in reversed(runner.journal.stages(change.id)) if stage.state != "undone"]
+    return [stage for stage in reversed(runner.journal.stages(change.id)) if stage.state is not StageState.UNDONE]
 
 
 async def reversal_of(runner: Runner, change: Change, stage: Stage, *, dry_run: bool = False) -> Plan | Result:
-    if runner.journal.stages(change.id)[stage.number].state == "undone":
+    if runner.journal.stages(change.id)[stage.number].state is StageState.UNDONE:
         return Result(f"Change {change.id} was undone by another call meanwhile.")
     session = runner.session()
     plan = await plan_reversal(Draft(session, dry_run=dry_run), Execution(session, runner.journal, stage))

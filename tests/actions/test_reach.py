@@ -5,6 +5,7 @@ import json
 import pytest
 
 from notion_tasks_mcp import InvalidInput, NotAllowed, NotFound, Toolbox
+from notion_tasks_mcp.workspace import dispatcher_of
 from tests.pages import add_page, block, ids, mention, text, words, writes
 
 pytestmark = pytest.mark.anyio
@@ -103,7 +104,7 @@ ACTIONS = list(calls_on("", ""))
 
 
 async def test_every_action_is_covered(confined):
-    others = {action.name for action in confined._catalog.actions} - set(ACTIONS)
+    others = {action.name for action in dispatcher_of(confined).catalog.actions} - set(ACTIONS)
     assert others == {"getUsers", "getChanges", "undo", "resume"}
 
 

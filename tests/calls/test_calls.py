@@ -8,6 +8,7 @@ import pytest
 from notion_tasks_mcp import AuthError, InvalidInput, Toolbox, Workspace
 from notion_tasks_mcp.emulator import Fault
 from notion_tasks_mcp.footprint import count_tokens
+from notion_tasks_mcp.workspace import dispatcher_of
 from tests.pages import add_page, body, words, writes
 
 pytestmark = pytest.mark.anyio
@@ -168,9 +169,9 @@ async def test_a_dry_run_writes_nothing(notion, emulator, home):
 
 async def test_every_describe_is_short_and_its_example_is_valid(connect):
     notion = connect(allow_api=True)
-    for action in notion._catalog.actions:
+    for action in dispatcher_of(notion).catalog.actions:
         text = notion.describe(action.name)
         assert count_tokens(text) < 400, action.name
-        notion._catalog.read_call(action.name, json.loads(text.rpartition("Example: ")[2]))
+        dispatcher_of(notion).catalog.read_call(action.name, json.loads(text.rpartition("Example: ")[2]))
     for topic in ("markdown", "sql", None):
         assert count_tokens(notion.describe(topic)) < 700

@@ -2,7 +2,7 @@
 
 import pytest
 
-from notion_tasks_mcp import NotAllowed, NotionError, PartialChange
+from notion_tasks_mcp import NotAllowed, NotionError, NotionTasksError, PartialChange
 from notion_tasks_mcp.emulator import Fault
 from tests.pages import add_page, ids, is_trashed, title_of, words
 
@@ -112,3 +112,16 @@ async def test_a_throttled_comment_is_resent_by_a_token_that_cannot_read_comment
     emulator.faults.append(Fault(kind=429, match=lambda entry: entry.is_write))
     await notion.run("addComment", {"page": page, "text": "Hello"})
     assert len(emulator.request("GET", "comments", query={"block_id": page})["results"]) == 1
+
+
+async def test_any_exception_in_a_step_rolls_the_batch_back(notion, emulator, monkeypatch):
+    def crash(*_):
+        raise KeyError("id")
+
+    monkeypatch.setattr("notion_tasks_mcp.actions.organising.parent_json", crash)
+    home = add_page(emulator, "Home")
+    steps = [{"action": "createPage", "params": {"parent": home, "title": title}} for title in ("One", "Two")]
+    steps.append({"action": "movePages", "params": {"pages": "$2", "parent": "$1"}})
+    with pytest.raises(NotionTasksError, match=r"Step 3 .* internal error \(KeyError\).\nWhat it had done was undone"):
+        await notion.run("batch", {"steps": steps})
+    assert emulator.tree(home) == []

@@ -7,6 +7,7 @@ import pytest
 from benchmarks.fault_testing.scenarios import SCENARIOS
 from benchmarks.fault_testing.sweep import OUTAGE, Trial, check, play, trials
 from notion_tasks_mcp import Workspace
+from notion_tasks_mcp.workspace import dispatcher_of
 
 pytestmark = pytest.mark.anyio
 
@@ -26,5 +27,5 @@ async def test_a_fault_anywhere_loses_nothing(scenario):
 
 
 def test_every_write_action_is_swept():
-    writes = {action.name for action in Workspace()._catalog.actions if action.writes}
+    writes = {action.name for action in dispatcher_of(Workspace()).catalog.actions if action.writes}
     assert writes - {scenario.action for scenario in SCENARIOS} == {"resume"}  # the remedy in every scenario

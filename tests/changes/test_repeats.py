@@ -6,6 +6,7 @@ import pytest
 
 from notion_tasks_mcp import InvalidInput, PartialChange
 from notion_tasks_mcp.emulator import Fault
+from notion_tasks_mcp.workspace import dispatcher_of
 from tests.pages import add_page, title_of, words
 
 pytestmark = pytest.mark.anyio
@@ -23,7 +24,7 @@ def rows(seeds):
 async def left_to_finish(notion, emulator, action, params=None):
     emulator.latency = 2
     assert (await notion.run(action, params, wait=1)).data["running"]
-    await asyncio.wait([job.task for job in notion._jobs._running])
+    await asyncio.wait([job.task for job in dispatcher_of(notion).jobs._running])
     emulator.latency = 0
 
 

@@ -6,6 +6,7 @@ from mcp import Client
 
 from notion_tasks_mcp import InvalidInput, Toolbox, create_server
 from notion_tasks_mcp.footprint import compact_json, count_tokens
+from notion_tasks_mcp.workspace import dispatcher_of
 from tests.pages import add_page, words, writes
 
 pytestmark = pytest.mark.anyio
@@ -18,7 +19,7 @@ async def test_the_footprint_is_at_most_400_tokens(connect, allow_api):
 
 async def test_every_action_has_a_flat_schema(connect):
     notion = connect(allow_api=True)
-    names = [action.name for action in notion._catalog.actions]
+    names = [action.name for action in dispatcher_of(notion).catalog.actions]
     tools = Toolbox(notion, names).definitions()
     assert [tool["name"] for tool in tools] == [*names, "notion_describe"]
     text = json.dumps([tool["input_schema"] for tool in tools])

@@ -16,7 +16,7 @@ from notion_tasks_mcp.drafting.writer import NewPage, page_parent
 from notion_tasks_mcp.editing.text import Variables
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
 from notion_tasks_mcp.ids import ANY_ID, compact, is_placeholder, parse_id, parse_link, placeholder, url_of
-from notion_tasks_mcp.notion.objects import Item, Page
+from notion_tasks_mcp.notion.objects import Item, ObjectKind, Page
 from notion_tasks_mcp.notion.uploads import CannotUpload, file_name
 
 # Decides what stands for a subpage or database in the copy.
@@ -147,8 +147,9 @@ class Copier:
             self.lose(f"{name_of(source)} (it is a bookmark)")
             return [Block("bookmark", props={"url": source.props["url"]})]
         text = source.text or rich(source.props["title"] if isinstance(source.props.get("title"), str) else "")
-        kept = [Block("paragraph", text)] * bool(text) + await self._all(source.children)
-        self.lose(name_of(source) + " (its text is kept)" * bool(kept))
+        kept = [Block("paragraph", text)] if text else []
+        kept += await self._all(source.children)
+        self.lose(f"{name_of(source)} (its text is kept)" if kept else name_of(source))
         return kept
 
     def name_losses(self, lead: str) -> None:
@@ -219,7 +220,8 @@ def move_from(origins: dict[str | None, str]) -> SubpagePolicy:
     """`origins` has, for each subpage, the page that holds it now."""
 
     async def move(copier: Copier, block: Block) -> list[Block]:
-        kind, item_id = block.type.removeprefix("child_"), str(block.id)
+        kind: ObjectKind = "page" if block.type == "child_page" else "database"
+        item_id = str(block.id)
         if kind == "database":
             database = await copier.draft.session.objects.database(item_id)
             if not (database and database.sources):

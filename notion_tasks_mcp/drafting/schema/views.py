@@ -7,7 +7,7 @@ from typing import Any
 
 from anyio.to_thread import run_sync
 
-from notion_tasks_mcp.changes.steps import Create, ObjectStep, Trash, Update
+from notion_tasks_mcp.changes.steps import Create, Trash, Update
 from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.schema.steps import new_view
@@ -22,6 +22,8 @@ from notion_tasks_mcp.sql import filter_for
 from notion_tasks_mcp.views.layouts import layout_for, read_views, sorts_for
 from notion_tasks_mcp.views.settings import DEFAULT_VIEW, by_property_id, differing_settings
 
+ViewStep = Create | Update | Trash
+
 _LAYOUT_KEYS = {"groupBy", "date", "endDate", "columns", "configuration"}
 
 
@@ -35,7 +37,7 @@ class ViewDraft:
         self._present = present
         self._labels = Labels(draft.session)
 
-    async def steps(self, given: list[Any] | Mapping[str, Any]) -> list[ObjectStep]:
+    async def steps(self, given: list[Any] | Mapping[str, Any]) -> list[ViewStep]:
         """None for a view that is already as asked."""
         views = read_views(given)
         names = [fold(view["name"]) for view in views]
@@ -47,7 +49,7 @@ class ViewDraft:
             raise InvalidInput("A database keeps at least one view. Add another in the same call.")
         return sorted(steps, key=lambda step: step in removals)
 
-    async def _step(self, view: Json) -> ObjectStep | None:
+    async def _step(self, view: Json) -> ViewStep | None:
         held = self._match(view.get("id") or view["name"]) or self._match(view.get("rename") or "")
         if held and view.get("remove"):
             self._draft.notes.append(f'undo cannot bring back the view "{view["name"]}".')
@@ -74,7 +76,7 @@ class ViewDraft:
             raise Ambiguous(f'Several views are called "{name}". Give one as id: {choices}.')
         return found[0] if found else None
 
-    async def _update(self, view: Json, raw: Json) -> ObjectStep | None:
+    async def _update(self, view: Json, raw: Json) -> ViewStep | None:
         held = by_property_id(self._schema, raw)
         if view.get("type", held["type"]) != held["type"]:
             raise InvalidInput(
@@ -143,7 +145,7 @@ class ViewDraft:
         return await checked_filter(self._labels, self._schema, node)
 
 
-def view_summary(steps: list[ObjectStep]) -> str:
+def view_summary(steps: list[ViewStep]) -> str:
     """Such as "added view Board"."""
     verbs = {Create: "added", Update: "changed", Trash: "deleted"}
     named = {verb: [step.title for step in steps if isinstance(step, kind)] for kind, verb in verbs.items()}

@@ -1,0 +1,90 @@
+"""What the journal holds of a change, of its stages and of their steps. The states are stored by their values."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from notion_tasks_mcp.changes.steps import Bound
+from notion_tasks_mcp.document.richtext import Json
+
+
+class ChangeState(StrEnum):
+    RUNNING = "running"
+    STOPPED = "stopped"
+    DONE = "done"
+    UNDONE = "undone"
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self in (ChangeState.RUNNING, ChangeState.STOPPED)
+
+
+class StageState(StrEnum):
+    OPEN = "open"
+    DONE = "done"
+    UNDONE = "undone"
+
+
+class StepState(StrEnum):
+    PENDING = "pending"
+    SENT = "sent"
+    """No clear answer came, so the outcome is unknown."""
+    DONE = "done"
+    SKIPPED = "skipped"
+
+    @property
+    def is_waiting(self) -> bool:
+        return self in (StepState.PENDING, StepState.SENT)
+
+
+@dataclass(frozen=True)
+class Change:
+    id: str
+    action: str
+    params: dict[str, Any]
+    """Kept only for a batch, which a resume starts over."""
+    state: ChangeState
+    started: float
+    root: str | None
+    undoes: str | None
+    error: str
+
+
+@dataclass
+class About:
+    """A stage's plan apart from its steps. See `Plan` for the fields."""
+
+    receipt: list[str]
+    data: dict[str, Any]
+    touches: list[str]
+    uploads: dict[str, Json]
+    renames: dict[str, str]
+    reverts: int | None
+    """In an undo, the number of the stage that this one takes back."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One plan. A batch or an undo has several, each made once the one before has been applied."""
+
+    change: str
+    number: int
+    about: About
+    state: StageState
+
+
+@dataclass
+class Entry:
+    """One step, as JSON in `text`, and what has become of it."""
+
+    number: int
+    text: str
+    state: StepState
+    sent_at: float | None
+    """Notion's time at the first try."""
+    resent: bool
+    bound: Bound
+
+    @property
+    def may_have_landed(self) -> bool:
+        return self.state.is_waiting and self.sent_at is not None

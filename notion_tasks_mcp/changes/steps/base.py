@@ -1,0 +1,147 @@
+"""What every kind of step must say about itself."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from notion_tasks_mcp.changes.authorship import Authorship, OwnWork
+from notion_tasks_mcp.changes.present import Present
+from notion_tasks_mcp.changes.readback import ReadBack
+from notion_tasks_mcp.document.blocks import Block
+from notion_tasks_mcp.document.richtext import Json, fold
+from notion_tasks_mcp.notion.objects import PATHS, ObjectKind
+
+Request = tuple[str, str, Json | None]
+"""A method, a path and a body."""
+Bound = dict[str, str]
+"""Placeholders, each with the id that Notion gave."""
+Effect = tuple[int, str, str]
+"""A count, a noun and a past participle: (3, "block", "added")."""
+Target = tuple[str, str]
+"""The kind and id of an object."""
+Title = tuple[str, str, str]
+"""The kind, id and folded title of an object."""
+
+
+@dataclass(frozen=True)
+class TakeOut:
+    """The inverse of adding a block. The undo turns it into a step once it knows all that goes from that parent."""
+
+    parent_id: str
+    block_id: str
+
+
+@dataclass(frozen=True)
+class PutBack:
+    """The inverse of removing a block. Whether it is restored or rebuilt depends on the others that come back."""
+
+    parent_id: str
+    block: Block
+    follows: list[str]
+
+
+@dataclass
+class Undoing:
+    """What a step consults to work out its inverse, and where it says what the undo cannot do."""
+
+    present: Present
+    authorship: Authorship
+    notes: list[str]
+    left_alone: list[str] = field(default_factory=list)
+    displaced: list[str] = field(default_factory=list)
+    """What comes back at the end of its parent, and not in its old place."""
+
+
+@dataclass(kw_only=True)
+class BaseStep(ABC):
+    inside_new: bool = False
+    """It lies inside something that the same plan creates, and is undone with that."""
+
+    creates: ClassVar[bool] = False
+    """Sending it twice would make two."""
+
+    @abstractmethod
+    def request(self) -> Request: ...
+
+    @abstractmethod
+    def effect(self) -> Effect | None:
+        """What a receipt counts it as."""
+
+    @abstractmethod
+    def targets(self) -> list[Target]:
+        """The objects that must lie within the root for it to be sent."""
+
+    @abstractmethod
+    async def read_back(self, look: ReadBack, sent_at: float) -> list[Bound]:
+        """After no clear answer: one entry for each time that it took effect. Empty if sending it again is safe."""
+
+    @abstractmethod
+    async def inverse(self, undoing: Undoing) -> Sequence["BaseStep | TakeOut | PutBack"]:
+        """What takes it back, leaving alone whatever someone has changed since."""
+
+    def bound(self, reply: Json) -> Bound:
+        """The ids that Notion's reply gives to what it created."""
+        return {}
+
+    def committed(self, details: Mapping[str, Any]) -> Bound | None:
+        """The same from an error reply, which can say that the write was saved."""
+        return None
+
+    def titles(self, bound: Bound) -> list[Title]:
+        """What a search would not show yet, and what another change's read-back must not take for its own."""
+        return []
+
+    def written_blocks(self) -> list[Block]:
+        return []
+
+    def record(self, work: OwnWork) -> None:
+        """Add what it wrote to `work`, by which an undo tells the change's content from other people's."""
+        work.blocks += self.written_blocks()
+
+    @property
+    def row_id(self) -> str | None:
+        """Set if it concerns one existing row alone, and so may run beside steps on other rows."""
+        return None
+
+
+@dataclass(kw_only=True)
+class ObjectStep(BaseStep):
+    """A step on a page, database, data source, view or comment, or on a block as a whole."""
+
+    kind: ObjectKind
+    id: str
+    title: str = ""
+    source_id: str | None = None
+    """The data source, if the object is a row."""
+    sources: list[str] = field(default_factory=list)
+    """The data sources of an existing database."""
+
+    @property
+    def noun(self) -> str:
+        return "row" if self.source_id else self.kind.replace("_", " ")
+
+    @property
+    def path(self) -> str:
+        return f"{PATHS[self.kind]}/{self.id}"
+
+    @property
+    def has_trash(self) -> bool:
+        """Views and comments have none: they are deleted for good."""
+        return self.kind not in ("view", "comment")
+
+    def subject(self) -> Json:
+        """The arguments for another step on the same object."""
+        return {name: getattr(self, name) for name in ("kind", "id", "title", "source_id", "sources")}
+
+    def targets(self) -> list[Target]:
+        if self.source_id:
+            return [("data_source", self.source_id)]
+        return [(self.kind, self.id)] if self.has_trash else []
+
+    def titles(self, bound: Bound) -> list[Title]:
+        if self.kind == "block":
+            return []
+        if self.kind == "database":  # searches find a database by its data source
+            return [("data_source", source, fold(self.title)) for source in self.sources]
+        return [(self.kind, bound.get(self.id, self.id), fold(self.title) if self.has_trash else "")]

@@ -1,0 +1,164 @@
+"""Adding, changing and removing the blocks of a body."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from notion_tasks_mcp.changes.readback import ReadBack, ids_in_details
+from notion_tasks_mcp.changes.steps.base import (
+    BaseStep,
+    Bound,
+    Effect,
+    PutBack,
+    Request,
+    TakeOut,
+    Target,
+    Title,
+    Undoing,
+)
+from notion_tasks_mcp.changes.steps.trash import Trash
+from notion_tasks_mcp.document.blocks import Block, walk
+from notion_tasks_mcp.document.fitting import fitted_field
+from notion_tasks_mcp.document.identity import fingerprint, is_unchanged, name_of
+from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.document.wire import block_from_api, block_to_api, update_to_api
+from notion_tasks_mcp.errors import UnknownOutcome
+
+START = "start"
+
+
+@dataclass(kw_only=True)
+class Append(BaseStep):
+    parent_id: str
+    blocks: list[Block]
+    after: str | None = None
+    """A sibling's id, `START`, or None for the end."""
+    lookalikes: list[str] = field(default_factory=list)
+    """Existing siblings that a read-back could mistake for the first block."""
+    skip: int = 0
+    """How many first siblings were created with the parent, and so have unknown ids."""
+
+    creates = True
+
+    def request(self) -> Request:
+        body: Json = {"children": [block_to_api(block) for block in self.blocks]}
+        if self.after == START:
+            body["position"] = {"type": "start"}
+        elif self.after:
+            body["position"] = {"type": "after_block", "after_block": {"id": self.after}}
+        return "PATCH", f"blocks/{self.parent_id}/children", body
+
+    def effect(self) -> Effect:
+        return sum(1 for _ in walk(self.blocks)), "block", "added"
+
+    def targets(self) -> list[Target]:
+        return [("block", self.parent_id)]
+
+    def bound(self, reply: Json) -> Bound:
+        # Later siblings may follow the new blocks in the reply.
+        if len(reply.get("results") or ()) < len(self.blocks):
+            raise UnknownOutcome("Notion did not name all the new blocks.", details={"passing": True})
+        return self._bind([result["id"] for result in reply["results"]])
+
+    def committed(self, details: Mapping[str, Any]) -> Bound | None:
+        ids = ids_in_details(details.get("committed_child_ids"))
+        return self._bind(ids) if len(ids) == len(self.blocks) else None
+
+    def _bind(self, ids: list[str]) -> Bound:
+        return {str(block.id): real for block, real in zip(self.blocks, ids, strict=False)}
+
+    def titles(self, bound: Bound) -> list[Title]:
+        return [("block", block_id, "") for block_id in bound.values()]
+
+    def written_blocks(self) -> list[Block]:
+        return self.blocks
+
+    def duplicates(self, extra: Bound) -> list[Trash]:
+        return [Trash(kind="block", id=block_id) for block_id in extra.values()]
+
+    async def read_back(self, look: ReadBack, sent_at: float) -> list[Bound]:
+        siblings = (await look.children(self.parent_id))[self.skip :]
+        prints = [None if look.is_known(raw["id"]) else fingerprint(block_from_api(raw)) for raw in siblings]
+        wanted = [fingerprint(block) for block in self.blocks]
+        found, index = [], 0
+        while index < len(siblings):
+            is_alike = siblings[index]["id"] not in self.lookalikes and prints[index : index + len(wanted)] == wanted
+            if is_alike and await look.by_this_token([siblings[index]]):
+                found.append(self._bind([raw["id"] for raw in siblings[index : index + len(wanted)]]))
+                index += len(wanted)
+            else:
+                index += 1
+        return found
+
+    async def inverse(self, undoing: Undoing) -> list[TakeOut]:
+        found = [await undoing.present.block(self.parent_id, block.id) for block in self.blocks]
+        still_there = [block for block in found if block]
+        await undoing.present.fill(still_there)
+        removals = []
+        for block in still_there:
+            if await undoing.authorship.owns_block(block):
+                removals.append(TakeOut(self.parent_id, str(block.id)))
+            else:
+                undoing.left_alone.append(name_of(block))
+        return removals
+
+
+@dataclass(kw_only=True)
+class UpdateBlock(BaseStep):
+    old: Block
+    new: Block
+    parent_id: str | None = None
+
+    def request(self) -> Request:
+        return "PATCH", f"blocks/{self.old.id}", update_to_api(self.old, self.new)
+
+    def effect(self) -> Effect:
+        return 1, "block", "changed"
+
+    def targets(self) -> list[Target]:
+        return [("block", self.parent_id)] if self.parent_id else []
+
+    def written_blocks(self) -> list[Block]:
+        return [self.new]
+
+    @property
+    def closes(self) -> bool:
+        """It turns a toggle heading into a plain one, which Notion allows only once the children are gone."""
+        return self.old.takes_children and not self.new.takes_children
+
+    async def read_back(self, look: ReadBack, sent_at: float) -> list[Bound]:
+        return []
+
+    async def inverse(self, undoing: Undoing) -> list["UpdateBlock"]:
+        now = await undoing.present.block(self.parent_id, self.old.id)
+        if now and is_unchanged(self.new, now):
+            old = self.old.alone()
+            old.map_texts(lambda text: fitted_field(text, undoing.notes))
+            return [UpdateBlock(old=self.new, new=old, parent_id=self.parent_id)]
+        if not (now and is_unchanged(self.old, now)):
+            undoing.left_alone.append(name_of(now or self.new))
+        return []
+
+
+@dataclass(kw_only=True)
+class RemoveBlock(BaseStep):
+    parent_id: str
+    block: Block
+    """With all its children, from which undo rebuilds it."""
+    follows: list[str]
+    """The siblings before it, nearest first, back to one that an undo is sure to leave in its place."""
+
+    def request(self) -> Request:
+        return "DELETE", f"blocks/{self.block.id}", None
+
+    def effect(self) -> Effect:
+        return 1, "block", "removed"
+
+    def targets(self) -> list[Target]:
+        return [("block", self.parent_id)]
+
+    async def read_back(self, look: ReadBack, sent_at: float) -> list[Bound]:
+        return [{}] if await look.is_removed(f"blocks/{self.block.id}") else []
+
+    async def inverse(self, undoing: Undoing) -> list[PutBack]:
+        return [PutBack(self.parent_id, self.block, self.follows)]

@@ -1,0 +1,56 @@
+"""Moving a page or database under another parent."""
+
+from dataclasses import dataclass, field, replace
+
+from notion_tasks_mcp.changes.authorship import OwnWork
+from notion_tasks_mcp.changes.readback import ReadBack
+from notion_tasks_mcp.changes.steps.base import Bound, Effect, ObjectStep, Request, Target, Undoing
+from notion_tasks_mcp.changes.steps.update import Update
+from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.notion.objects import parent_of
+
+
+@dataclass(kw_only=True)
+class Move(ObjectStep):
+    to: Json
+    origin: Json | None
+    """The parent to return to, or None if the API cannot put it back."""
+    values: Json = field(default_factory=dict)
+    """A row's properties, which do not travel with it."""
+
+    def request(self) -> Request:
+        if self.kind == "page":
+            return "POST", f"{self.path}/move", {"parent": self.to}
+        return "PATCH", self.path, {"parent": self.to}
+
+    def effect(self) -> Effect:
+        return 1, self.noun, "moved"
+
+    def targets(self) -> list[Target]:
+        return [*filter(None, [parent_of(self.to), parent_of(self.origin)]), *super().targets()]
+
+    def record(self, work: OwnWork) -> None:
+        work.moved.add(self.id)
+
+    async def read_back(self, look: ReadBack, sent_at: float) -> list[Bound]:
+        now = await look.api.get(self.path)
+        return [{}] if parent_of(now.get("parent")) == parent_of(self.to) else []
+
+    async def inverse(self, undoing: Undoing) -> list["Move | Update"]:
+        objects, old_parent = undoing.present.session.objects, parent_of(self.origin)
+        item = await objects.get(self.kind, self.id)
+        if item and item.parent == old_parent:
+            return []
+        if self.origin is None or old_parent is None:
+            undoing.notes.append(f'"{self.title}" stays where it is: the API cannot write to where it was.')
+            return []
+        origin = await objects.get(*old_parent)
+        # An origin in the trash comes back first, if this change put it there.
+        can_return = origin and (not origin.in_trash or undoing.authorship.work.trashed)
+        if item is None or item.in_trash or item.parent != parent_of(self.to) or not can_return:
+            undoing.left_alone.append(f'the place of "{self.title}"')
+            return []
+        if not self.source_id:
+            undoing.displaced.append(f'"{self.title}"')
+        back = replace(self, to=self.origin, origin=self.to, values={})
+        return [back, Update(**self.subject(), body={"properties": self.values}, before={})] if self.values else [back]

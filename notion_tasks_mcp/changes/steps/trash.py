@@ -1,0 +1,103 @@
+"""Moving something to the trash, and back out of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from notion_tasks_mcp.changes.authorship import OwnWork
+from notion_tasks_mcp.changes.readback import ReadBack
+from notion_tasks_mcp.changes.steps.base import Bound, Effect, ObjectStep, Request, TakeOut, Undoing
+from notion_tasks_mcp.notion.objects import Database, Item, get_if_there
+
+# Past this many, rows are restored without being read first.
+ROWS_READ_BEFORE_RESTORING = 5
+
+
+@dataclass(kw_only=True)
+class Trash(ObjectStep):
+    depth: int = 0
+    """How many others of the same plan hold it. Those must be restored first."""
+
+    def request(self) -> Request:
+        if self.kind == "block" or not self.has_trash:
+            return "DELETE", self.path, None
+        return "PATCH", self.path, {"in_trash": True}
+
+    def effect(self) -> Effect:
+        return 1, self.noun, "trashed"
+
+    def record(self, work: OwnWork) -> None:
+        work.trashed.add(self.id)
+
+    @property
+    def row_id(self) -> str | None:
+        return self.id if self.source_id else None
+
+    async def read_back(self, look: ReadBack, sent_at: float) -> list[Bound]:
+        return [{}] if await look.is_removed(self.path) else []
+
+    async def inverse(self, undoing: Undoing) -> list["Restore"]:
+        objects, trashed = undoing.present.session.objects, undoing.authorship.work.trashed
+        if not self.has_trash:
+            undoing.notes.append(f"Notion cannot bring back a deleted {self.kind}.")
+            return []
+        holders: list[Item] = []
+        if self.source_id and len(trashed) > ROWS_READ_BEFORE_RESTORING:
+            if source := await objects.source(self.source_id):
+                holders = [source, *[holder async for holder in objects.ancestors(source)]]
+        elif (item := await objects.get(self.kind, self.id)) is None:
+            undoing.left_alone.append(_gone(self))
+            return []
+        elif not item.in_trash:
+            return []
+        else:
+            holders = [holder async for holder in objects.ancestors(item)]
+        if holders and holders[0].in_trash and trashed.isdisjoint(holder.id for holder in holders):
+            undoing.left_alone.append(f'"{self.title}", whose parent is in the trash')
+            return []
+        if not self.source_id and self.kind != "data_source":
+            undoing.displaced.append(f'"{self.title}"')
+        return [Restore(**self.subject())]
+
+
+@dataclass(kw_only=True)
+class Restore(ObjectStep):
+    parent_id: str | None = None
+    """Set when it is restored as a block of that parent."""
+
+    def request(self) -> Request:
+        return "PATCH", self.path, {"in_trash": False}
+
+    def effect(self) -> Effect:
+        return 1, self.noun, "restored"
+
+    async def read_back(self, look: ReadBack, sent_at: float) -> list[Bound]:
+        found = await get_if_there(look.api, self.path)
+        return [{}] if found and found.get("in_trash") is False else []
+
+    async def inverse(self, undoing: Undoing) -> Sequence[Trash | TakeOut]:
+        if self.parent_id is None:
+            item = await still_there(self, undoing)
+            return [trash_of(self, item)] if item else []
+        now = await undoing.present.block(self.parent_id, self.id)
+        if now is None:
+            return []
+        await undoing.present.fill([now])
+        return [TakeOut(self.parent_id, self.id)]
+
+
+async def still_there(step: ObjectStep, undoing: Undoing) -> Item | None:
+    """What the step created or restored, unless it has left the workspace since."""
+    objects = undoing.present.session.objects
+    item = await (undoing.authorship.page(step.id) if step.kind == "page" else objects.get(step.kind, step.id))
+    if item is None:
+        undoing.left_alone.append(_gone(step))
+    return None if item is None or item.in_trash else item
+
+
+def trash_of(step: ObjectStep, item: Item) -> Trash:
+    sources = [source["id"] for source in item.sources] if isinstance(item, Database) else []
+    return replace(Trash(**step.subject()), sources=sources)
+
+
+def _gone(step: ObjectStep) -> str:
+    return f'"{step.title}", which is deleted for good or no longer shared'

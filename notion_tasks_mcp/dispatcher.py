@@ -1,0 +1,162 @@
+"""The one path of every call: look the action up, check the settings, validate, and run it as a job."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, assert_never
+
+import anyio
+
+from notion_tasks_mcp.actions import registry
+from notion_tasks_mcp.api.activity import Activity
+from notion_tasks_mcp.api.door import Door
+from notion_tasks_mcp.calls.catalog import Catalog
+from notion_tasks_mcp.calls.context import Context
+from notion_tasks_mcp.calls.declaration import Action, Arguments, Write
+from notion_tasks_mcp.calls.repeats import ACTIONS_ON_CHANGES, CallIdentity, joins
+from notion_tasks_mcp.changes.jobs import Job, Jobs, Progress
+from notion_tasks_mcp.changes.journal import AlreadyBegun, Journal
+from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.changes.runner import Call, Caller, Runner, preview
+from notion_tasks_mcp.changes.store import Store
+from notion_tasks_mcp.errors import InvalidInput, NotionError, NotionTasksError, PartialChange
+from notion_tasks_mcp.notion.diagnosis import Finding, diagnose
+from notion_tasks_mcp.notion.session import Session, Shared
+from notion_tasks_mcp.result import Result
+from notion_tasks_mcp.settings import Settings
+
+
+class Dispatcher:
+    """Holds what one token's calls share. `Workspace` is its public face."""
+
+    def __init__(self, token: str, door: Door, settings: Settings) -> None:
+        self.catalog = Catalog(registry.all_actions(), settings)
+        self.jobs = Jobs(door.clock)
+        self._settings = settings
+        self._clock = door.clock
+        self._journal = Journal(Store(settings.state_dir), token, door.clock)
+        self.shared = Shared(door, settings, self._journal.titled)
+        self._default_caller = Caller()
+
+    async def aclose(self) -> None:
+        with anyio.CancelScope(shield=True):
+            await self.jobs.aclose()
+            await self.shared.door.aclose()
+        self._journal.store.close()
+
+    async def run(
+        self,
+        name: str,
+        params: Mapping[str, Any] | str | None,
+        *,
+        wait: float | None,
+        progress: Progress | None,
+        all_data: bool,
+        caller: Caller | None,
+    ) -> Result:
+        caller = caller or self._default_caller
+        try:
+            action, args = self.catalog.read_call(name, params)
+        except NotionTasksError:
+            if (known := self.catalog.find(name)) is None or known.writes:
+                self.note_refused_write(caller)
+            raise
+        identity = CallIdentity.of(action, args, caller, self._settings.root, all_data=all_data)
+        key = identity.key
+        job = self.jobs.find(key)
+        if job is None or not joins(identity, job, caller):
+            previous = self._begin_write(caller, key) if identity.writes else self._latest_write(caller)
+            call = Call(action.name, key, caller, previous, args.as_given() if action.name == "batch" else {})
+            job = self.jobs.start(key, lambda activity: self._perform(action, args, call, activity, all_data))
+        if not await job.follow(wait, progress):
+            self.jobs.keep(key, job)
+            return self._still_running(job.activity)
+        return self._deliver(key, job, caller)
+
+    def note_refused_write(self, caller: Caller | None) -> None:
+        """A bare `undo` that follows must not take back the write before it."""
+        self._begin_write(caller or self._default_caller)
+
+    async def _perform(self, action: Action, args: Arguments, call: Call, activity: Activity, all_data: bool) -> Result:
+        runner = Runner(self._journal, self.shared, activity, call, self.jobs.stop_change)
+
+        async def handle() -> Plan | Result:
+            return await action.handler(Context(self.shared, activity, runner, self.catalog, all_data=all_data), args)
+
+        if not isinstance(args, Write) or args.dry_run:
+            outcome = await handle()
+            return preview(outcome) if isinstance(outcome, Plan) else outcome
+        runner.called_at = self._journal.mark()
+        if action.name not in ACTIONS_ON_CHANGES and (earlier := self._journal.interrupted(call.key)):
+            return await self._carry_on(earlier.id, call, activity, all_data)
+        try:
+            return await runner.write(handle)
+        except AlreadyBegun as twin:
+            return await self._carry_on(twin.change_id, call, activity, all_data)
+        except NotionError:
+            if action.name in ACTIONS_ON_CHANGES and runner.change_id is None:  # trying again must mean the same change
+                call.caller.latest = call.previous
+                self._journal.note_write(call.previous)
+            raise
+
+    async def _carry_on(self, change_id: str, call: Call, activity: Activity, all_data: bool) -> Result:
+        resume, resuming = self.catalog.read_call("resume", {"change": change_id})
+        result = await self._perform(resume, resuming, call, activity, all_data)
+        lines = ["This repeats an earlier call, so nothing was done twice.", result.text]
+        if later := self._journal.overtaker(change_id):
+            lines.append(f"Change {later} has written there since. The same call, sent again, starts anew.")
+        return replace(result, text="\n".join(lines))
+
+    async def diagnose(self) -> list[Finding]:
+        findings = [finding async for finding in diagnose(Session(self.shared, Activity()))]
+        if self._settings.read_only:
+            return findings
+        try:
+            with self._journal.store.transaction():
+                return [*findings, Finding("ok", f"The undo journal is in {self._journal.store.folder}.")]
+        except NotionTasksError as error:
+            return [*findings, Finding("fail", str(error))]
+
+    def _latest_write(self, caller: Caller) -> str | None:
+        match caller.scope:
+            case "token":
+                return self._journal.latest_write()
+            case "connection":
+                return caller.latest
+            case "none":
+                return None
+            case unknown:
+                assert_never(unknown)
+
+    def _begin_write(self, caller: Caller, key: str | None = None) -> str | None:
+        """Until it changes something, a write leaves a bare `undo` with nothing to mean."""
+        previous = self._latest_write(caller)
+        caller.latest, caller.latest_call = None, key
+        if not self._settings.read_only:
+            self._journal.note_write(None)
+        return previous
+
+    def _deliver(self, key: str, job: Job, caller: Caller) -> Result:
+        self.jobs.forget(key, job)
+        if change := job.activity.change:
+            caller.latest = change
+            if not (job.was_stopped or job.activity.repeat_resumes):
+                self._journal.mark_reported(change)
+        if (result := job.result()) is not None:
+            if job.overtaken_by and not change:
+                note = f"This began before change {job.overtaken_by} ended. Repeat the call to take that in."
+                return replace(result, text=f"{result.text}\n{note}")
+            return result
+        if change:
+            raise PartialChange(f"Change {change} was stopped midway. getChanges says what stands.", change=change)
+        raise InvalidInput("The call was stopped before it changed anything.")
+
+    def _still_running(self, activity: Activity) -> Result:
+        lines = [f"Not finished: {activity.progress} so far. It goes on in the background."]
+        if (pause := math.ceil(activity.paused_until - self._clock.time())) > 0:
+            lines.append(f"Notion's rate limit holds it for {pause} s.")
+        lines.append("Repeat this same call to wait for the result; nothing is done twice.")
+        if activity.change:
+            lines.append(f"getChanges shows the progress of change {activity.change}.")
+        data = {"running": True, "done": activity.done, "total": activity.total}
+        return Result(" ".join(lines), data, activity.change)
