@@ -37,8 +37,8 @@ async def get_files(ctx: Context, args: GetFiles) -> Result:
 
 
 def _attached(page: Page) -> Iterator[Json]:
-    holders = [(field, page.raw.get(field) or {}) for field in ("icon", "cover")]
-    holders += [(name, entry) for name, value in page.properties.items() for entry in value.get("files", ())]
+    holders = [(field, page.picture(field)) for field in ("icon", "cover")]
+    holders += [(name, entry) for name, files in page.bodies("files").items() for entry in files]
     for place, holder in holders:
         if url := hosted_url(holder) or (holder.get("external") or {}).get("url"):
             yield {"name": holder.get("name") or file_name(url), "place": place, "url": url}
@@ -96,7 +96,7 @@ async def _add_block(draft: Draft, page: Page, args: UploadFile, name: str, is_u
 
 def _files_property(page: Page, wanted: str) -> str | None:
     """None for the icon or the cover."""
-    names = [name for name, value in page.properties.items() if value["type"] == "files"]
+    names = list(page.bodies("files"))
     found = next((name for name in names if fold(name) == fold(wanted)), None)
     if found is None and fold(wanted) not in ("icon", "cover"):
         raise InvalidInput(f'{page.label} has no files property "{wanted}". Use: {listing([*names, "icon", "cover"])}.')

@@ -16,7 +16,7 @@ from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
 from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.notion.names import search_titles
 from notion_tasks_mcp.notion.objects import Item, Page, Source
-from notion_tasks_mcp.properties.values import as_list
+from notion_tasks_mcp.properties.values import as_list, body_of, traits_in, type_of
 from notion_tasks_mcp.query.hierarchy import MAX_DEPTH, MAX_PAGES_READ, Node, descend, top_level
 from notion_tasks_mcp.result import Result
 
@@ -134,17 +134,18 @@ async def _texts(ctx: Context, node: Node) -> AsyncIterator[str]:
             yield " ".join(dict.fromkeys([block.words, plain(block.caption)]))
     if isinstance(node.item, Page):
         for value in node.item.properties.values():
-            held = value.get(value["type"])
-            if value["type"] in ("select", "multi_select", "status"):
+            traits, held = traits_in(value), body_of(value)
+            if traits.has_options:
                 yield ", ".join(option["name"] for option in as_list(held))
-            elif value["type"] in ("rich_text", "url", "email", "phone_number") and held:
+            elif traits.shape in ("text", "string") and type_of(value) != "title" and held:
                 yield held if isinstance(held, str) else plain(await ctx.reach.concealed(text_from_api(held)))
 
 
 def _excerpt(text: str, query: str) -> str:
     line = " ".join(text.split())
     start = max(line.lower().find(" ".join(query.lower().split())) - EXCERPT_CHARS, 0)
-    return "…" * bool(start) + shorten(line[start:], len(query) + 2 * EXCERPT_CHARS)
+    excerpt = shorten(line[start:], len(query) + 2 * EXCERPT_CHARS)
+    return f"…{excerpt}" if start else excerpt
 
 
 class GetTree(LongRead):
@@ -163,10 +164,9 @@ async def get_tree(ctx: Context, args: GetTree) -> Result:
     lines = []
     for node, above in entries:
         show_id = args.ids or not node.title or titles[fold(node.title)] > 1
-        kind = " (database)" * (node.kind == "database")
-        lines.append(
-            f"{'  ' * len(above)}- {shorten(node.title, 200) or 'Untitled'}{kind}{f' {compact(node.id)}' * show_id}"
-        )
+        kind = " (database)" if node.kind == "database" else ""
+        shown_id = f" {compact(node.id)}" if show_id else ""
+        lines.append(f"{'  ' * len(above)}- {shorten(node.title, 200) or 'Untitled'}{kind}{shown_id}")
     if unread:
         lines.append(f"{counted(unread, 'page')} went unopened; name one as page.")
     elif any(node.kind == "page" and not node.opened for node, _ in entries):

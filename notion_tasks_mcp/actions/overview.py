@@ -1,7 +1,7 @@
 """What getDatabase tells of a database."""
 
 from notion_tasks_mcp.api.concurrency import each
-from notion_tasks_mcp.document.richtext import Json, plain, text_from_api
+from notion_tasks_mcp.document.richtext import Json, plain
 from notion_tasks_mcp.errors import NotionError, listing, shorten
 from notion_tasks_mcp.ids import compact
 from notion_tasks_mcp.notion.objects import Database, Source
@@ -42,11 +42,9 @@ async def _source(session: Session, source: Source, shown_id: str) -> tuple[str,
         for key, target in zip(ids, await each(session.objects.source, ids), strict=True)
     }
     properties = {field.name: property_data(schema, field, targets) for field in schema.fields}
-    description = plain(await session.reach.concealed(text_from_api(source.raw.get("description"))))
+    description = plain(await session.reach.concealed(source.description))
     lines = [f"{title} {compact(shown_id)}", *filter(None, [shorten(description, 300)])]
-    lines += [
-        property_line(name, data, source.properties[name].get("description")) for name, data in properties.items()
-    ]
+    lines += [property_line(each.name, properties[each.name], source.description_of(each)) for each in schema.fields]
     if schema.hidden:
         lines.append(f"Hidden, as drawing on data outside the root: {listing(field.name for field in schema.hidden)}")
     views, view_count, templates = await _views_and_templates(session, source)
@@ -54,7 +52,8 @@ async def _source(session: Session, source: Source, shown_id: str) -> tuple[str,
         rest = f", and {view_count - len(views)} more" if view_count > len(views) else ""
         lines.append("Views: " + ", ".join(f"{view['name']} ({view['type']})" for view in views) + rest)
     if templates:
-        lines.append("Templates: " + listing((t["name"] + " (default)" * t["default"] for t in templates), 30))
+        names = (f"{each['name']} (default)" if each["default"] else each["name"] for each in templates)
+        lines.append(f"Templates: {listing(names, 30)}")
     data = {"id": source.id, "title": title, "properties": properties, "views": views, "templates": templates}
     return "\n".join(lines), data
 

@@ -9,7 +9,9 @@ from notion_tasks_mcp.errors import listing
 from notion_tasks_mcp.notion.objects import ObjectKind, Source, get_if_there
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.definitions import definition_of, fulfils, type_in
-from notion_tasks_mcp.properties.schema import OPTION_TYPES, Field, Schema
+from notion_tasks_mcp.properties.property_types import traits_of
+from notion_tasks_mcp.properties.schema import Field, Schema
+from notion_tasks_mcp.properties.values import body_of
 from notion_tasks_mcp.rows.holding import rows_holding
 from notion_tasks_mcp.rows.visible_schema import whole_schema
 from notion_tasks_mcp.views.settings import differing_settings
@@ -90,7 +92,7 @@ def _shows_property(source: Source, key: str, patch: Json | None) -> bool:
     field = _found(source, key)
     if field is None or patch is None:
         return field is None and patch is None
-    present = definition_of(whole_schema(source), field, source.properties[field.name].get("description"))
+    present = definition_of(whole_schema(source), field, source.description_of(field))
     return patch.get("name", field.name) == field.name and fulfils(present, patch)
 
 
@@ -108,7 +110,8 @@ async def _property_conflict(
         return f"{sent['name']} was renamed to {field.name} since"
     kind = type_in(restored or {})
     if (restored is None or kind) and not _shows_property(source, key, sent):
-        return f"{'the options of ' * ('options' in sent.get(field.type, ()))}{field.name} changed since"
+        what = f"the options of {field.name}" if "options" in sent.get(field.type, ()) else field.name
+        return f"{what} changed since"
     if restored is not None and not kind:
         return None
     return await _values_at_stake(session, source, field, kind, (restored or {}).get(kind) or {})
@@ -118,12 +121,12 @@ async def _values_at_stake(session: Session, source: Source, field: Field, kind:
     """If the property were given that type and those settings; or removed, with no type."""
     if field.type == "unique_id":  # nobody typed those in
         return None
-    if field.type in OPTION_TYPES and kind in OPTION_TYPES:
+    if field.traits.has_options and traits_of(kind).has_options:
         narrows = field.is_list and kind != field.type
         rows = await rows_holding(session, source.id, field, limit=sys.maxsize) if narrows else []
-        if any(len(field.of(row.raw)[field.type]) > 1 for row in rows):
+        if any(len(body_of(row.value(field))) > 1 for row in rows):
             return f"some rows now hold several {field.name}"
-    elif kind != field.type or settings.get("data_source_id") != field.target:
+    elif kind != field.notion_type or settings.get("data_source_id") != field.target:
         return f"{field.name} now holds values" if await rows_holding(session, source.id, field, 1) else None
     kept = {fold(option["name"]) for option in settings.get("options", ())}
     lost = [name for name in field.options if fold(name) not in kept] if "options" in settings else []

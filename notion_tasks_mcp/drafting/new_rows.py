@@ -21,11 +21,12 @@ from notion_tasks_mcp.notion.people import People
 from notion_tasks_mcp.properties.cells import cell_text
 from notion_tasks_mcp.properties.dates import instant
 from notion_tasks_mcp.properties.inputs import items_of
-from notion_tasks_mcp.properties.schema import PAGE_ID, RICH_TEXT_TYPES, WRITABLE_TYPES, Field, Schema
+from notion_tasks_mcp.properties.schema import PAGE_ID, Field, Schema
 from notion_tasks_mcp.properties.values import as_list, plain_value
 from notion_tasks_mcp.query.selection import select_rows
 from notion_tasks_mcp.rows.page_values import ValueWriter
 from notion_tasks_mcp.rows.visible_schema import schema_of
+from notion_tasks_mcp.sql.program import quoted_name
 from notion_tasks_mcp.tables.columns import Column
 from notion_tasks_mcp.tables.parsing import Parser, list_items
 from notion_tasks_mcp.tables.sheet import is_empty
@@ -89,7 +90,7 @@ async def add_to_database(draft: Draft, source: Source, parser: Parser, key_name
     keys = [_key_field(schema, name) for name in key_names]
     sheet = parser.sheet
     fields = {name: _field_of(schema, writer, name, keys) for name in sheet.columns}
-    computed = [name for name, each in fields.items() if each.type not in WRITABLE_TYPES]
+    computed = [name for name, each in fields.items() if not each.traits.writable]
     if left_out := [name for name in computed if fields[name] not in keys]:
         draft.notes.append(f"Left out, since Notion fills them in: {listing(left_out)}.")
     values = {name: _values(parser, name, each) for name, each in fields.items()}
@@ -116,7 +117,7 @@ def _field_of(schema: Schema, writer: ValueWriter, column: str, keys: list[Field
 
 
 def _values(parser: Parser, column: str, target: Field) -> list[Any]:
-    values = parser.values(column, target.type, percent=target.config.get("format") == "percent")
+    values = parser.values(column, target.type, percent=target.is_percent)
     if target.type != "multi_select" or any(";" in option for option in target.options):
         return values
     return [items if isinstance(v, str) else v for v, items in zip(values, list_items(values), strict=True)]
@@ -149,7 +150,7 @@ async def _match(
     where = _narrowing(keys[0], [wanted[0] for wanted in by_key])
     found: dict[RowKey, list[Page]] = {}
     for page in await select_rows(draft.session, source, where, columns=[f.name for f in columns if f.id]):
-        found.setdefault(tuple(_comparable(key, plain_value(key.of(page.raw), {})) for key in keys), []).append(page)
+        found.setdefault(tuple(_comparable(key, plain_value(page.value(key), {})) for key in keys), []).append(page)
     for wanted, row in by_key.items():
         pages = found.get(wanted, [])
         if len(pages) > 1:
@@ -170,7 +171,7 @@ def _words(value: Any) -> str:
 
 
 async def _given_key(writer: ValueWriter, key: Field, value: Any) -> str:
-    if key.type in WRITABLE_TYPES:
+    if key.traits.writable:
         return _comparable(key, plain_value((await writer.prepare({key.name: value}))[key.name], {}))
     link = parse_link(cell_text(value)) if key == PAGE_ID else None
     return _comparable(key, compact(link.id) if link else value)
@@ -188,12 +189,12 @@ def _narrowing(key: Field, wanted: list[str]) -> str | None:
     """A condition that every match meets, so that a few keys do not fetch a whole large database."""
     if not 0 < len(wanted) <= MAX_KEYS_ASKED_FOR or not all(wanted):
         return None
-    column = '"' + key.name.replace('"', '""') + '"'
+    column = quoted_name(key.name)
     if key.type == "number":
         return f"{column} in ({', '.join(wanted)})"
     words = [max(re.findall("[a-z0-9]+(?:[-@.][a-z0-9]+)*", text), key=len, default="") for text in wanted]
     # Outside ASCII, folding can change a word's letters.
-    if key.type in (*RICH_TEXT_TYPES, "email", "url") and all(words) and all(map(str.isascii, wanted)):
+    if key.traits.pushdown == "text" and all(words) and all(map(str.isascii, wanted)):
         return " or ".join(f"{column} like '%{word}%'" for word in dict.fromkeys(words))
     return None
 
@@ -238,8 +239,9 @@ async def _prepared(writer: ValueWriter, rows: list[Row]) -> list[Json]:
             places.setdefault(problem, place)
         lines = [f"{place}: {problem}" for problem, place in places.items()][:PROBLEMS_SHOWN]
         lines = lines if sum(map(len, lines)) < 450 else lines[:1]
-        total = f"{'At least ' * (len(problems) == PROBLEMS_COUNTED)}{counted(len(problems), 'row')} cannot be written"
-        raise InvalidInput("\n".join([*lines, f"{total}, so none was."]))
+        count = counted(len(problems), "row")
+        total = f"At least {count}" if len(problems) == PROBLEMS_COUNTED else count
+        raise InvalidInput("\n".join([*lines, f"{total} cannot be written, so none was."]))
     return prepared
 
 

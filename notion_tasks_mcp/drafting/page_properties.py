@@ -11,10 +11,8 @@ from notion_tasks_mcp.drafting.copy.copier import Copier
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.errors import InvalidInput, listing
 from notion_tasks_mcp.notion.objects import Page, Source
-from notion_tasks_mcp.properties.values import type_of
+from notion_tasks_mcp.properties.values import body_of, is_filled_in, traits_in, type_of
 from notion_tasks_mcp.rows.page_values import ValueWriter, plain_values, stored_values
-
-_COMPUTED = ("formula", "rollup", "unique_id", "created_time", "created_by", "last_edited_time", "last_edited_by")
 
 
 async def writer_for(draft: Draft, page: Page) -> ValueWriter:
@@ -58,7 +56,7 @@ async def restorable_values(draft: Draft, page: Page, replacements: Mapping[str,
 
 
 def _why_not_restorable(old: Json, new: Json) -> str | None:
-    held = old[type_of(old)]
+    held = body_of(old)
     if isinstance(held, list) and len(held) > MAX_ITEMS:
         return f"one write holds only {MAX_ITEMS} items"
     kept = {link.partition("?")[0] for entry in new.get("files", ()) if (link := hosted_url(entry))}
@@ -69,12 +67,12 @@ def _why_not_restorable(old: Json, new: Json) -> str | None:
 
 def filled_properties(page: Page) -> list[str]:
     """The names of a row's own values that are set, the title aside."""
-    return [
-        name
-        for name, value in page.properties.items()
-        if value["type"] not in (*_COMPUTED, "title", "button")
-        and (value.get(value["type"]) or value.get("number") == 0)
-    ]
+    own = {name: value for name, value in page.properties.items() if type_of(value) not in ("title", "button")}
+    return [name for name, value in own.items() if is_filled_in(value) and not _is_derived(value)]
+
+
+def _is_derived(value: Json) -> bool:
+    return traits_in(value).filled_by in ("notion", "computation")
 
 
 async def carried_properties(copier: Copier, page: Page, to: Page | Source) -> Json:
@@ -94,7 +92,7 @@ async def carried_properties(copier: Copier, page: Page, to: Page | Source) -> J
         elif "rich_text" in value:
             text = copier.variables.in_text(text_from_api(value["rich_text"]))
             value["rich_text"] = text_to_api(fitted_field(text, copier.draft.notes))
-        elif isinstance(held := value[type_of(value)], list) and len(held) > MAX_ITEMS:
+        elif isinstance(held := body_of(value), list) and len(held) > MAX_ITEMS:
             copier.lose(f"{len(held) - MAX_ITEMS} items of {name} in {page.label}, past the {MAX_ITEMS} of one write")
             value[type_of(value)] = held[:MAX_ITEMS]
     return values

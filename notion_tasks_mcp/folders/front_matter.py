@@ -10,6 +10,7 @@ from notion_tasks_mcp.document.richtext import rich
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.cells import cell_text
+from notion_tasks_mcp.properties.values import type_of
 from notion_tasks_mcp.rows.page_values import plain_values
 
 _BARE = re.compile(r"[^\W_][\w .()/@+&'-]*(?<! )")
@@ -22,7 +23,7 @@ async def shown_values(session: Session, page: Page) -> dict[str, Any]:
     if len(page.properties) < 2:
         return {}
     values = await plain_values(session, page)
-    return {name: value for name, value in values.items() if page.properties[name]["type"] != "title"}
+    return {name: value for name, value in values.items() if type_of(page.properties[name]) != "title"}
 
 
 def front_matter(values: Mapping[str, Any]) -> str:

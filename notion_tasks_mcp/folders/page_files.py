@@ -172,11 +172,11 @@ class PageFiles:
             saved = url and self._attach(folder, entry.get("name") or file_name(url), url, f"pages/{page.id}")
             return _relative(saved, document.path) if saved else otherwise
 
-        for name, value in page.properties.items():
-            if value["type"] == "files" and name in document.values:
-                document.values[name] = list(map(located, value["files"], document.values[name]))
+        for name, files in page.bodies("files").items():
+            if name in document.values:
+                document.values[name] = list(map(located, files, document.values[name]))
         for key in ("icon", "cover"):
-            picture = page.raw.get(key) or {}
+            picture = page.picture(key)
             if picture and key not in document.values:
                 document.values[key] = located(picture, picture.get("emoji") or picture.get("external", {}).get("url"))
 

@@ -12,6 +12,8 @@ from notion_tasks_mcp.api.door import Api
 from notion_tasks_mcp.document.richtext import Json, RichText, plain, text_from_api
 from notion_tasks_mcp.document.wire import picture_from_api
 from notion_tasks_mcp.errors import NotionError, shorten
+from notion_tasks_mcp.properties.property_types import TypeName
+from notion_tasks_mcp.properties.schema import Field
 
 LABEL_LENGTH = 120
 ObjectKind = Literal["page", "block", "database", "data_source", "view", "comment", "user"]
@@ -53,6 +55,10 @@ class Item:
         return plain(self.rich_title)
 
     @property
+    def description(self) -> RichText:
+        return text_from_api(self.raw.get("description"))
+
+    @property
     def label(self) -> str:
         """The title as replies quote it."""
         return f'"{shorten(self.title, LABEL_LENGTH) or "Untitled"}"'
@@ -72,6 +78,10 @@ class Item:
     def _stamp(self, deed: str) -> Stamp:
         time, author = self.raw.get(f"{deed}_time"), self.raw.get(f"{deed}_by") or {}
         return Stamp(datetime.fromisoformat(time) if time else None, author.get("id"))
+
+    def picture(self, name: str) -> Json:
+        """Its icon or cover, as Notion gives it; empty if it has none."""
+        return self.raw.get(name) or {}
 
     def setting(self, name: str) -> Json | bool | None:
         """Its icon, cover or lock, in the shape of a request."""
@@ -96,9 +106,16 @@ class Page(Item):
     def properties(self) -> Json:
         return self.raw.get("properties") or {}
 
+    def value(self, field: Field) -> Json:
+        return field.of(self.raw)
+
+    def bodies(self, kind: TypeName) -> dict[str, Any]:
+        """What each of its properties of that type holds, by name."""
+        return {name: value[kind] for name, value in self.properties.items() if value.get("type") == kind}
+
     @property
     def rich_title(self) -> RichText:
-        return text_from_api(next((v["title"] for v in self.properties.values() if v.get("type") == "title"), None))
+        return text_from_api(next(iter(self.bodies("title").values()), None))
 
     @property
     def source_id(self) -> str | None:
@@ -127,6 +144,10 @@ class Source(Item):
     @property
     def properties(self) -> Json:
         return self.raw.get("properties") or {}
+
+    def description_of(self, field: Field) -> str | None:
+        description: str | None = self.properties[field.name].get("description")
+        return description
 
     @property
     def database_id(self) -> str:

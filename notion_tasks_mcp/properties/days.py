@@ -41,7 +41,7 @@ _EXCEL_EPOCH = datetime(1899, 12, 30)
 _SERIALS = (10_000, 80_000)  # 1927 to 2119
 
 
-def read_dates(cell: Any) -> dict[str, str]:
+def date_readings(cell: Any) -> dict[str, str]:
     """A date or range in ISO form, for each order of day and month that it can be read in."""
     if not isinstance(cell, str) or len(cell) > _LONGEST or not _HAS_THREE_PARTS.search(cell):
         return {}

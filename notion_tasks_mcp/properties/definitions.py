@@ -5,22 +5,20 @@ from typing import Any
 
 from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.properties.formulas import same_formula, with_names
-from notion_tasks_mcp.properties.schema import OPTION_TYPES, Field, Schema
+from notion_tasks_mcp.properties.property_types import traits_of
+from notion_tasks_mcp.properties.schema import Field, Schema
 
 STATUS_GROUPS = ("To-do", "In progress", "Complete")
 MAX_OPTIONS = 100
-COMPUTED_TYPES = ("formula", "rollup")
-CREATABLE_TYPES = (
-    *("title", "rich_text", "number", "select", "multi_select", "status", "date", "people", "checkbox", "url"),
-    *("email", "phone_number", "files", "relation", "rollup", "formula", "unique_id", "place"),
-    *("created_time", "created_by", "last_edited_time", "last_edited_by"),
-)
-KNOWN_TYPES = (*CREATABLE_TYPES, "verification", "button")
 
 
 def type_in(definition: Mapping[str, Any]) -> str:
     """Empty for a patch that only renames."""
     return next((key for key in definition if key not in ("name", "description")), "")
+
+
+def is_computed(definition: Mapping[str, Any] | None) -> bool:
+    return traits_of(type_in(definition or {})).computed
 
 
 def relation_settings(target: str, reverse: str | None) -> Json:
@@ -35,12 +33,12 @@ def reverse_name(settings: Mapping[str, Any]) -> str | None:
 
 def definition_of(schema: Schema, field: Field, description: str | None, others: Iterable[Schema] = ()) -> Json:
     """Of a property that exists. Other properties go by name, so that it also fits a copy of the database."""
-    return {field.type: _settings(schema, field, others)} | ({"description": description} if description else {})
+    return {field.notion_type: _settings(schema, field, others)} | ({"description": description} if description else {})
 
 
 def _settings(schema: Schema, field: Field, others: Iterable[Schema]) -> Json:
     config = field.config
-    if field.type in OPTION_TYPES:
+    if field.traits.has_options:
         return {"options": _options(field)}
     if field.type == "relation":
         return relation_settings(str(field.target), reverse_name(config))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import InvalidInput, listing
-from notion_tasks_mcp.properties.definitions import COMPUTED_TYPES, reverse_name, type_in
+from notion_tasks_mcp.properties.definitions import is_computed, reverse_name
 from notion_tasks_mcp.properties.formulas import names_in
 
 Key = tuple[str, str]
@@ -50,4 +50,4 @@ def in_waves(definitions: Wave, targets: Mapping[Key, str], new_sources: Collect
 
 def _must_precede(used: Json, user: Json) -> bool:
     """Notion takes a formula in the same request as the plain properties that it reads, under their present names."""
-    return "formula" not in user or "name" in used or type_in(used) in ("relation", *COMPUTED_TYPES)
+    return "formula" not in user or "name" in used or "relation" in used or is_computed(used)

@@ -1,62 +1,47 @@
 """A caller's plain values in the shape of a request, for the types that need no lookup."""
 
 import json
-import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date, datetime
-from typing import Any
+from typing import Any, assert_never
 from urllib.parse import unquote, urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from notion_tasks_mcp.document.fitting import MAX_ITEMS
 from notion_tasks_mcp.document.richtext import Json, RichText, rich, text_from_api, text_to_api, utf16_length
 from notion_tasks_mcp.errors import InvalidInput, shorten
-from notion_tasks_mcp.properties.cells import cell_text, split_items, whole_if_possible
+from notion_tasks_mcp.properties.cells import cell_text, split_items
 from notion_tasks_mcp.properties.dates import Moment, parse_moment, relative_moment, with_zone
+from notion_tasks_mcp.properties.numbers import parse_number
+from notion_tasks_mcp.properties.property_types import PROPERTY_TYPES, SelfContainedShape
 from notion_tasks_mcp.properties.schema import Field
-from notion_tasks_mcp.properties.values import as_list, file_text, write_shape
+from notion_tasks_mcp.properties.typed_values import read_date, read_number, read_truth
+from notion_tasks_mcp.properties.values import as_list, file_text, request_body
 
 MAX_NAME_LENGTH = 100
-_MAX_LENGTHS = {"url": 2000, "email": 100, "phone_number": 100}
-_TRUTHS = dict.fromkeys(("true", "yes", "y", "1", "x", "checked", "on", "✓", "✔", "✅"), True) | dict.fromkeys(
-    ("false", "no", "n", "0", "unchecked", "off", ""), False
-)
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
-# One comma alone could be a decimal comma.
-_GROUPED_NUMBER = re.compile(r"[+-]?\d{1,3}((,\d{3})+\.\d+|(,\d{3}){2,})", re.ASCII)
 _RANGE_SEPARATOR = re.compile(r"→|->|\.\.|–| - | to |/(?= ?\d{4}-)")
-_SPELT_DAYS = ("%B %d, %Y", "%b %d, %Y", "%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y", "%Y/%m/%d")
 # Not "[2027]", which is likelier a name.
 _JSON_LIST = re.compile(r'\s*\[\s*(["{].*)?\]\s*', re.DOTALL)
 _PLACE = re.compile(r"(?:(.*)\()?(-?\d+(?:\.\d+)?), ?(-?\d+(?:\.\d+)?)\)?", re.DOTALL)
 
 
-def refusal(field: Field, value: object, wanted: str) -> InvalidInput:
+def unfit_value(field: Field, value: object, wanted: str) -> InvalidInput:
     return InvalidInput(f'{field.name} takes {wanted}, not "{shorten(cell_text(value))}".')
 
 
-def is_blank(value: object) -> bool:
+def is_nothing(value: object) -> bool:
     return value is None or value == [] or (isinstance(value, str) and not value.strip())
 
 
 def unwrapped(field: Field, value: Any) -> Any:
     """What is inside a value given in Notion's own shape, such as `{"select": {"name": "A"}}`."""
     if isinstance(value, Mapping):
-        for kind in (field.type, *_SIBLING_TYPES.get(field.type, ())):
+        for kind in (field.notion_type, field.traits.takes_values_of):
             if kind in value and set(value) <= {kind, "type", "id", "has_more"}:
                 return value[kind]
     return list(value) if isinstance(value, tuple) else value
-
-
-_SIBLING_TYPES = {
-    "title": ("rich_text",),
-    "rich_text": ("title",),
-    "select": ("status",),
-    "status": ("select",),
-    "multi_select": ("select",),
-}
 
 
 def decoded_list(value: Any) -> Any:
@@ -70,16 +55,16 @@ def decoded_list(value: Any) -> Any:
 def items_of(value: Any) -> list[Any]:
     """A list, perhaps as JSON; or one value, or a cell's text, standing for one."""
     value = decoded_list(value)
-    return split_items(value) if isinstance(value, str) else [item for item in as_list(value) if not is_blank(item)]
+    return split_items(value) if isinstance(value, str) else [item for item in as_list(value) if not is_nothing(item)]
 
 
 def scalar_text(field: Field, value: object, wanted: str) -> str:
     if isinstance(value, Mapping | list):
-        raise refusal(field, value, wanted)
+        raise unfit_value(field, value, wanted)
     return cell_text(value)
 
 
-def read_text(field: Field, value: Any) -> RichText:
+def text_for(field: Field, value: Any) -> RichText:
     items = as_list(value)
     if items and all(isinstance(item, Mapping) for item in items):
         try:
@@ -89,7 +74,7 @@ def read_text(field: Field, value: Any) -> RichText:
         except (KeyError, TypeError, AttributeError):
             pass
     if any(isinstance(item, Mapping | list) for item in items):
-        raise refusal(field, value, "text")
+        raise unfit_value(field, value, "text")
     return rich(cell_text(value))
 
 
@@ -103,61 +88,68 @@ def text_body(field: Field, text: RichText) -> list[Json]:
     return body
 
 
-def read_string(field: Field, value: Any) -> str | None:
+def self_contained_body(field: Field, shape: SelfContainedShape, value: Any) -> Any:
+    match shape:
+        case "string":
+            return _string_for(field, value)
+        case "number":
+            return number_for(field, value)
+        case "checkbox":
+            return checkbox_for(field, value)
+        case "place":
+            return _place_for(field, value)
+        case "verification":
+            return _verification_for(field, value)
+        case _:
+            assert_never(shape)
+
+
+def _string_for(field: Field, value: Any) -> str | None:
     text = scalar_text(field, None if value == [] else value, "text").strip()
-    if utf16_length(text) > _MAX_LENGTHS[field.type]:
-        raise refusal(field, text, f"at most {_MAX_LENGTHS[field.type]} characters")
+    if utf16_length(text) > field.traits.max_length:
+        raise unfit_value(field, text, f"at most {field.traits.max_length} characters")
     return text or None
 
 
-def parse_number(text: str) -> float | None:
-    text = text.strip()
-    if _GROUPED_NUMBER.fullmatch(text):
-        text = text.replace(",", "")
-    return whole_if_possible(float(text)) if _NUMBER.fullmatch(text) and math.isfinite(float(text)) else None
-
-
-def read_number(field: Field, value: Any) -> float | None:
-    if is_blank(value):
+def number_for(field: Field, value: Any) -> float | None:
+    if is_nothing(value):
         return None
-    text = re.sub("[$€£¥]", "", scalar_text(field, value, "a number"), count=1).strip()
-    as_percent = text.endswith("%") and field.config.get("format") == "percent"
-    number = parse_number(f"{text[:-1].strip()}e-2" if as_percent else text)
+    number = read_number(field.name, scalar_text(field, value, "a number"), percent=field.is_percent)
     if number is None:
-        raise refusal(field, value, "a number such as 1234.5")
+        raise unfit_value(field, value, "a number such as 1234.5")
     return number
 
 
-def parse_truth(text: str) -> bool | None:
-    return _TRUTHS.get(text.strip().lower())
-
-
-def read_checkbox(field: Field, value: Any) -> bool:
-    truth = parse_truth(cell_text(value))
+def checkbox_for(field: Field, value: Any) -> bool:
+    truth = read_truth(cell_text(value))
     if truth is None:
-        raise refusal(field, value, "true or false")
+        raise unfit_value(field, value, "true or false")
     return truth
 
 
-def read_date(field: Field, value: Any, now: datetime) -> tuple[Json | None, str | None]:
+def date_for(field: Field, value: Any, now: datetime) -> tuple[Json | None, str | None]:
     """The date, and the zone that was assumed for it, if any."""
-    if is_blank(value):
+    if is_nothing(value):
         return None, None
     zone = None
     if isinstance(value, Mapping) and "start" in value and set(value) <= {"start", "end", "time_zone"}:
         parts, zone = [value["start"], *filter(None, [value.get("end")])], _zone(field, value.get("time_zone"))
+    elif isinstance(value, str):  # read whole first, since one end of a range may settle the other's order
+        parts = _RANGE_SEPARATOR.split(read_date(field.name, value) or value)
     else:
-        parts = _RANGE_SEPARATOR.split(value) if isinstance(value, str) else as_list(value)
-    ends = [moment for part in parts if (moment := _moment(part, now))]
+        parts = as_list(value)
+    ends = [moment for part in parts if (moment := _moment(field, part, now))]
     if len(ends) != len(parts) or len(ends) > 2:
-        raise refusal(field, value, "an ISO date such as 2027-03-04, 2027-03-04T09:30-05:00 or 2027-03-04/2027-03-06")
+        raise unfit_value(
+            field, value, "an ISO date such as 2027-03-04, 2027-03-04T09:30-05:00 or 2027-03-04/2027-03-06"
+        )
     times = [end for end in ends if isinstance(end, datetime)]
     if times and len(times) != len(ends):
-        raise refusal(field, value, "a range with a time at both ends or at neither")
+        raise unfit_value(field, value, "a range with a time at both ends or at neither")
     zoned = [with_zone(time, zone).replace(second=0, microsecond=0) for time in times]
     ends = [*zoned] or ends
     if ends[-1] < ends[0]:
-        raise refusal(field, value, "a range that ends after it starts")
+        raise unfit_value(field, value, "a range that ends after it starts")
     assumed = _zone_name(zoned[0]) if not zone and any(time.tzinfo is None for time in times) else None
     return dict(zip(("start", "end"), (end.isoformat() for end in ends), strict=False)), assumed
 
@@ -166,7 +158,7 @@ def _zone(field: Field, name: object) -> str | None:
     try:
         return ZoneInfo(str(name)).key if name else None
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise refusal(field, name, "a time zone such as Europe/London") from None
+        raise unfit_value(field, name, "a time zone such as Europe/London") from None
 
 
 def _zone_name(time: datetime) -> str:
@@ -174,20 +166,15 @@ def _zone_name(time: datetime) -> str:
     return "UTC" if time.tzname() == "UTC" else f"{time.tzname()} (UTC{offset})"
 
 
-def _moment(part: object, now: datetime) -> Moment | None:
+def _moment(field: Field, part: object, now: datetime) -> Moment | None:
     if isinstance(part, date):
         return part
     text = str(part).strip()
-    if moment := parse_moment(text) or relative_moment(text, now):
-        return moment
-    for spelling in _SPELT_DAYS:
-        with suppress(ValueError):
-            return datetime.strptime(text, spelling).date()
-    return None
+    return relative_moment(text, now) or parse_moment(read_date(field.name, text) or "")
 
 
-def read_place(field: Field, value: Any) -> Json | None:
-    if is_blank(value):
+def _place_for(field: Field, value: Any) -> Json | None:
+    if is_nothing(value):
         return None
     place = value
     if not isinstance(value, Mapping) and (found := _PLACE.fullmatch(cell_text(value).strip())):
@@ -195,34 +182,33 @@ def read_place(field: Field, value: Any) -> Json | None:
     if isinstance(place, Mapping):
         lat, lon = (parse_number(cell_text(place.get(key))) for key in ("lat", "lon"))
         if lat is not None and lon is not None and abs(lat) <= 90 and abs(lon) <= 180:
-            body: Json = (write_shape({"place": {**place, "lat": lat, "lon": lon}}) or {})["place"]
-            return body
-    raise refusal(field, value, 'coordinates such as "Berlin (52.52, 13.405)" (Notion looks up no addresses)')
+            return dict(request_body("place", {**place, "lat": lat, "lon": lon}))
+    raise unfit_value(field, value, 'coordinates such as "Berlin (52.52, 13.405)" (Notion looks up no addresses)')
 
 
-def read_verification(field: Field, value: Any) -> Json:
+def _verification_for(field: Field, value: Any) -> Json:
     state = value.get("state") if isinstance(value, Mapping) else value
-    verified = {"verified": True, "unverified": False}.get(cell_text(state).lower(), parse_truth(cell_text(state)))
+    verified = {"verified": True, "unverified": False}.get(cell_text(state).lower(), read_truth(cell_text(state)))
     if verified is None:
-        raise refusal(field, value, "verified or unverified")
+        raise unfit_value(field, value, "verified or unverified")
     until = value.get("date") if isinstance(value, Mapping) and verified else None
     return {"state": "verified" if verified else "unverified"} | ({"date": until} if until else {})
 
 
-def read_file(field: Field, item: Any, held: list[Json]) -> Json:
+def file_for(field: Field, item: Any, held: list[Json]) -> Json:
     """`held` are the row's present files, which may be named; one that is named is taken out of it."""
     if isinstance(item, Mapping):
         with suppress(KeyError, TypeError):
-            entry: Json = (write_shape({"files": [item]}) or {})["files"][0]
+            entry: Json = request_body("files", [item])[0]
             return {"name": _file_name(file_text(entry))} | entry if "external" in entry else entry
         if "url" in item and set(item) <= {"name", "url"}:
-            return read_file(field, str(item["url"]), []) | ({"name": str(item["name"])} if item.get("name") else {})
+            return file_for(field, str(item["url"]), []) | ({"name": str(item["name"])} if item.get("name") else {})
     text = scalar_text(field, item, "URLs").strip()
     for index, entry in enumerate(held):
         if text in (file_text(entry), entry.get("name")):
             return held.pop(index)
-    if not re.fullmatch(r"https?://[^\s\[\]]+", text) or utf16_length(text) > _MAX_LENGTHS["url"]:
-        raise refusal(field, text, "URLs, or the names of files that it holds (uploadFile adds a local file)")
+    if not re.fullmatch(r"https?://[^\s\[\]]+", text) or utf16_length(text) > PROPERTY_TYPES["url"].max_length:
+        raise unfit_value(field, text, "URLs, or the names of files that it holds (uploadFile adds a local file)")
     return {"name": _file_name(text), "type": "external", "external": {"url": text}}
 
 

@@ -1,6 +1,7 @@
 """The formats of a number property, by the names that callers give them."""
 
 from notion_tasks_mcp.errors import InvalidInput, did_you_mean, shorten
+from notion_tasks_mcp.properties.numbers import UNITS
 from notion_tasks_mcp.properties.schema import spellings, squashed
 
 # Notion's OpenAPI document takes any string here, so a slip would otherwise be sent.
@@ -48,7 +49,6 @@ _OTHER_NAMES = {
     "zloty": "pln",
 }
 _FORMATS = spellings(_OTHER_NAMES)
-_SIGNS = {"%": "percent", "$": "dollar", "€": "euro", "£": "pound", "¥": "yen", "₹": "rupee"}
 # Those that may stand for the type. "real" may not, since in SQL it is any number.
 FORMAT_TYPES = ("percent", "percentage", "currency", "money", "dollar", "euro", "pound", "yen", "rupee")
 
@@ -56,7 +56,7 @@ FORMAT_TYPES = ("percent", "percentage", "currency", "money", "dollar", "euro", 
 def number_format(name: str, given: object) -> str:
     """`name` is the property's."""
     style = str(given or "number").strip()
-    if found := _SIGNS.get(style) or _FORMATS.get(squashed(style)):
+    if found := UNITS.get(style) or _FORMATS.get(squashed(style)):
         return found
     raise InvalidInput(
         f'{name}: "{shorten(style, 30)}" is no number format.{did_you_mean(style, _OTHER_NAMES)} '

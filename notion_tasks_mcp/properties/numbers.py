@@ -18,6 +18,9 @@ _NUMBER = re.compile(
     rf"(?P<power>[eE][-+]?\d{{1,3}})? ?(?P<after>{_UNIT})?(?P<trailing>-?)",
     re.ASCII,
 )
+_PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+# One comma alone could be a decimal comma.
+_PLAINLY_GROUPED = re.compile(r"[+-]?\d{1,3}((,\d{3})+\.\d+|(,\d{3}){2,})", re.ASCII)
 _TYPOGRAPHY = str.maketrans("\u2212\u2013\xa0\u202f\u2009\u2019０１２３４５６７８９．，－％￥", "--   '0123456789.,-%¥")
 _SHAPES = {
     mark: re.compile(
@@ -49,25 +52,34 @@ class Number:
     """As a number it would lose something: leading zeros, a plus, or its last digits."""
 
 
-def read_number(cell: Any) -> Number | None:
+def parse_number(text: str) -> float | None:
+    """A number as programs write it, in SQL or JSON."""
+    text = text.strip()
+    if _PLAINLY_GROUPED.fullmatch(text):
+        text = text.replace(",", "")
+    return whole_if_possible(float(text)) if _PLAIN.fullmatch(text) and math.isfinite(float(text)) else None
+
+
+def number_readings(cell: Any) -> Number | None:
     if isinstance(cell, bool) or not isinstance(cell, str | int | float):
         return None
     if not isinstance(cell, str):
         if isinstance(cell, int) and abs(cell) > 2**53:
-            return read_number(str(cell))
+            return number_readings(str(cell))
         return Number(dict.fromkeys(".,", cell), getattr(cell, "unit", None)) if math.isfinite(cell) else None
     text = cell.strip().translate(_TYPOGRAPHY)
     in_brackets = text[:1] + text[-1:] == "()"
     found = _NUMBER.fullmatch(text[1:-1] if in_brackets else text)
     if not found or (found["before"] and found["after"]):
         return None
-    signs = found["sign"] + found["inner"] + found["trailing"] + "-" * in_brackets
+    signs = found["sign"] + found["inner"] + found["trailing"] + ("-" if in_brackets else "")
+    minus = "-" if "-" in signs else ""
     unit, digits, power = UNITS.get(found["before"] or found["after"]), found["digits"], found["power"] or ""
     exact = {}
     for mark, shape in _SHAPES.items():
         if parts := shape.fullmatch(digits):
             whole = re.sub(r"\D", "", parts[1]) or "0"
-            value = Decimal(f"{'-' * ('-' in signs)}{whole}.{parts[3] or 0}{power}")
+            value = Decimal(f"{minus}{whole}.{parts[3] or 0}{power}")
             exact[mark] = value.scaleb(-2) if unit == "percent" else value
     if len(signs) > 1 or not exact or not all(math.isfinite(value) for value in exact.values()):
         return None

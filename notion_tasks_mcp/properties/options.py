@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from rapidfuzz.distance import OSA
+
 from notion_tasks_mcp.document.richtext import Json, fold, utf16_length
 from notion_tasks_mcp.errors import InvalidInput, shorten
-from notion_tasks_mcp.properties.inputs import MAX_NAME_LENGTH, refusal, scalar_text
+from notion_tasks_mcp.properties.inputs import MAX_NAME_LENGTH, scalar_text, unfit_value
 from notion_tasks_mcp.properties.schema import Field
 
 # Separators and emoji, but not the signs that tell C, C# and C++ apart, or A+ from A-.
@@ -39,7 +41,9 @@ class Options:
         if field.type == "status" or not may_add:
             raise InvalidInput(field.no_such_option(name))
         if "," in name or utf16_length(name) > MAX_NAME_LENGTH:
-            raise refusal(field, name, f"options of at most {MAX_NAME_LENGTH} characters with no comma (Notion's rule)")
+            raise unfit_value(
+                field, name, f"options of at most {MAX_NAME_LENGTH} characters with no comma (Notion's rule)"
+            )
         if near := near_miss(name, field.options):
             raise InvalidInput(
                 f'{field.name} has no option "{shorten(name)}". Did you mean "{near}"? '
@@ -55,9 +59,8 @@ def near_miss(name: str, options: Iterable[str]) -> str | None:
 
 
 def _is_slip(name: str, option: str) -> bool:
-    if abs(len(name) - len(option)) > _SHORTEST_WITH_TWO_TYPOS or re.findall(r"\d+", name) != re.findall(
-        r"\d+", option
-    ):
+    has_other_numbers = re.findall(r"\d+", name) != re.findall(r"\d+", option)
+    if has_other_numbers or abs(len(name) - len(option)) > _SHORTEST_WITH_TWO_TYPOS:
         return False
     one, other = _DECORATION.sub("", name), _DECORATION.sub("", option)
     if not (one and other):
@@ -68,22 +71,9 @@ def _is_slip(name: str, option: str) -> bool:
     if all(map(_LABEL.fullmatch, differing)) or not re.search("[a-zà-ӿ]", one):
         return False
     shortest = min(len(one), len(other))
+    edits = OSA.distance(one, other)  # insertions, deletions, substitutions and swaps of neighbours
     if sorted(one) == sorted(other) or f"{one}s" == other or f"{other}s" == one:
-        return _edits(one, other) == 1
+        return edits == 1
     if one[0] != other[0] or max(len(one), len(other)) < _SHORTEST_WITH_A_TYPO:
         return False
-    return _edits(one, other) <= (2 if shortest >= _SHORTEST_WITH_TWO_TYPOS else 1)
-
-
-def _edits(one: str, other: str) -> int:
-    """Insertions, deletions, substitutions and swaps of neighbours."""
-    rows = [list(range(len(other) + 1))]
-    for i, letter in enumerate(one, 1):
-        row = [i]
-        for j, counterpart in enumerate(other, 1):
-            cost = min(rows[-1][j] + 1, row[-1] + 1, rows[-1][j - 1] + (letter != counterpart))
-            if i > 1 and j > 1 and letter == other[j - 2] and one[i - 2] == counterpart:
-                cost = min(cost, rows[-2][j - 2] + 1)
-            row.append(cost)
-        rows = [rows[-1], row]
-    return rows[-1][-1]
+    return edits <= (2 if shortest >= _SHORTEST_WITH_TWO_TYPOS else 1)

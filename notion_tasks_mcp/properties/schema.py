@@ -2,33 +2,15 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 from urllib.parse import unquote
 
 from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.errors import InvalidInput, NotAllowed, did_you_mean, listing, shorten
+from notion_tasks_mcp.properties.property_types import PROPERTY_TYPES, Kind, PropertyType, TypeName, type_named
 
-Kind = Literal["text", "number", "bool", "date", "serial", "any"]
-
-RICH_TEXT_TYPES = ("title", "rich_text")
-STRING_TYPES = ("url", "email", "phone_number")
-OPTION_TYPES = ("select", "status", "multi_select")
-PERSON_TYPES = ("people", "created_by", "last_edited_by")
-TIMESTAMP_TYPES = ("created_time", "last_edited_time")
-LIST_TYPES = ("multi_select", "people", "relation", "files")
-WRITABLE_TYPES = frozenset(
-    (*RICH_TEXT_TYPES, *STRING_TYPES, *OPTION_TYPES, *LIST_TYPES, "number", "checkbox", "date", "place", "verification")
-)
-_KINDS: dict[str, Kind] = {
-    **dict.fromkeys(TIMESTAMP_TYPES, "date"),
-    "date": "date",
-    "number": "number",
-    "checkbox": "bool",
-    "unique_id": "serial",
-    "formula": "any",
-}
 _LIST_ROLLUPS = ("show_original", "show_unique")
 _DATE_ROLLUPS = ("earliest_date", "latest_date", "date_range")
 _FORMULA_INPUT = re.compile(r'prop\(\s*"((?:[^"\\]|\\.)*)"\s*\)|block_property:(.+?):[0-9a-f]{8}-')
@@ -39,24 +21,42 @@ class Field:
     """A property; or, with no `id`, a fact that every page has, such as its creation time."""
 
     name: str
-    type: str
+    notion_type: str
+    """Its type as Notion spells it, for messages and as a key of JSON. Decisions go by `type` or `traits`."""
     id: str = ""
     config: Json = field(default_factory=dict, compare=False)
+
+    @cached_property
+    def type(self) -> TypeName:
+        return type_named(self.notion_type)
+
+    @cached_property
+    def traits(self) -> PropertyType:
+        return PROPERTY_TYPES[self.type]
 
     @property
     def kind(self) -> Kind:
         """How its values, or the items of its lists, compare."""
-        if self.type == "rollup":
-            return "date" if self.config.get("function") in _DATE_ROLLUPS else "any"
-        return _KINDS.get(self.type, "text")
+        return "date" if self.config.get("function") in _DATE_ROLLUPS else self.traits.kind
 
     @property
     def is_list(self) -> bool:
-        return self.type in LIST_TYPES or (self.type == "rollup" and self.config.get("function") in _LIST_ROLLUPS)
+        return self.traits.is_list or self.config.get("function") in _LIST_ROLLUPS
 
     @property
     def holds_ids(self) -> bool:
-        return self.type == "relation" or self.type in PERSON_TYPES
+        return self.traits.holds_ids
+
+    @property
+    def is_percent(self) -> bool:
+        return self.config.get("format") == "percent"
+
+    @property
+    def subject(self) -> Json:
+        """How a filter or a sort names it. Empty for the facts of a page that Notion cannot filter by."""
+        if self.id:
+            return {"property": self.id}
+        return {"timestamp": self.type} if self.traits.shape == "timestamp" else {}
 
     @property
     def options(self) -> list[str]:
@@ -85,8 +85,8 @@ class Field:
     def of(self, page: Mapping[str, Any]) -> Json:
         """Its value in a page, in the shape of a property."""
         if not self.id:
-            return {"type": self.type, self.type: page.get(self.type)}
-        return (page.get("properties") or {}).get(self.name) or {"type": self.type}
+            return {"type": self.notion_type, self.notion_type: page.get(self.notion_type)}
+        return (page.get("properties") or {}).get(self.name) or {"type": self.notion_type}
 
 
 PAGE_ID = Field("id", "id")
@@ -135,6 +135,9 @@ class Schema:
     def columns(self) -> list[Field]:
         """What `*` stands for. A button has no value."""
         return [each for each in self.fields if each.type != "button"]
+
+    def hiding(self, hidden: list[Field]) -> "Schema":
+        return replace(self, fields=tuple(each for each in self.fields if each not in hidden), hidden=tuple(hidden))
 
     @cached_property
     def _by_name(self) -> dict[str, Field]:

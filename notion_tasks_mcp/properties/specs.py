@@ -6,31 +6,14 @@ from typing import Any
 
 from notion_tasks_mcp.document.richtext import Json, utf16_length
 from notion_tasks_mcp.errors import InvalidInput, did_you_mean, listing, shorten
-from notion_tasks_mcp.properties.definitions import CREATABLE_TYPES
 from notion_tasks_mcp.properties.number_formats import FORMAT_TYPES, number_format
-from notion_tasks_mcp.properties.schema import OPTION_TYPES, spellings, squashed
+from notion_tasks_mcp.properties.property_types import PROPERTY_TYPES, traits_of
+from notion_tasks_mcp.properties.schema import spellings, squashed
 from notion_tasks_mcp.properties.values import as_list
 
 MAX_DESCRIPTION = 280
-_TYPES = spellings(
-    dict.fromkeys(CREATABLE_TYPES, "")
-    | {
-        "rich_text": "text string str longtext",
-        "number": " ".join(("int integer float decimal numeric real", *FORMAT_TYPES)),
-        "select": "singleselect enum dropdown",
-        "multi_select": "tags list multi multipleselect",
-        "date": "datetime",
-        "people": "person user users",
-        "checkbox": "boolean bool",
-        "url": "link",
-        "phone_number": "phone",
-        "files": "file attachment attachments media filesmedia",
-        "unique_id": "id autoincrement",
-        "place": "location",
-        "created_time": "created createdat",
-        "last_edited_time": "lastedited updatedat editedtime",
-    }
-)
+_CREATABLE: dict[str, str] = {name: traits.spellings for name, traits in PROPERTY_TYPES.items() if traits.creatable}
+_TYPES = spellings(_CREATABLE) | dict.fromkeys(FORMAT_TYPES, "number")
 _KEYS = spellings(
     {
         "type": "kind",
@@ -52,15 +35,6 @@ _KEYS = spellings(
         "expression": "",
     }
 )
-SETTINGS = {
-    **dict.fromkeys(OPTION_TYPES, ("options", "removeOptions")),
-    "status": ("options", "removeOptions", "groups"),
-    "number": ("format",),
-    "unique_id": ("prefix",),
-    "relation": ("database", "twoWay"),
-    "rollup": ("relation", "property", "function"),
-    "formula": ("expression",),
-}
 OPTIONS_KEEP_THEIR_NAMES = (
     "Notion's API cannot rename an option. Add the new one, move the rows to it with setProperties "
     '(for tags, {"Tags+": "new", "Tags-": "old"}), then drop the old one with removeOptions.'
@@ -81,12 +55,11 @@ class PropertySpec:
 
     def type_for(self, present: str = "") -> str:
         """The type that it has, or that its settings imply, given the type that the property has now."""
-        fitting = [
-            kind for kind in (present, *SETTINGS) if kind and self.settings.keys() <= set(SETTINGS.get(kind, ()))
-        ]
-        kind = self.type or (next(iter(fitting), present) if self.settings else present)
-        if kind and (odd := [key for key in self.settings if key not in SETTINGS.get(kind, ())]):
-            takes = f" It takes {listing(SETTINGS[kind])}." if kind in SETTINGS else ""
+        fitting = (kind for kind in (present, *_CREATABLE) if self.settings.keys() <= set(traits_of(kind).settings))
+        kind = self.type or (next(fitting, present) if self.settings else present)
+        allowed = traits_of(kind).settings
+        if kind and (odd := [key for key in self.settings if key not in allowed]):
+            takes = f" It takes {listing(allowed)}." if allowed else ""
             raise InvalidInput(f"{self.key}: a {kind} property has no {odd[0]}.{takes}")
         return kind
 
@@ -145,7 +118,7 @@ def _type(key: str, given: Any) -> str:
         return kind
     raise InvalidInput(
         f'{key}: "{shorten(str(given), 30)}" is not a type that the API can create.'
-        f"{did_you_mean(str(given), CREATABLE_TYPES)} Types: {', '.join(CREATABLE_TYPES)}. "
+        f"{did_you_mean(str(given), _CREATABLE)} Types: {', '.join(_CREATABLE)}. "
         'To rename, give {"name": "New"}.'
     )
 
@@ -185,6 +158,7 @@ def _inside(key: str, kind: str, value: Any) -> Json:
         return _flattened(key, value)
     if value is None or value is True:
         return {}
-    if kind not in SETTINGS or kind == "rollup":
+    traits = traits_of(kind)
+    if not traits.settings or kind == "rollup":
         raise InvalidInput(f'{key}: give its type as {{"type": "{kind}"}}, and a new name as {{"name": "New"}}.')
-    return {SETTINGS[kind][0]: as_list(value) if kind in OPTION_TYPES else value}
+    return {traits.settings[0]: as_list(value) if traits.has_options else value}

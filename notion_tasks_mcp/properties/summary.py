@@ -7,7 +7,8 @@ from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import shorten
 from notion_tasks_mcp.properties.cells import join_items
 from notion_tasks_mcp.properties.definitions import reverse_name
-from notion_tasks_mcp.properties.schema import OPTION_TYPES, WRITABLE_TYPES, Field, Schema
+from notion_tasks_mcp.properties.property_types import traits_of
+from notion_tasks_mcp.properties.schema import Field, Schema
 
 _STORED_REFERENCE = re.compile(r"\{\{notion:block_property:(.+?):[0-9a-f]{8}-[^}]*\}\}")
 _LONGEST_FORMULA = 200
@@ -17,7 +18,7 @@ def property_data(schema: Schema, field: Field, targets: Mapping[str, str]) -> J
     """`targets` names the related data sources, by id."""
     config = field.config
     details = {
-        "options": field.options if field.type in OPTION_TYPES else None,
+        "options": field.options if field.traits.has_options else None,
         "groups": field.groups or None,
         "format": config.get("format") if config.get("format") != "number" else None,
         "prefix": config.get("prefix"),
@@ -28,7 +29,7 @@ def property_data(schema: Schema, field: Field, targets: Mapping[str, str]) -> J
         "relation": config.get("relation_property_name"),
         "property": config.get("rollup_property_name"),
     }
-    return {"type": field.type} | {key: value for key, value in details.items() if value is not None}
+    return {"type": field.notion_type} | {key: value for key, value in details.items() if value is not None}
 
 
 def property_line(name: str, data: Json, description: str | None) -> str:
@@ -43,7 +44,8 @@ def property_line(name: str, data: Json, description: str | None) -> str:
         detail = f"{data['function']} of {data.get('relation')}.{data.get('property')}"
     else:
         detail = shorten(data.get("expression") or data.get("format") or data.get("prefix") or "", _LONGEST_FORMULA)
-    line = f"- {name}: {kind}{'' if kind in WRITABLE_TYPES else ', read-only'}{f' ({detail})' if detail else ''}"
+    access = "" if traits_of(kind).writable else ", read-only"
+    line = f"- {name}: {kind}{access} ({detail})" if detail else f"- {name}: {kind}{access}"
     return f"{line}. {shorten(description, 280)}" if description else line
 
 

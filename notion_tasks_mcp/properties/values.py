@@ -1,29 +1,43 @@
 """Property values in Notion's shapes: as plain values, in the shape of a request, and compared."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, assert_never
 from urllib.parse import urlsplit
 
 from notion_tasks_mcp.document.richtext import Json, Mention, Span, fold, merged, text_from_api, text_to_api, writable
 from notion_tasks_mcp.ids import compact
 from notion_tasks_mcp.properties.cells import cell_text, whole_if_possible
 from notion_tasks_mcp.properties.dates import date_text, instant, parse_moment, timestamp_text
-from notion_tasks_mcp.properties.schema import (
-    LIST_TYPES,
-    PERSON_TYPES,
-    RICH_TEXT_TYPES,
-    TIMESTAMP_TYPES,
-    WRITABLE_TYPES,
-)
+from notion_tasks_mcp.properties.property_types import PropertyType, Shape, TypeName, traits_of, type_named
 
 # From the compact id of a person or a related row to what is shown for it.
 LabelsById = Mapping[str, str]
+_PLACE_KEYS = ("lat", "lon", "name", "address")
 
 
-def type_of(value: Mapping[str, Any]) -> str:
-    """Requests may leave `type` out."""
+def type_key(value: Mapping[str, Any]) -> str:
+    """A value's type as Notion spells it. Requests may leave `type` out."""
     return str(value.get("type") or next((key for key in value if key not in ("id", "has_more")), ""))
+
+
+def type_of(value: Mapping[str, Any]) -> TypeName:
+    return type_named(type_key(value))
+
+
+def traits_in(value: Mapping[str, Any]) -> PropertyType:
+    return traits_of(type_key(value))
+
+
+def body_of(value: Mapping[str, Any]) -> Any:
+    """What a value holds: the `3` of `{"type": "number", "number": 3}`."""
+    return value.get(type_key(value))
+
+
+def is_filled_in(value: Mapping[str, Any]) -> bool:
+    """Zero counts as a value, but an unticked box does not."""
+    body = body_of(value)
+    return body is not None if traits_in(value).shape == "number" else bool(body)
 
 
 def as_list(body: Any) -> list[Any]:
@@ -32,7 +46,7 @@ def as_list(body: Any) -> list[Any]:
 
 def ids_in(value: Mapping[str, Any]) -> list[str]:
     """The people or related rows in a value, in compact form."""
-    return [compact(entry["id"]) for entry in as_list(value.get(type_of(value)))]
+    return [compact(entry["id"]) for entry in as_list(body_of(value))]
 
 
 def nested_values(value: Json) -> Iterator[Json]:
@@ -49,22 +63,44 @@ def is_uncomputed(value: Mapping[str, Any]) -> bool:
 
 def plain_value(value: Mapping[str, Any], labels: LabelsById) -> Any:
     """Text, a number, a boolean, a list of those, or None. An id with no label stands for itself."""
-    kind = type_of(value)
-    body = value.get(kind)
-    if kind == "relation" or kind in PERSON_TYPES:
-        names = [labels.get(key) or key for key in ids_in(value)]
-        return names if kind in LIST_TYPES else next(iter(names), None)
-    if kind in LIST_TYPES:
-        return [file_text(entry) if kind == "files" else entry.get("name") for entry in body or ()]
+    key = type_key(value)
+    traits, body = traits_of(key), value.get(key)
     if body is None:
-        return None
-    if kind in ("formula", "rollup"):
-        return plain_value(body, labels)
-    if kind == "array":
-        return [item for inner in body for item in as_list(plain_value(inner, labels))]
-    if reader := _READERS.get(kind):
-        return reader(body)
-    return body if isinstance(body, str | bool | int | float) and body != "" else None
+        return [] if traits.is_list else None
+    match traits.shape:
+        case "text":
+            return _text(body)
+        case "option":
+            return body.get("name")
+        case "options":
+            return [option.get("name") for option in body]
+        case "number":
+            return whole_if_possible(body)
+        case "date":
+            return date_text(body)
+        case "timestamp":
+            return timestamp_text(body)
+        case "people" | "relation" | "author":
+            names = [labels.get(each) or each for each in ids_in(value)]
+            return names if traits.is_list else next(iter(names), None)
+        case "files":
+            return list(map(file_text, body))
+        case "place":
+            return _place(body)
+        case "verification":
+            return body.get("state")
+        case "serial":
+            return _unique_id(body)
+        case "page_id":
+            return compact(body)
+        case "computed":
+            if body.get("array") is None:
+                return plain_value(body, labels)
+            return [item for inner in body["array"] for item in as_list(plain_value(inner, labels))]
+        case "string" | "checkbox" | "opaque":  # a formula's "string" and "boolean" count as opaque
+            return body if isinstance(body, str | bool | int | float) and body != "" else None
+        case _:
+            assert_never(traits.shape)
 
 
 def _text(items: Any) -> str | None:
@@ -91,51 +127,54 @@ def _unique_id(body: Json) -> Any:
     return f"{body['prefix']}-{number}" if body.get("prefix") and number is not None else number
 
 
-_READERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(RICH_TEXT_TYPES, _text),
-    **dict.fromkeys(TIMESTAMP_TYPES, timestamp_text),
-    **dict.fromkeys(("select", "status"), lambda option: option.get("name")),
-    "id": compact,
-    "number": whole_if_possible,
-    "date": date_text,
-    "place": _place,
-    "unique_id": _unique_id,
-    "verification": lambda body: body.get("state"),
-}
-
-
 def write_shape(value: Mapping[str, Any]) -> Json | None:
     """A value that was read, as a request would set it; None if it is read-only.
 
     Options go by name, so that the result also fits a copy of the database.
     """
-    kind = type_of(value)
-    if kind not in WRITABLE_TYPES:
-        return None
-    body = value.get(kind)
-    if kind in RICH_TEXT_TYPES:
-        return {kind: text_to_api(text_from_api(body))}
-    if kind in LIST_TYPES:
-        return {kind: [_entry(kind, entry) for entry in body or ()]}
-    if kind == "verification":
-        verified = body and body.get("state") in ("verified", "expired")
-        dated = {"date": _entry("date", body["date"])} if body and body.get("date") else {}
-        return {kind: {"state": "verified", **dated} if verified else {"state": "unverified"}}
-    return {kind: _entry(kind, body) if isinstance(body, dict) else None if body == "" else body}
+    key, traits = type_key(value), traits_in(value)
+    return {key: request_body(traits.shape, value.get(key))} if traits.writable else None
 
 
-def _entry(kind: str, entry: Json) -> Json:
-    if kind == "files":
-        held = next((key for key in ("external", "file_upload") if key in entry), "file")
-        key = "id" if held == "file_upload" else "url"
-        return _only(entry, "name") | {"type": held, held: {key: entry[held][key]}}
-    if kind == "date":
-        return _only(entry, "start", "end", "time_zone")
-    if kind == "place":
-        return _only(entry, "lat", "lon", "name", "address", "aws_place_id", "google_place_id")
-    if kind in ("people", "relation"):
-        return _only(entry, "id") | ({"object": "group"} if entry.get("object") == "group" else {})
-    return _only(entry, "name") or _only(entry, "id")
+def request_body(shape: Shape, body: Any) -> Any:
+    """What a request holds to set that body again; for None, what it holds to clear the property."""
+    match shape:
+        case "text":
+            return text_to_api(text_from_api(body))
+        case "string" | "number":
+            return None if body == "" else body
+        case "checkbox":
+            return bool(body)
+        case "option":
+            return body and (_only(body, "name") or _only(body, "id"))
+        case "options":
+            return [request_body("option", option) for option in body or ()]
+        case "date":
+            return body and _only(body, "start", "end", "time_zone")
+        case "people" | "relation":
+            return list(map(_reference, body or ()))
+        case "files":
+            return list(map(_file, body or ()))
+        case "place":
+            return body and _only(body, *_PLACE_KEYS, "aws_place_id", "google_place_id")
+        case "verification":
+            if not body or body.get("state") not in ("verified", "expired"):
+                return {"state": "unverified"}
+            return {"state": "verified"} | ({"date": request_body("date", body["date"])} if body.get("date") else {})
+        case "timestamp" | "author" | "serial" | "computed" | "page_id" | "opaque":
+            return None
+        case _:
+            assert_never(shape)
+
+
+def _reference(entry: Json) -> Json:
+    return _only(entry, "id") | ({"object": "group"} if entry.get("object") == "group" else {})
+
+
+def _file(entry: Json) -> Json:
+    held = next((key for key in ("external", "file_upload") if key in entry), "file")
+    key = "id" if held == "file_upload" else "url"
+    return _only(entry, "name") | {"type": held, held: {key: entry[held][key]}}
 
 
 def _only(entry: Json, *keys: str) -> Json:
@@ -144,30 +183,31 @@ def _only(entry: Json, *keys: str) -> Json:
 
 def same_value(first: Json, second: Json) -> bool:
     """Whether Notion would hold the same after storing either. Each is in the shape of a request or of a reply."""
-    kind = type_of(first)
-    if kind != type_of(second):
+    if type_key(first) != type_key(second):
         return False
-    if kind not in WRITABLE_TYPES:
-        return bool(plain_value(first, {}) == plain_value(second, {}))
-    one, other = first.get(kind), second.get(kind)
-    if kind in RICH_TEXT_TYPES:
-        return _spans(one) == _spans(other)
-    if kind in ("people", "relation"):
-        return {key.lower() for key in ids_in(first)} == {key.lower() for key in ids_in(second)}
-    if kind in ("select", "status", "multi_select"):
-        return _all_among(as_list(one), as_list(other)) and _all_among(as_list(other), as_list(one))
-    if kind == "files":
-        return len(one or ()) == len(other or ()) and all(map(_same_file, one or (), other or ()))
-    return _canonical(kind, first) == _canonical(kind, second)
-
-
-def _canonical(kind: str, value: Json) -> object:
-    body = (write_shape(value) or {})[kind]
-    if kind == "verification":
-        return body["state"], _instants(body.get("date"))
-    if kind == "place" and body:
-        return _only(body, "lat", "lon", "name", "address")
-    return _instants(body) if kind == "date" else body
+    one, other = body_of(first), body_of(second)
+    match shape := traits_in(first).shape:
+        case "text":
+            return _spans(one) == _spans(other)
+        case "people" | "relation":
+            return {key.lower() for key in ids_in(first)} == {key.lower() for key in ids_in(second)}
+        case "option" | "options":
+            return _all_among(as_list(one), as_list(other)) and _all_among(as_list(other), as_list(one))
+        case "files":
+            return len(one or ()) == len(other or ()) and all(map(_same_file, one or (), other or ()))
+        case "date":
+            return _instants(one) == _instants(other)
+        case "place":
+            return _only(one or {}, *_PLACE_KEYS) == _only(other or {}, *_PLACE_KEYS)
+        case "verification":
+            one, other = request_body(shape, one), request_body(shape, other)
+            return one["state"] == other["state"] and _instants(one.get("date")) == _instants(other.get("date"))
+        case "string" | "number" | "checkbox":
+            return bool(request_body(shape, one) == request_body(shape, other))
+        case "timestamp" | "author" | "serial" | "computed" | "page_id" | "opaque":
+            return bool(plain_value(first, {}) == plain_value(second, {}))
+        case _:
+            assert_never(shape)
 
 
 def _instants(value: Json | None) -> tuple[object, ...]:

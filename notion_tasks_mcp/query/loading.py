@@ -16,10 +16,9 @@ from notion_tasks_mcp.ids import compact
 from notion_tasks_mcp.notion.scans import NEWEST_FIRST, OLDEST_FIRST
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.cells import cell_text
-from notion_tasks_mcp.properties.definitions import KNOWN_TYPES
 from notion_tasks_mcp.properties.filters import MAX_NESTING, Clauses, combined, nesting
-from notion_tasks_mcp.properties.schema import TIMESTAMP_TYPES, Field
-from notion_tasks_mcp.properties.values import as_list, ids_in, is_uncomputed, plain_value
+from notion_tasks_mcp.properties.schema import Field
+from notion_tasks_mcp.properties.values import as_list, body_of, ids_in, is_uncomputed, plain_value
 from notion_tasks_mcp.rows.completion import complete, conceal, with_inputs
 from notion_tasks_mcp.rows.labels import Labels
 from notion_tasks_mcp.rows.probes import Ages, creation_minute, ignores_case
@@ -29,7 +28,6 @@ from notion_tasks_mcp.sql.engine import Engine
 from notion_tasks_mcp.sql.program import Program, Stored
 from notion_tasks_mcp.sql.pushdown import clauses_for, condition, text_tests
 
-_SORTED_ALIKE = ("number", "unique_id", "date", *TIMESTAMP_TYPES)
 _SPARE_ROWS = 5
 
 
@@ -102,9 +100,8 @@ class Loader:
         return bold if bold != cautious and await ignores_case(self.session, stored.schema.id, texts) else cautious
 
     def note_cap(self, stored: Stored) -> None:
-        self.gaps[f'Notion would not give every row of "{stored.schema.title}" (its cap is 10,000); filter further'] = (
-            None
-        )
+        gap = f'Notion would not give every row of "{stored.schema.title}" (its cap is 10,000); filter further'
+        self.gaps[gap] = None
 
     async def label(self) -> None:
         """Gets the names that SQLite needs for the rows stored so far."""
@@ -139,9 +136,10 @@ class Loader:
             self.item_types[field].update(map(type, as_list(plain)))
         if is_uncomputed(value):
             self.gaps[f"Notion would not compute {field.name} for some rows, which show it as empty"] = None
-        if plain is None and field.type not in KNOWN_TYPES and value.get(field.type):
-            note = f"{field.name} shows as empty: its type, {field.type}, cannot be read here."
-            self.notes += [note] * (note not in self.notes)
+        if plain is None and field.type == "unknown" and body_of(value):
+            note = f"{field.name} shows as empty: its type, {field.notion_type}, cannot be read here."
+            if note not in self.notes:
+                self.notes.append(note)
         if not isinstance(plain, list):
             return plain
         if len(plain) > 1:
@@ -163,7 +161,7 @@ class _Reading:
         self._ages = Ages(session, stored.schema.id)
         self._read = 0
         listing = program.listing if places is None else None
-        sortable = listing and (listing.order is None or (listing.order.type in _SORTED_ALIKE and not view.sorts))
+        sortable = listing and (listing.order is None or (listing.order.traits.pushdown == "order" and not view.sorts))
         settled = all(lookup.settled for lookup in program.lookups)
         self._tally = Tally.towards(listing, fetch.demand) if listing and sortable and settled else None
 
@@ -171,10 +169,10 @@ class _Reading:
         listing = self._tally.listing if self._tally else None
         if listing and listing.order:
             order, direction = listing.order, "descending" if listing.descending else "ascending"
-            key = {"timestamp": order.type} if order.type in TIMESTAMP_TYPES else {"property": order.id}
+            key = {"timestamp": order.type} if order.traits.shape == "timestamp" else {"property": order.id}
             sorts = [key | {"direction": direction}, *([] if order.type == "created_time" else [OLDEST_FIRST])]
             # Where Notion sorts empty values is not known, so they are asked for apart, and last.
-            may_be_empty = order.type in ("number", "date")
+            may_be_empty = order.traits.can_be_empty
             filled = [[condition(order, "is_not_empty", True)]] if may_be_empty else []
             if await self._pass(combined(filters, filled + clauses), sorts):
                 return

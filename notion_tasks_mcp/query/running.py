@@ -15,7 +15,7 @@ from notion_tasks_mcp.notion.people import is_me
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.cells import Table, cell_text, split_items, whole_if_possible
 from notion_tasks_mcp.properties.dates import local_time
-from notion_tasks_mcp.properties.inputs import parse_number
+from notion_tasks_mcp.properties.numbers import parse_number
 from notion_tasks_mcp.properties.schema import PAGE_ID, Schema, best_name
 from notion_tasks_mcp.query.loading import Fetch, Loader
 from notion_tasks_mcp.rows.labels import Labels

@@ -5,13 +5,11 @@ from collections.abc import Mapping
 from notion_tasks_mcp.document.identity import wording
 from notion_tasks_mcp.document.richtext import Json, plain, text_from_api
 from notion_tasks_mcp.notion.objects import Page
-from notion_tasks_mcp.properties.schema import WRITABLE_TYPES
-from notion_tasks_mcp.properties.values import same_value
+from notion_tasks_mcp.properties.property_types import TypeName
+from notion_tasks_mcp.properties.values import is_filled_in, same_value, traits_in, type_of
 
-# Values that a page object may show in part or under another form.
-UNCOMPARED_TYPES = ("files", "relation", "people", "place", "verification")
 # Notion gives a new row a status and a verification, and fills a relation from its other side. A title is always sent.
-_SET_BY_HAND = WRITABLE_TYPES - {"status", "verification", "relation", "title"}
+_FILLED_UNASKED: tuple[TypeName, ...] = ("status", "verification", "relation", "title")
 
 
 def title_among(values: Mapping[str, Json]) -> str | None:
@@ -26,7 +24,7 @@ def holds_values(page: Page, sent: Mapping[str, Json]) -> bool:
         if "title" in value:
             if wording(page.rich_title) != wording(text_from_api(value["title"])):
                 return False
-        elif key in held and held[key]["type"] not in UNCOMPARED_TYPES and not same_value(value, held[key]):
+        elif key in held and traits_in(held[key]).reads_back and not same_value(value, held[key]):
             return False
     return True
 
@@ -39,9 +37,5 @@ def is_same_value(sent: Json, held: Json | None) -> bool:
 def has_other_values(page: Page, sent: Mapping[str, Json]) -> bool:
     """Whether someone has filled in a property of a new row that was not among those sent."""
     unsent = (value for name, value in page.properties.items() if name not in sent and value["id"] not in sent)
-    return any(map(_is_filled_in, unsent))
-
-
-def _is_filled_in(value: Json) -> bool:
-    kind = value["type"]
-    return kind in _SET_BY_HAND and (value[kind] is not None if kind == "number" else bool(value[kind]))
+    by_hand = (value for value in unsent if traits_in(value).writable and type_of(value) not in _FILLED_UNASKED)
+    return any(map(is_filled_in, by_hand))

@@ -10,24 +10,26 @@ from notion_tasks_mcp.document.richtext import Json, text_from_api
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.reach import HIDDEN_TITLE
 from notion_tasks_mcp.notion.session import Session
-from notion_tasks_mcp.properties.schema import RICH_TEXT_TYPES, Field, Schema
-from notion_tasks_mcp.properties.values import as_list, nested_values
+from notion_tasks_mcp.properties.property_types import Shape
+from notion_tasks_mcp.properties.schema import Field, Schema
+from notion_tasks_mcp.properties.values import as_list, body_of, nested_values, traits_in, type_key
 
 REFERENCE_CAP = 25
-_LISTED_TYPES = (*RICH_TEXT_TYPES, "people", "relation")
+# The shapes that Notion may cut short in a page, and gives item by item when asked for one property.
+_PAGED: tuple[Shape, ...] = ("text", "people", "relation")
 
 
 def with_inputs(session: Session, schema: Schema, fields: Sequence[Field]) -> list[Field]:
     """The properties to ask for: these, and those that tell whether their formulas and rollups can be trusted."""
-    telling = ("relation", *(RICH_TEXT_TYPES if session.reach.confined else ()))
-    inputs = [used for field in fields for used in schema.inputs(field) if used.type in telling]
+    telling: tuple[Shape, ...] = ("relation", "text") if session.reach.confined else ("relation",)
+    inputs = [used for field in fields for used in schema.inputs(field) if used.traits.shape in telling]
     return [field for field in dict.fromkeys((*fields, *inputs)) if field.id]
 
 
 async def complete(session: Session, schema: Schema, fields: Sequence[Field], pages: Sequence[Json]) -> None:
     """Replaces, in the pages, the values of those fields that may have been cut."""
     suspects = [
-        (field, [field] if field.type in _LISTED_TYPES else [f for f in schema.inputs(field) if f.type == "relation"])
+        (field, [field] if field.traits.shape in _PAGED else [f for f in schema.inputs(field) if f.type == "relation"])
         for field in fields
     ]
     cut = [(page, field) for field, sources in suspects for page in pages if any(_is_cut(s.of(page)) for s in sources)]
@@ -46,10 +48,10 @@ async def whole_copy(session: Session, schema: Schema, fields: Sequence[Field], 
 
 
 def _is_cut(value: Json) -> bool:
-    entries = as_list(value.get(value["type"]))
-    if value["type"] in RICH_TEXT_TYPES:
+    shape, entries = traits_in(value).shape, as_list(body_of(value))
+    if shape == "text":
         return sum("mention" in run for run in entries) >= REFERENCE_CAP
-    return len(entries) == REFERENCE_CAP if value["type"] == "people" else bool(value.get("has_more"))
+    return len(entries) == REFERENCE_CAP if shape == "people" else bool(value.get("has_more"))
 
 
 async def _whole_value(session: Session, page_id: str, field: Field) -> Json:
@@ -57,7 +59,7 @@ async def _whole_value(session: Session, page_id: str, field: Field) -> Json:
     reply: Json = {}
     async for reply in session.api.pages("GET", f"pages/{page_id}/properties/{quote(field.id, safe='')}"):
         items += reply.get("results") or ()
-    body: Any = [item[field.type] for item in items] if field.type in _LISTED_TYPES else reply.get(field.type)
+    body: Any = [item[field.type] for item in items] if field.traits.shape in _PAGED else reply.get(field.type)
     if field.type == "rollup":
         body = (reply.get("property_item") or reply)["rollup"]
         if body.get("type") == "array" and items:
@@ -67,9 +69,8 @@ async def _whole_value(session: Session, page_id: str, field: Field) -> Json:
 
 def _regrouped(items: list[Json], *, unique: bool) -> list[Json]:
     """The endpoint gives each run, person or related row as an item of its own, where a page gives lists."""
-    values = [
-        {"type": i["type"], i["type"]: [i[i["type"]]] if i["type"] in _LISTED_TYPES else i[i["type"]]} for i in items
-    ]
+    bodies = [[body_of(item)] if traits_in(item).shape in _PAGED else body_of(item) for item in items]
+    values = [{"type": type_key(item), type_key(item): body} for item, body in zip(items, bodies, strict=True)]
     return list({repr(value): value for value in values}.values()) if unique else values
 
 
@@ -78,7 +79,7 @@ async def conceal(session: Session, schema: Schema, fields: Sequence[Field], pag
     if not session.reach.confined:
         return
     formulas = [(field, schema.inputs(field)) for field in fields if field.type == "formula"]
-    texts = [field for field in with_inputs(session, schema, fields) if field.type in (*RICH_TEXT_TYPES, "rollup")]
+    texts = [f for f in with_inputs(session, schema, fields) if f.traits.shape == "text" or f.type == "rollup"]
     for page in pages:
         tainted = [field for field in texts if await _conceal_mentions(session, field.of(page))]
         for formula, inputs in formulas:
@@ -87,7 +88,8 @@ async def conceal(session: Session, schema: Schema, fields: Sequence[Field], pag
 
 
 async def _conceal_mentions(session: Session, value: Json) -> bool:
-    runs = [run for inner in nested_values(value) for kind in RICH_TEXT_TYPES for run in inner.get(kind) or ()]
+    texts = (inner for inner in nested_values(value) if traits_in(inner).shape == "text")
+    runs = [run for text in texts for run in body_of(text) or ()]
     outside = [run for run in runs if "mention" in run and await session.reach.outside_mentions([text_from_api([run])])]
     for run in outside:
         run.update(plain_text=HIDDEN_TITLE, href=None)

@@ -8,53 +8,21 @@ from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import InvalidInput, shorten
 from notion_tasks_mcp.ids import parse_link
 from notion_tasks_mcp.properties.cells import cell_text
-from notion_tasks_mcp.properties.definitions import COMPUTED_TYPES
 from notion_tasks_mcp.properties.filters import MAX_NESTING, flattened, nesting
-from notion_tasks_mcp.properties.inputs import read_checkbox, read_number
+from notion_tasks_mcp.properties.inputs import checkbox_for, number_for
+from notion_tasks_mcp.properties.property_types import EMPTINESS
 from notion_tasks_mcp.properties.schema import (
-    OPTION_TYPES,
-    PERSON_TYPES,
-    RICH_TEXT_TYPES,
-    STRING_TYPES,
-    TIMESTAMP_TYPES,
     Field,
     Schema,
     best_name,
 )
+from notion_tasks_mcp.properties.typed_values import read_date
 from notion_tasks_mcp.properties.values import as_list
 from notion_tasks_mcp.rows.labels import Labels
 from notion_tasks_mcp.sql.program import quoted_name, quoted_text
 
 _MAX_DEPTH = 10
 _EXAMPLE = """such as {"property":"Status","status":{"equals":"Done"}}, or write SQL: Status = 'Done'."""
-_EMPTINESS = ("is_empty", "is_not_empty")
-_EQUALITY = ("equals", "does_not_equal")
-_MEMBERSHIP = ("contains", "does_not_contain")
-_SIZES = ("greater_than", "less_than", "greater_than_or_equal_to", "less_than_or_equal_to")
-_PERIODS = ("this_week", *(f"{side}_{span}" for side in ("past", "next") for span in ("week", "month", "year")))
-_OPERATORS: dict[str, tuple[str, ...]] = {
-    kind: operators
-    for kinds, operators in {
-        (*RICH_TEXT_TYPES, *STRING_TYPES): (*_EQUALITY, *_MEMBERSHIP, "starts_with", "ends_with", *_EMPTINESS),
-        ("number", "unique_id"): (*_EQUALITY, *_SIZES, *_EMPTINESS),
-        ("checkbox",): _EQUALITY,
-        ("select", "status"): (*_EQUALITY, *_EMPTINESS),
-        ("multi_select", "relation", *PERSON_TYPES): (*_MEMBERSHIP, *_EMPTINESS),
-        ("date", *TIMESTAMP_TYPES): (
-            "equals",
-            "before",
-            "after",
-            "on_or_before",
-            "on_or_after",
-            *_PERIODS,
-            *_EMPTINESS,
-        ),
-        ("files",): _EMPTINESS,
-        ("formula",): ("string", "checkbox", "number", "date"),
-        ("rollup",): ("any", "every", "none", "number", "date"),
-    }.items()
-    for kind in kinds
-}
 _BY_MEMBERSHIP = {"equals": "contains", "does_not_equal": "does_not_contain"}
 
 
@@ -88,47 +56,51 @@ async def _checked(labels: Labels, schema: Schema, node: Any, depth: int) -> Jso
         if len(tests) == 1 and (name := node.get("timestamp", node.get("property"))) is not None:
             [(key, test)] = tests.items()
             field = _subject(schema, str(name), is_timestamp="timestamp" in node)
-            if field.type in COMPUTED_TYPES and key != field.type:
+            if field.traits.computed and key != field.type:
                 test = {key: test}
             parts = test.items() if isinstance(test, Mapping) else tests.items()
-            subject = {"property": field.id} if field.id else {"timestamp": field.type}
             if parts:
-                return {"and": [{**subject, field.type: await _test(labels, field, *part)} for part in parts]}
+                return {
+                    "and": [{**field.subject, field.notion_type: await _test(labels, field, *part)} for part in parts]
+                }
     raise InvalidInput(f"{shorten(str(node), 80)} is not a Notion filter. Give one {_EXAMPLE}")
 
 
 def _subject(schema: Schema, name: str, *, is_timestamp: bool) -> Field:
     fact = (Schema("", "", ()) if is_timestamp else schema).column(name)
-    return fact if fact and fact.type in TIMESTAMP_TYPES else schema.require(name)
+    return fact if fact and fact.traits.shape == "timestamp" else schema.require(name)
 
 
 async def _test(labels: Labels, field: Field, operator: str, operand: Any) -> Json:
-    if field.type == "multi_select" or field.holds_ids:
+    traits = field.traits
+    if "contains" in traits.operators and "equals" not in traits.operators:
         operator = _BY_MEMBERSHIP.get(operator, operator)
-    if operator not in (allowed := _OPERATORS.get(field.type, (operator,))):
+    if traits.operators and operator not in traits.operators:
         raise InvalidInput(
-            f'A filter on {field.name} has no "{shorten(operator, 30)}". It takes {", ".join(allowed)}. '
+            f'A filter on {field.name} has no "{shorten(operator, 30)}". It takes {", ".join(traits.operators)}. '
             "where may also be SQL."
         )
-    if operator in _EMPTINESS:
+    if operator in EMPTINESS:
         is_empty = (operator == "is_empty") == (operand is not False and operand != "false")
         return {"is_empty" if is_empty else "is_not_empty": True}
-    if field.type in OPTION_TYPES:
+    if traits.has_options:
         names = [_option(field, cell_text(name)) for name in as_list(operand)]
         if operator != "equals" or len(names) > 1:  # Notion promises to know a group's name only for equals
             names = [each for name in names for each in _members(field, name)]
         operand = names if isinstance(operand, list) or len(names) > 1 else next(iter(names), None)
-    elif field.type in PERSON_TYPES:
+    elif traits.holds_people:
         operand = await labels.people.find(cell_text(operand))
     elif field.target and (link := parse_link(cell_text(operand))):
         operand = link.id
     elif field.target:
         titles, name = labels.titles(field.target), cell_text(operand)
         operand = str(UUID(await titles.one(name, (await titles.matches([name]))[name])))
-    elif field.type == "number":
-        operand = read_number(field, operand)
-    elif field.type == "checkbox":
-        operand = read_checkbox(field, operand)
+    elif traits.kind == "number":
+        operand = number_for(field, operand)
+    elif traits.kind == "bool":
+        operand = checkbox_for(field, operand)
+    elif traits.kind == "date" and isinstance(operand, str):
+        operand = read_date(field.name, operand) or operand  # Notion has words of its own, such as one_week_ago
     return {operator: operand}
 
 

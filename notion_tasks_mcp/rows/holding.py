@@ -7,7 +7,7 @@ from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.filters import MAX_CONDITIONS
-from notion_tasks_mcp.properties.schema import WRITABLE_TYPES, Field
+from notion_tasks_mcp.properties.schema import Field
 from notion_tasks_mcp.properties.values import as_list, plain_value
 
 
@@ -15,7 +15,7 @@ async def rows_holding(
     session: Session, source_id: str, field: Field, limit: int, options: Collection[str] = ()
 ) -> list[Page]:
     """The first rows that have a value of their own in the property, or one of those options."""
-    if field.type not in (*WRITABLE_TYPES, "unique_id"):
+    if not (field.traits.writable or field.type == "unique_id"):
         return []
     wanted = set(options)
     if field.type == "status" and not options:  # every row has the first status until it is given another
@@ -32,9 +32,9 @@ async def rows_holding(
 
 
 def _filter(field: Field, options: set[str]) -> Json | None:
-    if field.type in ("place", "verification"):
+    if not field.traits.operators:
         return None
-    tests: list[Json] = [{"equals": True} if field.type == "checkbox" else {"is_not_empty": True}]
+    tests: list[Json] = [{"equals": True} if field.kind == "bool" else {"is_not_empty": True}]
     if 0 < len(options) < MAX_CONDITIONS:
         tests = [{"contains" if field.is_list else "equals": name} for name in sorted(options)]
     return {"or": [{"property": field.id, field.type: test} for test in tests]}

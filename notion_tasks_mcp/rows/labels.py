@@ -9,8 +9,9 @@ from notion_tasks_mcp.notion.people import People
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.definitions import reverse_name
 from notion_tasks_mcp.properties.filters import MAX_CONDITIONS
-from notion_tasks_mcp.properties.schema import PERSON_TYPES, Field, Schema
-from notion_tasks_mcp.properties.values import as_list, ids_in, nested_values
+from notion_tasks_mcp.properties.property_types import TypeName
+from notion_tasks_mcp.properties.schema import Field, Schema
+from notion_tasks_mcp.properties.values import as_list, body_of, ids_in, nested_values, traits_in, type_of
 from notion_tasks_mcp.rows.titles import Titles
 from notion_tasks_mcp.rows.visible_schema import rolled_up
 
@@ -31,7 +32,7 @@ class Labels:
     def see(self, value: Json) -> None:
         """Remembers the names that a value gives along with its people's ids."""
         for inner in nested_values(value):
-            for user in as_list(inner.get(inner["type"])) if inner["type"] in PERSON_TYPES else ():
+            for user in as_list(body_of(inner)) if traits_in(inner).holds_people else ():
                 self.people.see(user)
 
     async def learn(self, field: Field, ids: Iterable[str], holders: Sequence[str] = ()) -> None:
@@ -39,7 +40,7 @@ class Labels:
         missing = {key for key in ids if key not in self.known}
         if not missing:
             return
-        if field.type in PERSON_TYPES:
+        if field.traits.holds_people:
             self.known |= await self.people.names_of(missing)
         elif field.target:
             titles = self.titles(field.target)
@@ -50,12 +51,12 @@ class Labels:
 
     async def learn_values(self, schema: Schema, field: Field, pages: Sequence[Json]) -> None:
         """Everything that the field's values in these pages refer to, also inside rollups."""
-        found: dict[str, set[str]] = {}
+        found: dict[TypeName, set[str]] = {}
         for value in map(field.of, pages):
             self.see(value)
             for inner in nested_values(value):
-                if inner["type"] in ("relation", *PERSON_TYPES):
-                    found.setdefault(inner["type"], set()).update(ids_in(inner))
+                if traits_in(inner).holds_ids:
+                    found.setdefault(type_of(inner), set()).update(ids_in(inner))
         for kind, ids in found.items():
             if kind == field.type:
                 await self.learn(field, ids, [page["id"] for page in pages])

@@ -1,17 +1,18 @@
 """A page's property values: as plain values to show, and in the shape of a request to restore or copy."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.session import Session
-from notion_tasks_mcp.properties.schema import WRITABLE_TYPES, Schema
+from notion_tasks_mcp.properties.schema import Schema
 from notion_tasks_mcp.properties.values import plain_value, write_shape
 from notion_tasks_mcp.rows.completion import conceal, whole_copy
 from notion_tasks_mcp.rows.labels import Labels
 from notion_tasks_mcp.rows.value_writer import ValueWriter
-from notion_tasks_mcp.rows.visible_schema import schema_of_page
+from notion_tasks_mcp.rows.visible_schema import carried_schema, schema_of_page
 
 __all__ = ["ValueWriter", "plain_values", "stored_values"]
 
@@ -38,7 +39,7 @@ async def stored_values(session: Session, page: Page, names: Iterable[str] | Non
         page = await session.objects.page(page.id) or page
         schema = await _schema_for(session, page)
     chosen = schema.fields if wanted is None else filter(None, map(schema.find, wanted))
-    fields = [field for field in chosen if field.type in WRITABLE_TYPES]
+    fields = [field for field in chosen if field.traits.writable]
     raw = await whole_copy(session, schema, fields, page)
     return {field.name: shape for field in fields if (shape := write_shape(field.of(raw)))}
 
@@ -46,5 +47,5 @@ async def stored_values(session: Session, page: Page, names: Iterable[str] | Non
 async def _schema_for(session: Session, page: Page) -> Schema:
     """Only of the properties that the page carries. The data source is fetched only to tell what is in the root."""
     hidden = {field.name for field in (await schema_of_page(session, page)).hidden} if session.reach.confined else ()
-    carried = {name: {**raw, raw["type"]: {}} for name, raw in page.properties.items() if name not in hidden}
-    return Schema.of(page.id, page.title, carried)
+    schema = carried_schema(page)
+    return replace(schema, fields=tuple(field for field in schema.fields if field.name not in hidden))

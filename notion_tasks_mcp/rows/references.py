@@ -11,7 +11,7 @@ from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.cells import split_items
 from notion_tasks_mcp.properties.inputs import items_of, scalar_text
-from notion_tasks_mcp.properties.schema import PERSON_TYPES, Field, Schema
+from notion_tasks_mcp.properties.schema import Field, Schema
 from notion_tasks_mcp.rows.labels import Labels
 
 _PAGES_SEARCHED_FOR_PEOPLE = 5
@@ -77,7 +77,7 @@ class References:
 
     async def _see_people_in_rows(self) -> None:
         """Guests are not in the list of users, and some tokens may not read it at all."""
-        fields = [field for field in self._schema.fields if field.type in PERSON_TYPES]
+        fields = [field for field in self._schema.fields if field.traits.holds_people]
         batches = self._session.content.rows(self._schema.id, [field.id for field in fields]).batches(
             None, [{"timestamp": "last_edited_time", "direction": "descending"}]
         )

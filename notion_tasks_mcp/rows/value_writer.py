@@ -16,14 +16,18 @@ from notion_tasks_mcp.properties.cells import cell_text
 from notion_tasks_mcp.properties.dates import local_time
 from notion_tasks_mcp.properties.options import Options
 from notion_tasks_mcp.properties.schema import (
-    LIST_TYPES,
-    RICH_TEXT_TYPES,
-    STRING_TYPES,
-    WRITABLE_TYPES,
     Field,
     Schema,
 )
-from notion_tasks_mcp.properties.values import as_list, file_text, ids_in, plain_value, same_value, write_shape
+from notion_tasks_mcp.properties.values import (
+    as_list,
+    body_of,
+    file_text,
+    ids_in,
+    plain_value,
+    request_body,
+    same_value,
+)
 from notion_tasks_mcp.rows.completion import conceal, whole_copy
 from notion_tasks_mcp.rows.labels import Labels
 from notion_tasks_mcp.rows.references import References
@@ -74,7 +78,9 @@ class ValueWriter:
             if sum(not sign for sign, _ in steps) > 1:
                 raise InvalidInput(f"{field.name} is given twice.")
             before = after = field.of(row) if row else None
-            for sign, value in sorted(steps, key=lambda step: step[0]):
+            if before:
+                self._labels.see(before)
+            for sign, value in sorted(steps, key=lambda step: step[0]):  # set, then add, then remove
                 after = await self._applied(field, sign, value, after, row)
             if after and not (before and same_value(before, after)):
                 prepared[field.name] = self._within_limits(field, after)
@@ -88,9 +94,9 @@ class ValueWriter:
         if sign not in _SIGNS or self._schema.find(key):
             return self._schema.require(key), ""
         field = self._schema.require(name)
-        if field.type not in LIST_TYPES:
+        if not field.traits.is_list:
             raise InvalidInput(
-                f'"{shorten(key)}" needs a list, but {field.name} is a {field.type}. Set "{field.name}".'
+                f'"{shorten(key)}" needs a list, but {field.name} is a {field.notion_type}. Set "{field.name}".'
             )
         return field, sign
 
@@ -108,50 +114,48 @@ class ValueWriter:
 
     async def _applied(self, field: Field, sign: str, value: Any, held: Json | None, row: Json | None) -> Json | None:
         """The property's value after one change to it."""
-        if held and row and not sign and not (field.holds_ids and field.type in WRITABLE_TYPES):
+        takes_names = field.holds_ids and field.traits.writable  # those are matched with the held ids one by one
+        if held and row and not sign and not takes_names:
             await self._labels.learn_values(self._schema, field, [row])
             if _is_as_shown(value, plain_value(held, self._labels.known)):
                 return held
-        if field.type not in WRITABLE_TYPES:
-            if held and value == held.get(field.type):
-                return held
-            raise InvalidInput(f"{field.name} is read-only: Notion fills in a {field.type}. Leave it out.")
-        if field.type not in LIST_TYPES:
-            return {field.type: await self._single(field, value, held)}
-        entries: list[Json] = (write_shape(held) or {})[field.type] if held else []
-        given = await self._entries(field, sign, value, held, entries)
-        keys, held_keys = set(map(_identity, given)), set(map(_identity, entries))
-        if sign == "-":
-            return {field.type: [entry for entry in entries if _identity(entry) not in keys]}
-        return {field.type: [*entries, *(e for e in given if _identity(e) not in held_keys)] if sign else given}
+        if held and not field.traits.writable and value == body_of(held):
+            return held
+        return {field.type: await self._body(field, sign, value, held)}
 
-    async def _single(self, field: Field, value: Any, held: Json | None) -> Any:
-        if field.type in RICH_TEXT_TYPES:
-            text = inputs.read_text(field, _unescaped(value, cell_text(plain_value(held, {})) if held else ""))
-            for mentioned in await self._session.reach.outside_mentions([text]):
-                raise outside(mentioned)
-            return inputs.text_body(field, text)
-        if field.type in STRING_TYPES:
-            return inputs.read_string(field, value)
-        if field.type in ("select", "status"):
-            if len(as_list(value)) > 1:
-                raise inputs.refusal(field, value, "one option")
-            return None if inputs.is_blank(value) else self._options.choose(field, as_list(value)[0])
-        if field.type == "date":
-            body, zone = inputs.read_date(field, value, local_time(self._session.api.clock.time()))
-            self._zones |= {zone: None} if zone else {}
-            return body
-        return _READERS[field.type](field, value)
+    async def _body(self, field: Field, sign: str, value: Any, held: Json | None) -> Any:
+        entries: list[Json] = request_body(field.traits.shape, body_of(held)) if held and field.traits.is_list else []
+        match shape := field.traits.shape:
+            case "text":
+                text = inputs.text_for(field, _unescaped(value, cell_text(plain_value(held, {})) if held else ""))
+                for mentioned in await self._session.reach.outside_mentions([text]):
+                    raise outside(mentioned)
+                return inputs.text_body(field, text)
+            case "option":
+                if len(as_list(value)) > 1:
+                    raise inputs.unfit_value(field, value, "one option")
+                return None if inputs.is_nothing(value) else self._options.choose(field, as_list(value)[0])
+            case "date":
+                body, zone = inputs.date_for(field, value, local_time(self._session.api.clock.time()))
+                self._zones |= {zone: None} if zone else {}
+                return body
+            case "options":
+                chosen = [self._options.choose(field, item, may_add=sign != "-") for item in inputs.items_of(value)]
+                return _changed_list(entries, sign, list({_identity(option): option for option in chosen}.values()))
+            case "files":
+                unclaimed = list(entries)
+                files = [inputs.file_for(field, item, unclaimed) for item in inputs.items_of(value)]
+                return _changed_list(entries, sign, files)
+            case "people" | "relation":
+                return _changed_list(entries, sign, await self._referred_to(field, sign, value, held, entries))
+            case "timestamp" | "author" | "serial" | "computed" | "page_id" | "opaque":
+                raise InvalidInput(f"{field.name} is read-only: Notion fills in a {field.notion_type}. Leave it out.")
+            case _:
+                return inputs.self_contained_body(field, shape, value)
 
-    async def _entries(self, field: Field, sign: str, value: Any, held: Json | None, entries: list[Json]) -> list[Json]:
-        if field.type == "multi_select":
-            chosen = [self._options.choose(field, item, may_add=sign != "-") for item in inputs.items_of(value)]
-            return list({_identity(option): option for option in chosen}.values())
-        if field.type == "files":
-            unclaimed = list(entries)
-            return [inputs.read_file(field, item, unclaimed) for item in inputs.items_of(value)]
-        if held:
-            self._labels.see(held)
+    async def _referred_to(
+        self, field: Field, sign: str, value: Any, held: Json | None, entries: list[Json]
+    ) -> list[Json]:
         if isinstance(value, str) and ("\\|" in value or "<br>" in value):
             value = split_table_row(f"|{value}|")[0] if "|" not in value.replace("\\|", "") else value
         ids = await self._references.ids(field, value, ids_in(held) if held and sign != "+" else [])
@@ -159,7 +163,7 @@ class ValueWriter:
         return [by_id.get(compact(key), {"id": key}) for key in ids]
 
     def _within_limits(self, field: Field, value: Json) -> Json:
-        if field.type in LIST_TYPES and len(value[field.type]) > MAX_ITEMS:
+        if field.traits.is_list and len(value[field.type]) > MAX_ITEMS:
             hint = " Set the link from the other database's rows instead." if field.type == "relation" else ""
             raise InvalidInput(
                 f"{field.name} would hold {len(value[field.type])} items; Notion takes at most 100 in a write.{hint}"
@@ -167,12 +171,11 @@ class ValueWriter:
         return value
 
 
-_READERS = {
-    "number": inputs.read_number,
-    "checkbox": inputs.read_checkbox,
-    "place": inputs.read_place,
-    "verification": inputs.read_verification,
-}
+def _changed_list(held: list[Json], sign: str, given: list[Json]) -> list[Json]:
+    given_keys, held_keys = set(map(_identity, given)), set(map(_identity, held))
+    if sign == "+":
+        return [*held, *(entry for entry in given if _identity(entry) not in held_keys)]
+    return [entry for entry in held if _identity(entry) not in given_keys] if sign == "-" else given
 
 
 def _identity(entry: Json) -> str:

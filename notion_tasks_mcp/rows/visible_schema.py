@@ -5,6 +5,7 @@ from dataclasses import replace
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.schema import Field, Schema
+from notion_tasks_mcp.properties.values import type_key
 
 _MAX_ROLLUP_DEPTH = 3
 
@@ -13,13 +14,19 @@ def whole_schema(source: Source) -> Schema:
     return replace(Schema.of(source.id, source.title, source.properties), view_id=source.view_id)
 
 
+def carried_schema(page: Page) -> Schema:
+    """What a page's own values tell of its properties: their names, ids and types, but no settings."""
+    bare = {name: {"id": value.get("id"), "type": type_key(value)} for name, value in page.properties.items()}
+    return Schema.of(page.id, page.title, bare)
+
+
 async def schema_of(session: Session, source: Source) -> Schema:
     """Under `--root`, without the relations that lead outside, or anything computed from them."""
     schema = whole_schema(source)
     if not session.reach.confined:
         return schema
     hidden = [field for field in schema.fields if await _draws_on_outside(session, schema, field, _MAX_ROLLUP_DEPTH)]
-    return replace(schema, fields=tuple(field for field in schema.fields if field not in hidden), hidden=tuple(hidden))
+    return schema.hiding(hidden)
 
 
 async def schema_of_page(session: Session, page: Page) -> Schema:
@@ -27,11 +34,9 @@ async def schema_of_page(session: Session, page: Page) -> Schema:
     source = await session.objects.source(page.source_id) if page.source_id else None
     if source:
         return await schema_of(session, source)
-    schema = Schema.of(page.id, page.title, {name: {**raw, raw["type"]: {}} for name, raw in page.properties.items()})
-    hidden = [
-        field for field in schema.fields if session.reach.confined and field.type in ("relation", "rollup", "formula")
-    ]
-    return replace(schema, fields=tuple(field for field in schema.fields if field not in hidden), hidden=tuple(hidden))
+    schema = carried_schema(page)
+    may_lead_outside = [field for field in schema.fields if field.type == "relation" or field.traits.computed]
+    return schema.hiding(may_lead_outside) if session.reach.confined else schema
 
 
 async def rolled_up(session: Session, schema: Schema, rollup: Field) -> tuple[Schema, Field] | None:

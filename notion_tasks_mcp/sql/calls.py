@@ -8,7 +8,7 @@ from datetime import datetime
 from notion_tasks_mcp.errors import InvalidInput, shorten
 from notion_tasks_mcp.properties.cells import cell_text
 from notion_tasks_mcp.properties.dates import moment_text, relative_moment
-from notion_tasks_mcp.properties.schema import Kind
+from notion_tasks_mcp.properties.property_types import Kind
 from notion_tasks_mcp.sql.comparisons import Comparisons, choices_of, literal
 from notion_tasks_mcp.sql.program import Choices, Term
 
@@ -76,7 +76,7 @@ class Calls:
             args = args[:1]  # SQLite takes no separator beside DISTINCT
         elif name == "group_concat" and len(args) == 1:
             args = [*args, literal(", ")]
-        sql = f"{name}({'DISTINCT ' * distinct}{', '.join(arg.sql for arg in args)})"
+        sql = f"{name}({'DISTINCT ' if distinct else ''}{', '.join(arg.sql for arg in args)})"
         constant = name not in _NEVER_CONSTANT and all(arg.is_constant for arg in args)
         if name in _KEEP_THEIR_TYPE and args:
             return Term(sql, args[0].kind, args[0].is_list, origin=args[0].origin)

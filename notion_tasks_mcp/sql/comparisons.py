@@ -16,13 +16,14 @@ from notion_tasks_mcp.errors import InvalidInput, listing, shorten
 from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.properties.cells import cell_text
 from notion_tasks_mcp.properties.dates import instant, is_period, moment_text, relative_moment
-from notion_tasks_mcp.properties.inputs import parse_number, parse_truth
-from notion_tasks_mcp.properties.schema import OPTION_TYPES, PAGE_ID, Field, best_name
+from notion_tasks_mcp.properties.numbers import parse_number
+from notion_tasks_mcp.properties.schema import PAGE_ID, Field, best_name
+from notion_tasks_mcp.properties.typed_values import read_date, read_number, read_truth
 from notion_tasks_mcp.sql.program import Choices, Group, Lookup, Program, Term, Test, quoted_text
 from notion_tasks_mcp.sql.runtime import Value
 
 _LONGEST_CHAIN = 100  # SQLite limits the depth of an expression, and each link of a chain adds to it
-_MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 def literal(value: Value) -> Term:
@@ -55,7 +56,7 @@ def _test(sql: str, subject: Term, operator: str, values: Sequence[object] = (),
 
 
 def _options_of(term: Term) -> Field | None:
-    return term.origin if term.origin and term.origin.type in OPTION_TYPES else None
+    return term.origin if term.origin and term.origin.traits.has_options else None
 
 
 def choices_of(term: Term) -> Choices | None:
@@ -110,7 +111,7 @@ class Comparisons:
         if operator == "!=":
             return negation(self.compare(left, "=", right))
         if left.is_constant and (not right.is_constant or right.kind == "date"):
-            left, operator, right = right, _MIRRORED[operator], left
+            left, operator, right = right, MIRRORED[operator], left
         if not right.is_constant:
             return self._between_columns(left, operator, right)
         if operator == "=":
@@ -180,17 +181,17 @@ class Comparisons:
             return moment_text(moment)
         fitted: Value = value
         if subject.kind == "date":
-            fitted, wanted = text if instant(text) is not None or is_period(text) else None, "a date"
-        elif subject.kind == "number":
-            if text.endswith("%") and subject.origin and subject.origin.config.get("format") == "percent":
-                text = f"{text[:-1].strip()}e-2"
-            fitted, wanted = parse_number(text) if isinstance(value, str) else value, "a number"
+            is_iso = instant(text) is not None or is_period(text)
+            fitted, wanted = text if is_iso else read_date(_called(subject), text), "a date"
+        elif subject.kind == "number" and isinstance(value, str):
+            percent = subject.origin is not None and subject.origin.is_percent
+            fitted, wanted = read_number(_called(subject), text, percent=percent), "a number"
         elif subject.kind == "serial":
             fitted, wanted = parse_number(re.sub(r"^.+-", "", text)), "a numbered id"
             prefix = subject.origin.config.get("prefix") if subject.origin else None
             fitted = fitted if fold(text.rpartition("-")[0]) in ("", fold(prefix or "")) else None
         elif subject.kind == "bool":
-            truth = parse_truth(text)
+            truth = read_truth(text)
             fitted, wanted = None if truth is None else int(truth), "true or false"
         elif subject.kind == "text":
             return cell_text(value)
@@ -226,7 +227,7 @@ class Comparisons:
 
     def _between_columns(self, left: Term, operator: str, right: Term) -> Term:
         if right.is_list and not left.is_list:
-            left, operator, right = right, _MIRRORED[operator], left
+            left, operator, right = right, MIRRORED[operator], left
         left, right = self.alike(left, right) if operator == "=" else (self.labelled(left), self.labelled(right))
         if right.is_list:
             sql = self._for_any_item(right, lambda item: self._ordered(left, operator, item))

@@ -9,6 +9,7 @@ from sqlglot import exp
 
 from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import InvalidInput, shorten
+from notion_tasks_mcp.properties.property_types import TypeName
 from notion_tasks_mcp.properties.schema import CREATED, PAGE_ID, Schema, best_name
 from notion_tasks_mcp.sql.calls import Calls, common_kind
 from notion_tasks_mcp.sql.comparisons import Comparisons, joined
@@ -149,13 +150,13 @@ class _Compiler:
         self._program.shows_rows |= are_pages or scope.lists_values or scope.has_windows
         if are_pages:
             newest_first = self._first_key(select, columns) == (CREATED.type, True)
-            order += [f"{use.alias}.rowid{' DESC' * newest_first}" for use in uses]
+            order += [f"{use.alias}.rowid{' DESC' if newest_first else ''}" for use in uses]
         order += [expressions.sort_key(group) + " NULLS LAST" for group in groups]
         if outermost and are_pages and len(scope.relations) == 1:
             self._program.pages_of = uses[0]
             self._program.listing = self._listing(select, columns, row_limit, offset)
             terms.append(scope.relations[0].term(PAGE_ID))
-        sql = f"SELECT {'DISTINCT ' * bool(distinct)}{_listed(terms)}{select.tables} WHERE {select.where}{tail}"
+        sql = f"SELECT {'DISTINCT ' if distinct else ''}{_listed(terms)}{select.tables} WHERE {select.where}{tail}"
         return sql + (f" ORDER BY {', '.join(order)}" if order else "") + limit, columns
 
     def _from(self, select: _Select, outermost: bool) -> None:
@@ -285,7 +286,7 @@ class _Compiler:
         keys = node.args["order"].expressions if node.args.get("order") else ()
         return [expressions.ordering(key, _output(key.this, columns)) for key in keys]
 
-    def _first_key(self, select: _Select, columns: Columns) -> tuple[str, bool] | None:
+    def _first_key(self, select: _Select, columns: Columns) -> tuple[TypeName, bool] | None:
         """The type of the property that the rows are first sorted by, and whether descending."""
         term = self._first_term(select, columns)
         descending = bool(term and select.node.args["order"].expressions[0].args.get("desc"))

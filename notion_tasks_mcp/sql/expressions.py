@@ -8,8 +8,9 @@ from sqlglot import exp
 from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import InvalidInput, closest, shorten
 from notion_tasks_mcp.properties.dates import instant
-from notion_tasks_mcp.properties.inputs import parse_number
-from notion_tasks_mcp.properties.schema import Kind
+from notion_tasks_mcp.properties.days import date_readings
+from notion_tasks_mcp.properties.numbers import number_readings, parse_number
+from notion_tasks_mcp.properties.property_types import Kind
 from notion_tasks_mcp.sql.calls import (
     AGGREGATES,
     LISTING_AGGREGATES,
@@ -162,7 +163,9 @@ class Expressions:
             return literal(name)
         if found or not node.this.quoted or subject.is_constant:
             return self.term(node)
-        fits = {"number": parse_number(name) is not None, "date": instant(name) is not None or name in _BARE_WORDS}
+        is_number = parse_number(name) is not None or number_readings(name) is not None
+        is_date = instant(name) is not None or name in _BARE_WORDS or bool(date_readings(name))
+        fits = {"number": is_number, "date": is_date}
         misspelt = closest(name, self._scope.column_names(), _MISSPELLING) and "%" not in name
         return literal(name) if fits.get(subject.kind, not misspelt) else self.term(node)
 

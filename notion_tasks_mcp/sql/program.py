@@ -7,7 +7,8 @@ query needs names. So counting or joining by a relation fetches no titles, and t
 from dataclasses import dataclass, field
 from typing import Literal
 
-from notion_tasks_mcp.properties.schema import Field, Kind, Schema
+from notion_tasks_mcp.properties.property_types import Kind
+from notion_tasks_mcp.properties.schema import Field, Schema
 
 
 @dataclass(eq=False)

@@ -8,17 +8,15 @@ from calendar import monthrange
 from collections.abc import Iterator
 from datetime import date, timedelta
 from math import isfinite
-from typing import Any
+from typing import Any, assert_never
 from uuid import UUID
 
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.properties.dates import DAY_LENGTH
 from notion_tasks_mcp.properties.filters import Clauses, either
-from notion_tasks_mcp.properties.schema import OPTION_TYPES, RICH_TEXT_TYPES, STRING_TYPES, TIMESTAMP_TYPES, Field
+from notion_tasks_mcp.properties.schema import Field
 from notion_tasks_mcp.sql.program import Condition, Group, Stored, Test, Use
 
-TEXT_TYPES = (*RICH_TEXT_TYPES, *STRING_TYPES)
-_CAN_BE_EMPTY = (*TEXT_TYPES, *OPTION_TYPES, "number", "date", "people", "relation", "files")
 _NUMBER_OPERATORS = {
     "<": "less_than",
     "<=": "less_than_or_equal_to",
@@ -46,13 +44,16 @@ def text_tests(stored: Stored) -> Iterator[Test]:
         condition = pending.pop()
         if isinstance(condition, Group):
             pending += condition.parts
-        elif condition and condition.use.stored is stored and condition.field.type in TEXT_TYPES and condition.field.id:
+        elif condition and condition.use.stored is stored and _is_text_property(condition.field):
             yield condition
 
 
+def _is_text_property(field: Field) -> bool:
+    return bool(field.id) and field.traits.pushdown == "text"
+
+
 def condition(field: Field, operator: str, operand: object) -> Json:
-    subject = {"property": field.id} if field.id else {"timestamp": field.type}
-    return {**subject, field.type: {operator: operand}}
+    return {**field.subject, field.notion_type: {operator: operand}}
 
 
 def _clauses(node: Condition, use: Use, negated: bool, ignores_case: bool) -> Clauses:
@@ -60,21 +61,27 @@ def _clauses(node: Condition, use: Use, negated: bool, ignores_case: bool) -> Cl
         parts = [_clauses(part, use, negated != (node.joint == "not"), ignores_case) for part in node.parts]
         needs_all = node.joint == "not" or (node.joint == "and") != negated
         return [clause for part in parts for clause in part] if needs_all else either(parts)
-    if node is None or node.use is not use or not (node.field.id or node.field.type in TIMESTAMP_TYPES):
+    if node is None or node.use is not use or not node.field.subject:
         return []
     field = node.field
     if node.operator == "empty":
         emptiness = condition(field, "is_not_empty" if negated else "is_empty", True)
-        return [[emptiness]] if field.type in _CAN_BE_EMPTY else []
+        return [[emptiness]] if field.traits.can_be_empty else []
     if None in node.values:
         return []
-    if field.type in TEXT_TYPES:
-        return [] if negated else _text(node, ignores_case)
-    if field.type == "date" or field.type in TIMESTAMP_TYPES:
-        return _ordered(node, negated)
-    if field.type in ("number", "unique_id") and node.operator in _OPPOSITES:
-        return _ordered(node, negated)
-    return _equality(node, negated) if node.operator == "=" else []
+    match field.traits.pushdown:
+        case "text":
+            return [] if negated else _text(node, ignores_case)
+        case "order" if field.kind == "date" or node.operator in _OPPOSITES:
+            return _ordered(node, negated)
+        case "order":
+            return _equality(node, negated) if node.operator == "=" and all(map(_is_finite, node.values)) else []
+        case "equality":
+            return _equality(node, negated) if node.operator == "=" else []
+        case None:
+            return []
+        case _:
+            assert_never(field.traits.pushdown)
 
 
 def _equality(test: Test, negated: bool) -> Clauses:
@@ -83,12 +90,8 @@ def _equality(test: Test, negated: bool) -> Clauses:
         if not test.lookup.settled:
             return []
         values = [str(UUID(key)) for key in sorted(test.lookup.ids)]
-    elif field.type == "checkbox":
+    elif field.kind == "bool":
         values = [bool(value) for value in values]
-    elif field.type not in OPTION_TYPES and not (
-        field.type in ("number", "unique_id") and all(map(_is_finite, values))
-    ):
-        return []
     by_membership = field.is_list or field.holds_ids
     if negated:
         return [[condition(field, "does_not_contain" if by_membership else "does_not_equal", v)] for v in values]
@@ -120,7 +123,7 @@ def _ordered(test: Test, negated: bool) -> Clauses:
         bound = _days(field, operator, value)
     else:
         bound = [[condition(field, _NUMBER_OPERATORS[operator], value)]] if _is_finite(value) else []
-    return either([bound, [[condition(field, "is_empty", True)]]]) if negated and field.type in _CAN_BE_EMPTY else bound
+    return either([bound, [[condition(field, "is_empty", True)]]]) if negated and field.traits.can_be_empty else bound
 
 
 def _days(field: Field, operator: str, value: object) -> Clauses:

@@ -10,7 +10,8 @@ from typing import Any
 
 from notion_tasks_mcp.properties.cells import cell_text, split_items
 from notion_tasks_mcp.properties.dates import compare_dates, instant, parse_moment, start_of
-from notion_tasks_mcp.properties.inputs import parse_number, parse_truth
+from notion_tasks_mcp.properties.numbers import parse_number
+from notion_tasks_mcp.properties.typed_values import read_truth
 
 Value = str | int | float | None
 
@@ -40,7 +41,7 @@ def _as_number(value: str | float) -> float | None:
     if not isinstance(value, str):
         return value
     number = parse_number(value)
-    return parse_truth(value) if number is None else number
+    return read_truth(value) if number is None else number
 
 
 def _sort_key(value: Value) -> Value:

@@ -9,10 +9,13 @@ from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import InvalidInput, shorten
 from notion_tasks_mcp.properties.cells import cell_text
 from notion_tasks_mcp.properties.dates import RELATIVE_DAYS, parse_moment
-from notion_tasks_mcp.properties.inputs import parse_number, parse_truth
-from notion_tasks_mcp.properties.schema import OPTION_TYPES, TIMESTAMP_TYPES, Field, Schema
+from notion_tasks_mcp.properties.numbers import parse_number
+from notion_tasks_mcp.properties.property_types import EMPTINESS, Kind
+from notion_tasks_mcp.properties.schema import Field, Schema
+from notion_tasks_mcp.properties.typed_values import read_date, read_number, read_truth
+from notion_tasks_mcp.sql.comparisons import MIRRORED
 from notion_tasks_mcp.sql.parsing import clause_as_query, parse_query, source_text
-from notion_tasks_mcp.sql.pushdown import TEXT_TYPES, condition
+from notion_tasks_mcp.sql.pushdown import condition
 
 _SIGNS: dict[type, str] = {
     exp.EQ: "=",
@@ -23,13 +26,13 @@ _SIGNS: dict[type, str] = {
     exp.GT: ">",
     exp.GTE: ">=",
 }
-_MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _OPPOSITES = {"<": [">="], "<=": [">"], ">": ["<="], ">=": ["<"], "=": ["<", ">"]}
 _ORDER = {
     "number": ("equals", "less_than", "less_than_or_equal_to", "greater_than", "greater_than_or_equal_to"),
     "date": ("equals", "before", "on_or_before", "after", "on_or_after"),
 }
-_OPERATORS = {kind: dict(zip(_MIRRORED, names, strict=True)) for kind, names in _ORDER.items()}
+_OPERATORS = {kind: dict(zip(MIRRORED, names, strict=True)) for kind, names in _ORDER.items()}
+_TEST_FAMILIES: dict[Kind, str] = {"text": "string", "bool": "checkbox", "date": "date"}
 _NEGATED = {"equals": "does_not_equal", "contains": "does_not_contain"}
 _PATTERNS = {
     (False, False): "equals",
@@ -87,7 +90,7 @@ class _Translation:
         match node:
             case exp.Column():
                 field = self._field(node)
-                is_flag = field.type in ("checkbox", "formula")
+                is_flag = field.kind == "bool" or field.type == "formula"
                 return _compared(field, "=", True, negated) if is_flag else _compared(field, "=", None, not negated)
             case exp.In() if node.expressions:
                 tests = [_compared(self._field(node.this), "=", self._value(v), negated) for v in node.expressions]
@@ -107,14 +110,14 @@ class _Translation:
             raise _Inexact
         sign, left, right = _SIGNS[type(node)], node.this, node.expression
         if not isinstance(left, exp.Column):
-            sign, left, right = _MIRRORED[sign], right, left
+            sign, left, right = MIRRORED[sign], right, left
         return _compared(self._field(left), sign, self._value(right), negated ^ isinstance(node, exp.NEQ))
 
     def _field(self, node: exp.Expr) -> Field:
         if not isinstance(node, exp.Column):
             raise _Inexact
         field = self._schema.column(node.name) or self._schema.require(node.name)
-        if not (field.id or field.type in TIMESTAMP_TYPES):
+        if not field.subject:
             raise _Inexact
         return field
 
@@ -140,7 +143,7 @@ class _Translation:
                 return _day([cell_text(self._value(part)).lower() for part in node.expressions])
             case exp.Add() | exp.Sub() if isinstance(node.expression, exp.Interval):
                 span = f"{node.expression.this.name} {node.expression.text('unit')}".lower().strip()
-                return _day([cell_text(self._value(node.this)), "-" * isinstance(node, exp.Sub) + span])
+                return _day([cell_text(self._value(node.this)), f"-{span}" if isinstance(node, exp.Sub) else span])
         raise _Inexact
 
 
@@ -166,15 +169,13 @@ def _kind(field: Field, value: Any) -> str:
     if field.type == "formula" and value is not None:
         numeric = "checkbox" if isinstance(value, bool) else "number"
         return "date" if _is_day(value) else "string" if isinstance(value, str) else numeric
-    if field.type in ("formula", "place", "verification", "button") or (field.type == "rollup" and field.is_list):
+    if field.type == "formula" or not field.traits.operators or (field.traits.computed and field.is_list):
         raise _Inexact
-    if field.kind == "date":
-        return "date"
-    return "number" if field.type in ("rollup", "unique_id") else field.type
+    return _TEST_FAMILIES.get(field.kind, "number")
 
 
 def _leaf(field: Field, kind: str, operator: str, operand: Any) -> Json:
-    if field.type in ("formula", "rollup"):
+    if field.traits.computed:
         return condition(field, kind, {operator: operand})
     return condition(field, operator, operand)
 
@@ -183,7 +184,7 @@ def _compared(field: Field, sign: str, value: Any, negated: bool) -> Json:
     kind = _kind(field, value)
     if value is None and sign == "=" and kind != "checkbox":
         return _leaf(field, kind, "is_not_empty" if negated else "is_empty", True)
-    if value is None or kind == "files" or (sign != "=" and kind not in _OPERATORS):
+    if value is None or field.traits.operators == EMPTINESS or (sign != "=" and kind not in _OPERATORS):
         raise _Inexact
     operand = _operand(field, kind, value)
     if kind == "checkbox":
@@ -192,22 +193,23 @@ def _compared(field: Field, sign: str, value: Any, negated: bool) -> Json:
         operator = "contains" if field.is_list or field.holds_ids else "equals"
         return _leaf(field, kind, _NEGATED[operator] if negated else operator, operand)
     tests = [_leaf(field, kind, _OPERATORS[kind][each], operand) for each in (_OPPOSITES[sign] if negated else [sign])]
-    return _group(
-        False, tests + [_leaf(field, kind, "is_empty", True)] * (negated and field.type not in TIMESTAMP_TYPES)
-    )
+    if negated and field.traits.shape != "timestamp":
+        tests.append(_leaf(field, kind, "is_empty", True))
+    return _group(False, tests)
 
 
 def _operand(field: Field, kind: str, value: Any) -> Any:
     text = cell_text(value)
     operand: Any = text
     if kind == "date":
-        operand = (
-            (text.lower() if text.lower() in _MOVING_DAYS else text.replace(" ", "T", 1)) if _is_day(text) else None
-        )
+        day = text.lower() if text.lower() in _MOVING_DAYS else read_date(field.name, text)
+        operand = day.replace(" ", "T", 1) if day and _is_day(day) else None
+    elif field.kind == "serial":
+        operand = parse_number(re.sub(r"^.+-", "", text))
     elif kind == "number":
-        operand = parse_number(re.sub(r"^.+-", "", text) if field.type == "unique_id" else text)
+        operand = read_number(field.name, text, percent=field.is_percent)
     elif kind == "checkbox":
-        operand = parse_truth(text)
+        operand = read_truth(text)
     if operand is None:
         raise InvalidInput(f'{field.name} is a {kind}, and a view cannot compare it with "{shorten(text)}".')
     return operand
@@ -226,8 +228,9 @@ def _like(field: Field, pattern: str, negated: bool) -> Json:
 
 
 def _text(field: Field, operator: str, text: str, negated: bool) -> Json:
-    if operator == "equals" and field.type in OPTION_TYPES:
+    if operator == "equals" and field.traits.has_options:
         return _compared(field, "=", text, negated)
-    if not text or field.type not in (*TEXT_TYPES, "formula") or (negated and operator not in _NEGATED):
+    may_be_text = "starts_with" in field.traits.operators or field.type == "formula"
+    if not text or not may_be_text or (negated and operator not in _NEGATED):
         raise _Inexact
     return _leaf(field, "string", _NEGATED[operator] if negated else operator, text)

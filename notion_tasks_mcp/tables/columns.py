@@ -9,23 +9,24 @@ from typing import Any
 from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, did_you_mean, listing, shorten
 from notion_tasks_mcp.properties.cells import cell_text
-from notion_tasks_mcp.properties.definitions import CREATABLE_TYPES, MAX_OPTIONS
+from notion_tasks_mcp.properties.definitions import MAX_OPTIONS
 from notion_tasks_mcp.properties.inputs import MAX_NAME_LENGTH
 from notion_tasks_mcp.properties.option_lists import merged_options
-from notion_tasks_mcp.properties.schema import OPTION_TYPES, RICH_TEXT_TYPES, WRITABLE_TYPES, best_name
+from notion_tasks_mcp.properties.property_types import PROPERTY_TYPES, TypeName, type_named
+from notion_tasks_mcp.properties.schema import best_name
 from notion_tasks_mcp.properties.specs import read_spec
-from notion_tasks_mcp.tables.inference import can_be_options, infer_type, title_column
+from notion_tasks_mcp.tables.inference import can_be_options, infer_type, is_nested, title_column
 from notion_tasks_mcp.tables.parsing import Parser, list_items
 from notion_tasks_mcp.tables.sheet import filled, is_empty
 
 _NOT_STARTED = "Not started"
-_IMPORTABLE = [kind for kind in CREATABLE_TYPES if kind in WRITABLE_TYPES and kind != "relation"]
+_IMPORTABLE = [kind for kind, each in PROPERTY_TYPES.items() if each.creatable and each.writable and kind != "relation"]
 
 
 @dataclass
 class Column:
     name: str
-    type: str
+    type: TypeName
     config: Json = field(default_factory=dict)
     values: list[Any] = field(default_factory=list)
 
@@ -41,7 +42,7 @@ def typed_columns(parser: Parser, types: Mapping[str, Any]) -> list[Column]:
     asked = {column.name: column for column in (_asked_for(key, spec, names) for key, spec in types.items())}
     kinds = {name: infer_type(parser, name) for name in names if name not in asked}
     titles = [name for name, column in asked.items() if column.type == "title"]
-    texts = {name: column.type for name, column in asked.items() if column.type == "rich_text"}
+    texts: dict[str, TypeName] = {name: column.type for name, column in asked.items() if column.type == "rich_text"}
     if len(titles) > 1 or not (titles or kinds or texts):
         raise InvalidInput('A database has exactly one title. In types, make one column "title".')
     if not titles:
@@ -81,26 +82,26 @@ def _asked_for(key: str, spec: Any, names: list[str]) -> Column:
         )
     if asked.name not in ("", name) or asked.description or asked.remove:
         raise InvalidInput(f"The type of {name} takes only options or a format. updateDatabase can set more.")
-    return Column(name, kind, asked.settings)
+    return Column(name, type_named(kind), asked.settings)
 
 
 def _fill(parser: Parser, column: Column) -> None:
     column.values = parser.values(column.name, column.type)
-    if column.type in RICH_TEXT_TYPES:
+    traits = PROPERTY_TYPES[column.type]
+    if traits.shape == "text":
         cells = parser.sheet.cells(column.name)
         column.values = [_as_text(cell, value) for cell, value in zip(cells, column.values, strict=True)]
     elif column.type == "number":
         units = {number.unit for number in parser.numbers(column.name) if number and number.unit}
         column.config = ({"format": units.pop()} if len(units) == 1 else {}) | column.config
-    elif column.type in OPTION_TYPES:
-        if column.type == "multi_select":
+    elif traits.has_options:
+        if traits.is_list:
             column.values = list(list_items(column.values))
         column.config = {"options": _options(parser, column)}
 
 
 def _as_text(cell: Any, value: Any) -> Any:
-    is_nested = isinstance(cell, Mapping) or (isinstance(cell, list) and any(isinstance(i, dict | list) for i in cell))
-    return json.dumps(cell, ensure_ascii=False, default=str) if is_nested else value
+    return json.dumps(cell, ensure_ascii=False, default=str) if is_nested(cell) else value
 
 
 def _options(parser: Parser, column: Column) -> list[Json]:

@@ -11,7 +11,9 @@ from notion_tasks_mcp.properties.cells import cell_text
 from notion_tasks_mcp.properties.days import numeric_date
 from notion_tasks_mcp.properties.definitions import MAX_OPTIONS
 from notion_tasks_mcp.properties.inputs import MAX_NAME_LENGTH
-from notion_tasks_mcp.tables.parsing import Parser, link_of, list_items, stands_for_nothing, truth_of
+from notion_tasks_mcp.properties.property_types import TypeName
+from notion_tasks_mcp.properties.typed_values import truth_word
+from notion_tasks_mcp.tables.parsing import Parser, link_of, list_items, stands_for_nothing
 from notion_tasks_mcp.tables.sheet import Formatted, Verbatim, filled, is_empty
 
 
@@ -28,7 +30,7 @@ _PROSE_HEADER = _header("notes?|description|comments?|details|summary|address|re
 _PAIR_HEADER = _header("name|author|city|location|place")
 _ID_HEADER = _header("id|no|nr|number|code|key|sku|ref|uuid|#")
 _TITLE_HEADER = re.compile(r"(\w+ )?(name|title)|task|item|subject|summary", re.IGNORECASE)
-_STRINGS = {
+_STRINGS: dict[TypeName, re.Pattern[str]] = {
     "url": re.compile(r"(https?://|www\.)\S{1,1990}"),
     "email": re.compile(r"(?=.{1,100}\Z)[^\s@,;<>]+@[\w-]+(\.[\w-]+)+"),
 }
@@ -41,9 +43,9 @@ _REPEATED = 0.7
 """The most distinct values, as a share of all, that a column of options has."""
 
 
-def infer_type(parser: Parser, column: str) -> str:
+def infer_type(parser: Parser, column: str) -> TypeName:
     cells = filled(parser.sheet.cells(column))
-    if not cells or any(map(_is_nested, cells)):
+    if not cells or any(map(is_nested, cells)):
         return "rich_text"
     if any(isinstance(cell, list) for cell in cells):
         return "multi_select" if can_be_options(item for items in list_items(cells) for item in items) else "rich_text"
@@ -56,7 +58,7 @@ def infer_type(parser: Parser, column: str) -> str:
             return kind
     if any(span.link for cell in cells if isinstance(cell, Formatted) for span in cell.spans):
         return "rich_text"
-    if all(truth_of(cell) is not None for cell in stated) and not {"x", "y"} <= set(map(str.lower, texts)):
+    if all(truth_word(cell) is not None for cell in stated) and not {"x", "y"} <= set(map(str.lower, texts)):
         return "checkbox"
     if parser.holds_only(column, parser.dates(column)):
         return "date"
@@ -67,7 +69,7 @@ def infer_type(parser: Parser, column: str) -> str:
     return "rich_text" if _is_spoilt(parser, column) else _kind_of_words(column, cells)
 
 
-def title_column(parser: Parser, kinds: Mapping[str, str]) -> str:
+def title_column(parser: Parser, kinds: Mapping[str, TypeName]) -> str:
     """Of the columns in `kinds`, the one that best names a row."""
     first = parser.sheet.columns[0]
 
@@ -95,7 +97,7 @@ def can_be_options(names: Iterable[str]) -> bool:
     return is_allowed and len(set(map(fold, distinct))) <= MAX_OPTIONS
 
 
-def _is_nested(cell: Any) -> bool:
+def is_nested(cell: Any) -> bool:
     return isinstance(cell, Mapping) or (isinstance(cell, list) and any(isinstance(i, Mapping | list) for i in cell))
 
 
@@ -135,7 +137,7 @@ def _is_spoilt(parser: Parser, column: str) -> bool:
     return False
 
 
-def _kind_of_words(column: str, cells: Sequence[Any]) -> str:
+def _kind_of_words(column: str, cells: Sequence[Any]) -> TypeName:
     texts = [cell_text(cell).strip() for cell in cells]
     figures = sum(not _HAS_LETTER_OR_SYMBOL.search(text) for text in texts)
     if _PROSE_HEADER.search(column) or figures * 2 > len(texts):

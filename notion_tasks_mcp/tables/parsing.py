@@ -10,15 +10,12 @@ from typing import Any
 from notion_tasks_mcp.document.richtext import text_to_api
 from notion_tasks_mcp.errors import Ambiguous, listing, shorten
 from notion_tasks_mcp.properties.cells import cell_text, split_items
-from notion_tasks_mcp.properties.days import numeric_date, read_dates
+from notion_tasks_mcp.properties.days import date_readings, numeric_date
 from notion_tasks_mcp.properties.inputs import decoded_list
-from notion_tasks_mcp.properties.numbers import Number, read_number
-from notion_tasks_mcp.properties.schema import RICH_TEXT_TYPES
+from notion_tasks_mcp.properties.numbers import Number, number_readings
+from notion_tasks_mcp.properties.property_types import PROPERTY_TYPES, TypeName
 from notion_tasks_mcp.tables.sheet import Formatted, Sheet, is_empty
 
-_YES = "true yes y x ✓ ✔ ✅ ☑ ☒ [x] checked wahr ja vrai oui verdadero sí"
-_NO = "false no n ✗ ✘ ❌ ☐ ⬜ [] unchecked falsch nein faux non falso"
-_TRUTHS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 _NO_VALUE = re.compile(r"[-–—?.]|--+|n/?a|n\.a\.|nan|null|none|nil|\\N|#(n/a|[a-z/0]+[!?])", re.IGNORECASE)
 _SECONDS = re.compile(r"T\d\d:\d\d:(?!00)")
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first"}
@@ -30,10 +27,6 @@ class Spelling:
 
     date_order: str | None = None
     decimal: str | None = None
-
-
-def truth_of(cell: Any) -> bool | None:
-    return cell if isinstance(cell, bool) else _TRUTHS.get(re.sub("[ \ufe0f]", "", cell_text(cell)).lower())
 
 
 def stands_for_nothing(cell: Any) -> bool:
@@ -65,12 +58,12 @@ class Parser:
 
     def numbers(self, column: str) -> list[Number | None]:
         if column not in self._numbers:
-            self._numbers[column] = list(map(read_number, self.sheet.cells(column)))
+            self._numbers[column] = list(map(number_readings, self.sheet.cells(column)))
         return self._numbers[column]
 
     def dates(self, column: str) -> list[dict[str, str]]:
         if column not in self._dates:
-            self._dates[column] = list(map(read_dates, self.sheet.cells(column)))
+            self._dates[column] = list(map(date_readings, self.sheet.cells(column)))
         return self._dates[column]
 
     def holds_only(self, column: str, readings: Sequence[Any]) -> bool:
@@ -78,20 +71,19 @@ class Parser:
         pairs = zip(self.sheet.cells(column), readings, strict=True)
         return any(readings) and all(read or is_empty(cell) or stands_for_nothing(cell) for cell, read in pairs)
 
-    def values(self, column: str, kind: str, *, percent: bool = True) -> list[Any]:
+    def values(self, column: str, kind: TypeName, *, percent: bool = True) -> list[Any]:
         """`percent` says whether the property can hold a percentage. Raises `Ambiguous`, which names the fix."""
         cells = self.sheet.cells(column)
-        if kind in RICH_TEXT_TYPES:
+        shape = PROPERTY_TYPES[kind].shape
+        if shape == "text":
             return [text_to_api(cell.spans) if isinstance(cell, Formatted) else cell for cell in cells]
-        if kind == "number":
+        if shape == "number":
             cells = self._number_values(column, percent)
-        elif kind == "date":
+        elif shape == "date":
             cells = self._date_values(column)
-        elif kind == "checkbox":
-            cells = [cell if (truth := truth_of(cell)) is None else truth for cell in cells]
         elif kind == "url":
             cells = list(map(link_of, cells))
-        if kind not in ("number", "date", "checkbox", "url", "email", "phone_number"):
+        elif shape not in ("string", "checkbox"):
             return cells
         if marks := [shorten(cell, 12) for cell in cells if stands_for_nothing(cell)]:
             self.notes.append(f"{column}: {listing(dict.fromkeys(marks), 3)} taken as empty ({len(marks)}).")

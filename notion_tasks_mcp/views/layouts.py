@@ -7,7 +7,6 @@ from typing import Any
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import InvalidInput, did_you_mean, listing, shorten
 from notion_tasks_mcp.properties.schema import (
-    TIMESTAMP_TYPES,
     Field,
     Schema,
     spellings,
@@ -42,16 +41,6 @@ _TYPES_TAKING = {
     "date": ("calendar", "timeline"),
     "endDate": ("timeline",),
     "columns": ("table", "board", "list", "calendar", "timeline", "gallery", "map"),
-}
-# For each type of property: what Notion calls it in a grouping, and the unit that it is grouped by.
-_GROUPINGS: dict[str, tuple[str, str | None]] = {
-    **{kind: (kind, None) for kind in ("select", "multi_select", "relation", "number", "checkbox")},
-    **{kind: (kind, None) for kind in ("created_by", "last_edited_by")},
-    **{kind: (kind, "month") for kind in ("date", *TIMESTAMP_TYPES)},
-    **{kind: (kind, "exact") for kind in ("title", "url", "email", "phone_number")},
-    "status": ("status", "option"),
-    "people": ("person", None),
-    "rich_text": ("text", "exact"),
 }
 _SORT_KEY = re.compile(r'\s*("(?:[^"]|"")*"|[^,]+?)(?:\s+(asc|desc))?\s*(?:,|$)', re.IGNORECASE)
 
@@ -95,10 +84,9 @@ def sorts_for(schema: Schema, given: Any) -> list[Json] | None:
     for name, direction in _SORT_KEY.findall(order_by(given, schema) or ""):
         name = name[1:-1].replace('""', '"') if name.startswith('"') else name
         field = schema.column(name) or schema.require(name)
-        if not field.id:  # a fact of the page, which may also be shown as a property
-            field = next((other for other in schema.fields if other.type == field.type in TIMESTAMP_TYPES), field)
-        timestamp = not field.id and field.type in TIMESTAMP_TYPES
-        subject = {"timestamp": field.type} if timestamp else {"property": field.id or schema.require(name).id}
+        if not field.id and field.traits.shape == "timestamp":  # it may also be shown as a property
+            field = next((other for other in schema.fields if other.type == field.type), field)
+        subject = field.subject or schema.require(name).subject
         sorts.append(subject | {"direction": "descending" if direction.lower() == "desc" else "ascending"})
     return sorts or None
 
@@ -153,7 +141,7 @@ def _only(schema: Schema, name: str, key: str) -> Field:
 def _date(schema: Schema, field: Field) -> str:
     if field.kind != "date" and field.type != "formula":
         dates = listing(other.name for other in schema.fields if other.kind == "date") or "none"
-        raise InvalidInput(f"{field.name} is a {field.type}, not a date. Dates: {dates}.")
+        raise InvalidInput(f"{field.name} is a {field.notion_type}, not a date. Dates: {dates}.")
     return field.id
 
 
@@ -163,8 +151,10 @@ def _grouping(schema: Schema, given: Any, present: Json) -> Json:
     field = schema.require(str(given))
     if present.get("property_id") == field.id:
         return present
-    if field.type not in _GROUPINGS:
-        raise InvalidInput(f"groupBy cannot take {field.name}, a {field.type}. Name a select, status, person or date.")
-    kind, unit = _GROUPINGS[field.type]
+    if field.traits.grouping is None:
+        raise InvalidInput(
+            f"groupBy cannot take {field.name}, a {field.notion_type}. Name a select, status, person or date."
+        )
+    kind, unit = field.traits.grouping
     order = "ascending" if field.kind in ("date", "number") or unit == "exact" else "manual"
     return {"type": kind, "property_id": field.id, "sort": {"type": order}} | ({"group_by": unit} if unit else {})

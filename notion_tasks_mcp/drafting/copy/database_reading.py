@@ -5,20 +5,17 @@ from functools import partial
 
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.fitting import MAX_ITEMS, fitted_field
-from notion_tasks_mcp.document.richtext import Json, RichText, text_from_api, text_to_api
+from notion_tasks_mcp.document.richtext import Json, RichText, text_to_api
 from notion_tasks_mcp.drafting.copy.copier import MAX_PAGES, Copier
 from notion_tasks_mcp.drafting.page_properties import carried_properties, filled_properties
 from notion_tasks_mcp.drafting.writer import NewPage
 from notion_tasks_mcp.errors import InvalidInput, NotionError, listing
 from notion_tasks_mcp.ids import placeholder
 from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
-from notion_tasks_mcp.properties.definitions import CREATABLE_TYPES
-from notion_tasks_mcp.properties.schema import WRITABLE_TYPES, Field, Schema
+from notion_tasks_mcp.properties.schema import Field, Schema
 from notion_tasks_mcp.query.selection import select_rows
 from notion_tasks_mcp.rows.page_values import stored_values
 from notion_tasks_mcp.rows.visible_schema import schema_of
-
-_FILLED_ANEW = ("unique_id", "created_time", "created_by", "last_edited_time", "last_edited_by")
 
 
 @dataclass
@@ -63,8 +60,8 @@ async def read_database(copier: Copier, database: Database, *, with_rows: bool) 
             source.icon = pictures.get("icon")
     await _read_views(copier, database, sources)
     fields = await copier.pictures(database, f"databases/{database.id}")
-    fields["is_inline"] = bool(database.raw.get("is_inline"))
-    if description := await _text(copier, text_from_api(database.raw.get("description"))):
+    fields["is_inline"] = bool(database.setting("is_inline"))
+    if description := await _text(copier, database.description):
         fields["description"] = text_to_api(description)
     copier.copies[database.id] = placeholder()
     return DatabaseCopy(copier.copies[database.id], await _text(copier, database.rich_title), fields, sources)
@@ -94,8 +91,8 @@ async def _source(copier: Copier, source: Source, with_rows: bool) -> SourceCopy
     if templates := await _template_names(copier, source):
         copier.lose(f"the templates of {source.label} ({listing(templates, 5)})")
     if with_rows:
-        copy.rows = await _rows(copier, source, [prop for prop in fields if prop.type in WRITABLE_TYPES])
-    if copy.rows and (anew := [prop.name for prop in fields if prop.type in _FILLED_ANEW]):
+        copy.rows = await _rows(copier, source, [prop for prop in fields if prop.traits.writable])
+    if copy.rows and (anew := [prop.name for prop in fields if prop.traits.filled_by == "notion"]):
         copier.draft.notes.append(f"Notion fills in {listing(anew)} anew for the copied rows.")
     return copy
 
@@ -103,8 +100,8 @@ async def _source(copier: Copier, source: Source, with_rows: bool) -> SourceCopy
 async def _obstacle(copier: Copier, schema: Schema, prop: Field) -> str | None:
     if prop in schema.hidden:
         return "it draws on data outside the root"
-    if prop.type not in CREATABLE_TYPES:
-        return f"a {prop.type}"
+    if not prop.traits.creatable:
+        return f"a {prop.notion_type}"
     if prop.type == "relation":
         target = await copier.draft.session.objects.source(prop.target) if prop.target else None
         if target is None or target.in_trash:

@@ -9,7 +9,6 @@ from notion_tasks_mcp.properties.definitions import (
     definition_of,
     relation_settings,
     reverse_name,
-    type_in,
     without_option_ids,
 )
 from notion_tasks_mcp.properties.dependencies import Key, Wave, in_waves, needs
@@ -44,7 +43,7 @@ class SchemaCopy:
         return any(not reverse_name(r) and source.id != r["data_source_id"] in self._copies for r in own)
 
     def _definition(self, source: SourceCopy, field: Field) -> Json:
-        description = source.original.properties[field.name].get("description")
+        description = source.original.description_of(field)
         schemas = [other.schema for other in self._copies.values()]
         definition = without_option_ids(definition_of(source.schema, field, description, schemas))
         if len(options := definition[field.type].get("options", ())) > MAX_OPTIONS:
@@ -53,15 +52,15 @@ class SchemaCopy:
         if field.type == "relation":
             target, reverse = self._originals.get(str(field.target)), reverse_name(field.config)
             is_paired = target and any(other.name == reverse and other is not field for other in target.fields)
-            self._one_way += [field.name] * bool(reverse and not is_paired)
+            if reverse and not is_paired:
+                self._one_way.append(field.name)
             target_id = target.id if target else str(field.target)
             definition["relation"] = relation_settings(target_id, reverse if is_paired else None)
         return definition
 
     def _is_broken(self, key: Key, definition: Json, targets: dict[Key, str]) -> bool:
-        if type_in(definition) == "formula" and owners_of_ids(definition["formula"]["expression"]) & set(
-            self._originals
-        ):
+        expression = definition.get("formula", {}).get("expression", "")
+        if not owners_of_ids(expression).isdisjoint(self._originals):
             return True
         needed = needs(key, definition, targets)
         return any(not need[1] or (is_placeholder(need[0]) and need not in self._kept) for need in needed)

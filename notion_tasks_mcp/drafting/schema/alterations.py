@@ -8,8 +8,8 @@ from notion_tasks_mcp.drafting.schema.steps import SchemaSteps
 from notion_tasks_mcp.errors import InvalidInput, listing
 from notion_tasks_mcp.notion.objects import Source
 from notion_tasks_mcp.properties.definitions import (
-    COMPUTED_TYPES,
     MAX_OPTIONS,
+    is_computed,
     reverse_name,
     type_in,
     without_option_ids,
@@ -37,15 +37,15 @@ async def change_schema(draft: Draft, source: Source, schema: SchemaDraft, *, dr
     clearing = await clearing_steps(draft, source.id, losses, drop_data=drop_data)
     writer = _SchemaWriter(source, schema, await schema_steps(draft, schema))
     risky = [loss.change for loss in losses]
-    retyped = [change for change in risky if change.after and change.old and change.old.type not in change.after]
+    retyped = [change for change in risky if change.after and change.old and change.old.notion_type not in change.after]
     # A formula or rollup may rest on a property's new type, or else come early, where Notion's refusal costs nothing.
-    late = [c for c in schema.changes if (retyped or c in risky) and type_in(c.after or {}) in COMPUTED_TYPES]
+    late = [c for c in schema.changes if (retyped or c in risky) and is_computed(c.after)]
     writer.define([change for change in schema.changes if change not in (*risky, *late)], renames=[*risky, *late])
     draft.plan.steps += clearing
-    writer.remove([c for c in risky if c.after is None and type_in(c.before or {}) in COMPUTED_TYPES])
+    writer.remove([c for c in risky if c.after is None and is_computed(c.before)])
     writer.define([change for change in risky if change.after and change not in late])
     writer.define(late)
-    writer.remove([c for c in risky if c.after is None and type_in(c.before or {}) not in COMPUTED_TYPES])
+    writer.remove([c for c in risky if c.after is None and not is_computed(c.before)])
 
 
 async def _check_dependants(draft: Draft, schema: SchemaDraft, drop_data: bool) -> None:
@@ -158,8 +158,10 @@ def change_summary(changes: list[PropertyChange]) -> str:
         elif change.old is None:
             parts["added"].append(f"{change.name} ({_described(change.after)})")
         else:
-            parts["renamed"] += [f"{change.old.name} to {change.name}"] * change.is_renamed
-            parts["changed"] += [change.name + _difference(change.old, change.after)] * change.is_redefined
+            if change.is_renamed:
+                parts["renamed"].append(f"{change.old.name} to {change.name}")
+            if change.is_redefined:
+                parts["changed"].append(change.name + _difference(change.old, change.after))
     return "; ".join(f"{verb} {listing(names, 12)}" for verb, names in parts.items() if names)
 
 
@@ -170,7 +172,7 @@ def _described(definition: Json) -> str:
 
 def _difference(old: Field, after: Json) -> str:
     kind = type_in(after)
-    if kind != old.type or kind == "relation":
+    if kind != old.notion_type or kind == "relation":
         return f" to {_described(after)}"
     names = [option["name"] for option in after[kind].get("options", ())]
     signed = [f"+{name}" for name in names if name not in old.options]

@@ -3,22 +3,19 @@
 from dataclasses import dataclass, replace
 
 from notion_tasks_mcp.changes.steps import Update
-from notion_tasks_mcp.document.richtext import Json, fold
+from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.page_properties import restorable_values
 from notion_tasks_mcp.drafting.schema.resolving import PropertyChange
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
 from notion_tasks_mcp.notion.objects import Page
-from notion_tasks_mcp.properties.definitions import KNOWN_TYPES, reverse_name, type_in
-from notion_tasks_mcp.properties.schema import LIST_TYPES, OPTION_TYPES, RICH_TEXT_TYPES, Field
+from notion_tasks_mcp.properties.definitions import reverse_name, type_in
+from notion_tasks_mcp.properties.property_types import traits_of
+from notion_tasks_mcp.properties.schema import Field
+from notion_tasks_mcp.properties.values import body_of, request_body
 from notion_tasks_mcp.rows.holding import rows_holding
 
 MAX_ROWS_KEPT = 200
-_CLEARED: Json = {
-    **{kind: [] for kind in (*LIST_TYPES, *RICH_TEXT_TYPES)},
-    "checkbox": False,
-    "verification": {"state": "unverified"},
-}
 
 
 @dataclass
@@ -35,8 +32,8 @@ class Loss:
     @property
     def can_be_cleared(self) -> bool:
         """A cleared status holds its default, which a retyping would turn into a value that the row never had."""
-        is_retyped = self.change.after is not None and self.field.type not in self.change.after
-        return self.field.type != "unique_id" and not (self.field.type == "status" and is_retyped)
+        is_retyped = self.change.after is not None and self.field.notion_type not in self.change.after
+        return self.field.traits.writable and not (self.field.type == "status" and is_retyped)
 
     @property
     def extent(self) -> str:
@@ -51,11 +48,11 @@ def loss_of(change: PropertyChange) -> Loss | None:
     if change.after is None:
         return Loss(change, old, f"removing {name}")
     kind = type_in(change.after)
-    held, wanted = change.before[old.type], change.after[kind]
+    held, wanted = change.before[old.notion_type], change.after[kind]
     kept = {fold(option["name"]) for option in wanted.get("options", ())}
     gone = tuple(option for option in old.options if fold(option) not in kept)
-    if kind != old.type:
-        carries_over = old.type in ("select", "status") and kind in OPTION_TYPES and not gone
+    if kind != old.notion_type:
+        carries_over = old.traits.shape == "option" and traits_of(kind).has_options and not gone
         return Loss(change, old, f"retyping {name}", keeps_values=carries_over)
     if held.get("data_source_id") != wanted.get("data_source_id"):
         return Loss(change, old, f"pointing {name} at another database")
@@ -68,7 +65,7 @@ async def clearing_steps(draft: Draft, source_id: str, losses: list[Loss], *, dr
     """Steps that empty the rows before the schema changes, so that an undo, which runs backwards, refills them."""
     real = [loss for loss in [await _measured(draft, source_id, loss) for loss in losses] if loss.rows]
     unseen = [loss.what for loss in losses if await _hides_values(draft, loss.field)]
-    unknown = [loss.what for loss in losses if loss.field.type not in KNOWN_TYPES]
+    unknown = [loss.what for loss in losses if loss.field.type == "unknown"]
     if (real or unseen or unknown) and not drop_data:
         risks = [f"{loss.what} (values in {loss.extent})" for loss in real]
         risks += (f"{what} (its links lead to a database that is not shared)" for what in unseen)
@@ -106,9 +103,9 @@ async def _hides_values(draft: Draft, field: Field) -> bool:
 
 async def _clear(draft: Draft, step: Update, row: Page, loss: Loss) -> None:
     """The property goes by its new name, since renames come first."""
-    field, left = loss.field, _CLEARED.get(loss.field.type)
+    field, left = loss.field, request_body(loss.field.traits.shape, None)
     if loss.options and field.is_list:
-        left = [{"name": held["name"]} for held in field.of(row.raw)[field.type] if held["name"] not in loss.options]
+        left = [{"name": held["name"]} for held in body_of(row.value(field)) if held["name"] not in loss.options]
     step.body.setdefault("properties", {})[loss.change.name] = {field.type: left}
     for value in (await restorable_values(draft, row, {field.name: {}})).values():
         step.before.setdefault("properties", {})[loss.change.name] = value

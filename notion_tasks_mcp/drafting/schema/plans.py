@@ -57,7 +57,8 @@ async def plan_database(draft: Draft, parent: Page, fields: Json, properties: Li
     add_view_steps(draft.plan, source_id, schema.new_ids, view_steps)
 
     size = counted(len(schema.future.fields), "property", "properties")
-    size += f", {counted(len(view_steps), 'view')}" * bool(view_steps)
+    if view_steps:
+        size += f", {counted(len(view_steps), 'view')}"
     draft.plan.say("create", f'database "{title}" ({compact(database_id)}) in {parent.label}: {size}.')
     if not any(spec.type == "title" for spec in specs):
         draft.plan.say("", f"Its title property is {schema.future.title_field.name}.")
@@ -82,7 +83,8 @@ async def plan_update(
         await change_schema(draft, source, schema, drop_data=drop_data)
         add_view_steps(plan, source.id, schema.new_ids, view_steps)
         said += (change_summary(schema.changes), view_summary(view_steps))
-        draft.notes += [f"Not there to remove: {listing(schema.absent)}."] * bool(schema.absent)
+        if schema.absent:
+            draft.notes.append(f"Not there to remove: {listing(schema.absent)}.")
         plan.touches.add(source.id)
     if fields:
         said += await _set_fields(draft, item, fields)

@@ -7,7 +7,6 @@ from notion_tasks_mcp.errors import InvalidInput, closest, did_you_mean, listing
 from notion_tasks_mcp.ids import is_placeholder, placeholder
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.definitions import (
-    COMPUTED_TYPES,
     STATUS_GROUPS,
     definition_of,
     fulfils,
@@ -18,7 +17,8 @@ from notion_tasks_mcp.properties.definitions import (
 from notion_tasks_mcp.properties.dependencies import Key
 from notion_tasks_mcp.properties.formulas import respelt
 from notion_tasks_mcp.properties.option_lists import merged_options
-from notion_tasks_mcp.properties.schema import OPTION_TYPES, Field, Schema, best_name, spellings, squashed
+from notion_tasks_mcp.properties.property_types import traits_of
+from notion_tasks_mcp.properties.schema import Field, Schema, best_name, spellings, squashed
 from notion_tasks_mcp.properties.specs import PropertySpec
 from notion_tasks_mcp.rows.visible_schema import schema_of
 
@@ -83,7 +83,7 @@ class SchemaDraft:
         fields = tuple(replace(field, name=names.get(field.name, field.name)) for field in self.present.fields)
         renamed = replace(self.present, fields=fields)
         # Last, because they may name any of the others.
-        for spec, change in sorted(pairs, key=lambda pair: self._type(*pair) in COMPUTED_TYPES):
+        for spec, change in sorted(pairs, key=lambda pair: traits_of(self._type(*pair)).computed):
             if old := change.old:
                 change.before = definition_of(renamed, old, self._raw[old.name].get("description"))
             if not spec.remove:
@@ -108,7 +108,8 @@ class SchemaDraft:
         is_new_title = old is not None and spec.type == old.type == "title" and not self.present.find(spec.key)
         name = spec.name or (old.name if old and not is_new_title else spec.key)
         if old and any(other.old == old for other in self.changes):
-            raise InvalidInput(f"{old.name} is given twice." + " A database has one title." * (old.type == "title"))
+            hint = " A database has one title." if old.type == "title" else ""
+            raise InvalidInput(f"{old.name} is given twice.{hint}")
         if old is None or fold(name) != fold(old.name):
             if fold(name) in self._taken:
                 raise InvalidInput(f'There is already a property called "{name}". Free that name in a call of its own.')
@@ -124,7 +125,7 @@ class SchemaDraft:
         self._future.pop(old.name if old else "", None)
         if not spec.remove:
             key = old.id if old else "title" if kind == "title" else placeholder()
-            self._future[name] = Field(name, kind, key, old.config if old and old.type == kind else {})
+            self._future[name] = Field(name, kind, key, old.config if old and old.notion_type == kind else {})
         self.changes.append(change)
         return change
 
@@ -145,15 +146,15 @@ class SchemaDraft:
         return spec.remove
 
     def _type(self, spec: PropertySpec, change: PropertyChange) -> str:
-        present = change.old.type if change.old else ""
+        present = change.old.notion_type if change.old else ""
         kind = spec.type_for(present)
         return present if (present, kind) == ("title", "rich_text") else kind
 
     async def _define(self, spec: PropertySpec, change: PropertyChange) -> None:
         field, before = self._future[change.name], change.before or {}
-        held, given = before.get(field.type, {}), spec.settings
+        held, given = before.get(field.notion_type, {}), spec.settings
         settings = config = held | given
-        if field.type in OPTION_TYPES:
+        if field.traits.has_options:
             present = before.get(type_in(before), {}).get("options", [])
             settings = config = {"options": merged_options(field.name, field.type, present, given)}
             if field.type == "status":
@@ -169,7 +170,7 @@ class SchemaDraft:
         # Notion clears the description of a select that is sent without it.
         description = before.get("description") if spec.description is None else spec.description
         described = {"description": description or None} if description or "description" in before else {}
-        change.after = {field.type: settings} | described
+        change.after = {field.notion_type: settings} | described
         self._future[field.name] = replace(field, config=config)
 
     async def _relation(self, name: str, held: Json, given: Json) -> Json:
@@ -190,7 +191,8 @@ class SchemaDraft:
     def _reverse(self, name: str, target: Schema, two_way: object) -> str:
         is_own = target.id == self.present.id
         taken = self._taken if is_own else {fold(field.name) for field in (*target.fields, *target.hidden)}
-        choices = [self.present.title] * (not is_own) + [f"Related to {self.present.title} ({name})"]
+        long_name = f"Related to {self.present.title} ({name})"
+        choices = [long_name] if is_own else [self.present.title, long_name]
         for choice in choices if two_way is True else [str(two_way).strip()]:
             if choice and fold(choice) not in taken and (target.id, fold(choice)) not in self._reverses:
                 self._reverses.add((target.id, fold(choice)))
@@ -211,7 +213,8 @@ class SchemaDraft:
 
     async def _rollup(self, name: str, held: Json, given: Json) -> Json:
         relations = [field.name for field in self._future.values() if field.type == "relation"]
-        named = given.get("relation") or held.get("relation_property_name") or "".join(relations[: len(relations) == 1])
+        only_relation = relations[0] if len(relations) == 1 else ""
+        named = given.get("relation") or held.get("relation_property_name") or only_relation
         relation = self.future.find(str(named))
         if relation is None or not relation.target:
             has = f"Relations: {listing(relations)}." if relations else "The database has no relation yet."

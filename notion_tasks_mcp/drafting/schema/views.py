@@ -15,7 +15,7 @@ from notion_tasks_mcp.errors import Ambiguous, InvalidInput, listing
 from notion_tasks_mcp.ids import compact
 from notion_tasks_mcp.notion.people import is_me
 from notion_tasks_mcp.properties.filters import MAX_CONDITIONS, MAX_NESTING, flattened, nesting
-from notion_tasks_mcp.properties.schema import PERSON_TYPES, Schema
+from notion_tasks_mcp.properties.schema import Schema
 from notion_tasks_mcp.rows.filter_objects import as_clause, checked_filter, is_filter_object
 from notion_tasks_mcp.rows.labels import Labels
 from notion_tasks_mcp.sql import filter_for
@@ -138,7 +138,7 @@ class ViewDraft:
                 return {joint: [await self._checked(part, depth + 1) for part in parts]}
         field = self._schema.find(str(node.get("property", "")))
         tests = [pair for test in node.values() if isinstance(test, Mapping) for pair in test.items()]
-        if field and field.type in PERSON_TYPES and len(tests) == 1 and is_me(str(tests[0][1])):
+        if field and field.traits.holds_people and len(tests) == 1 and is_me(str(tests[0][1])):
             # In a view, "me" is whoever is looking at it.
             operator = "does_not_contain" if "not" in tests[0][0] else "contains"
             return {"property": field.id, field.type: {operator: "me"}}
@@ -149,4 +149,6 @@ def view_summary(steps: list[ViewStep]) -> str:
     """Such as "added view Board"."""
     verbs = {Create: "added", Update: "changed", Trash: "deleted"}
     named = {verb: [step.title for step in steps if isinstance(step, kind)] for kind, verb in verbs.items()}
-    return "; ".join(f"{verb} view{'s' * (len(names) > 1)} {listing(names)}" for verb, names in named.items() if names)
+    return "; ".join(
+        f"{verb} {'views' if len(names) > 1 else 'view'} {listing(names)}" for verb, names in named.items() if names
+    )
