@@ -1,5 +1,7 @@
 """The code languages that Notion accepts, and the names that people give them."""
 
+import re
+
 PLAIN_TEXT = "plain text"
 
 # Each entry is Notion's name, then any aliases after a colon.
@@ -21,7 +23,14 @@ java/c/c++/c#
 _ENTRIES = [entry.strip().partition(":") for entry in _TABLE.split(",")]
 LANGUAGES = frozenset(name for name, _, _ in _ENTRIES)
 _BY_ALIAS = {alias: name for name, _, aliases in _ENTRIES for alias in (name, *aliases.split())}
+_LANGUAGE_CLASS = re.compile(r"\b(?:language|lang|highlight-source)-([\w#+-]++)")
 
 
 def notion_language(name: str) -> str | None:
     return _BY_ALIAS.get(name.strip().lower() or PLAIN_TEXT)
+
+
+def language_of_class(html_class: str) -> str:
+    """The language that a highlighter names in a `class` attribute, such as `language-py`, or an empty string."""
+    found = _LANGUAGE_CLASS.search(html_class)
+    return found[1] if found else ""

@@ -12,6 +12,7 @@ from notion_tasks_mcp.markdown.block_syntax import Token
 from notion_tasks_mcp.markdown.builder import Builder
 from notion_tasks_mcp.markdown.entities import decode
 from notion_tasks_mcp.markdown.inline_reader import read_fragment
+from notion_tasks_mcp.markdown.languages import language_of_class
 from notion_tasks_mcp.markdown.limits import MAX_TABLE_WIDTH, check_table_width
 from notion_tasks_mcp.markdown.media import linked_block
 from notion_tasks_mcp.markdown.source import dedented
@@ -30,7 +31,6 @@ from notion_tasks_mcp.markdown.tags import (
 )
 
 _NUMBER = re.compile(r"[0-9]{0,9}\.?[0-9]{1,30}(?:e-[0-9]{1,3})?")
-_LANGUAGE_CLASS = re.compile(r"\b(?:language|lang)-([\w#+-]++)")
 _TARGET = ("src", "source", "url", "href", "path")
 _PRESENTATIONAL = frozenset(("class", "id", "style", "align", "open", "width", "height", "controls", "scope"))
 
@@ -228,9 +228,8 @@ class TagReader(Builder):
         if inner and inner["name"].lower() == "code":
             attributes |= read_attributes(inner["attributes"])
             body = body.strip()[inner.end() :].removesuffix("</code>")
-        language = _LANGUAGE_CLASS.search(attributes.get("class", ""))
         code = decode(dedented(body).strip("\n").rstrip())
-        return self.code(rich(code), language[1] if language else "", attributes)
+        return self.code(rich(code), language_of_class(attributes.get("class", "")), attributes)
 
     def _linked(self, token: Token, caption: RichText) -> Block:
         kind, attributes = token["name"], token["attributes"]

@@ -1,5 +1,6 @@
 import pytest
 
+from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.markdown import parse_html, to_markdown
 
 
@@ -38,3 +39,37 @@ def test_the_title_is_front_matter():
 
 def test_omitted_end_tags_do_not_nest():
     assert len(parse_html("<p>a" * 300 + "<ul>" + "<li>b" * 300).blocks) == 600
+
+
+@pytest.mark.parametrize(
+    ("html", "markdown"),
+    [
+        ("<table><tr><td><font>a<tr><td><font>b</table>", "||\n|-|\n|a|\n|b|"),
+        ("<ul><li><b>a<li><div>b<li>c</ul>d", "- **a**\n- b\n- c\n\nd"),
+        ("<b><p>a</p><p>b</p></b>", "**a**\n\n**b**"),
+        ("<h1><p>a</p></h1>", "# a"),
+        ("<tr><td>a<td>b", "|||\n|-|-|\n|a|b|"),
+        ("x<y and z", "x<y and z"),
+    ],
+)
+def test_sloppy_html_that_other_parsers_misread(html, markdown):
+    assert to_markdown(parse_html(html).blocks) == markdown
+
+
+@pytest.mark.parametrize(
+    ("html", "markdown"),
+    [
+        ("<b>a.</b>b", "<b>a.</b>b"),
+        ("a <b> b </b>", "a **b**"),
+        ("<pre>```\na</pre>", "````\n```\na\n````"),
+        ("<pre><div>a</div>\n<div>b<br>c</div></pre>", "```\na\nb\nc\n```"),
+        ("<p><span>&nbsp;</span></p><p>a</p>", "a"),
+    ],
+)
+def test_what_markdownify_alone_would_get_wrong(html, markdown):
+    assert to_markdown(parse_html(html).blocks) == markdown
+
+
+def test_a_long_link_around_much_text_is_refused():
+    with pytest.raises(InvalidInput, match="too much styled text"):
+        parse_html(f'<a href="https://a.com/{"a" * 100_000}">' + "a<br>" * 200)
