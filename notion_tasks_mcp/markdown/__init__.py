@@ -1,4 +1,8 @@
-"""Markdown and HTML to and from the block tree. The parsers load on first use."""
+"""Markdown and HTML to and from the block tree.
+
+The readers need mistune, markdownify and yaml, which are slow to import. The three `parse_` functions below load them
+on first use, and no other module defers an import.
+"""
 
 from notion_tasks_mcp.document.richtext import RichText
 from notion_tasks_mcp.markdown.guide import GUIDE

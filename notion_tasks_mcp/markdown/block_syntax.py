@@ -1,7 +1,10 @@
 """mistune's block parser, with the dialect's rules for tags, tables, equations and queries.
 
-Paragraphs, lists and quotes have rules of our own too. mistune's recurse once for each list that follows a quote,
-turn tabs in nested code into spaces, and let a tag join the item above it.
+mistune reads fences, dividers, link definitions and scripts. Its other rules are replaced. Its lists and quotes
+overflow the stack when they alternate, turn tabs in nested code into spaces, and let a tag join the item above it. Its
+headings take quadratic time on a run of spaces, and its HTML blocks hide the markdown inside a tag.
+
+A rule adds its token to the source and returns where it stopped, or returns None if the text is not its own after all.
 """
 
 import re
@@ -13,10 +16,11 @@ from mistune.util import unikey
 from notion_tasks_mcp.markdown import patterns
 from notion_tasks_mcp.markdown.limits import check_table_width
 from notion_tasks_mcp.markdown.pipe_tables import split_markdown_cells
-from notion_tasks_mcp.markdown.source import TextState, dedented, indent_of, is_blank, outdented
+from notion_tasks_mcp.markdown.source import TextState, dedented, indent_of, is_blank_line, outdented
 from notion_tasks_mcp.markdown.tags import LABEL_TAGS, VERBATIM_TAGS, read_attributes
 
-Token = dict[str, Any]
+BlockToken = dict[str, Any]
+"""A block whose text is not yet parsed, in mistune's form: a `type`, and keys that depend on it."""
 
 _FENCE = r"`{3,}+[^`\n]*+$|~~~"
 _RULES = {
@@ -27,10 +31,11 @@ _RULES = {
     "divider": rf" {{0,3}}{patterns.DIVIDER}",
     "quote": r"^ {0,3}>",
     "items": rf"^ {{0,3}}{patterns.LIST_MARKER}",
-    "definition": r"^ {0,3}\[(?!\^)(?P<reflink_1>(?:[^\\\[\]\n]|\\.){1,999}+)\]:",
+    "definition": r"^ {0,3}\[(?!\^)(?P<reflink_1>(?:[^\\\[\]]|\\.){1,999}+)\]:",
     "equation": r" {0,3}\$\$(?P<expression>(?:[^$\n]|\$(?!\$)|\n(?![ \t]*+\n))++)\$\$[ \t]*+$",
     "query": rf" {{0,3}}(?={patterns.QUERY_START})",
     "comment": r"[ \t]*+(?=<!--)",
+    "verbatim_html": rf" {{0,3}}{patterns.VERBATIM_HTML_START}",
     "tag": r"[ \t]*+(?=<)",
 }
 _INTERRUPTION = re.compile(
@@ -66,7 +71,7 @@ class BlockSyntax(BlockParser):
             found = scanner.match(state.src, state.cursor)
             state.cursor = (found and self.parse_method(found, state)) or self._table(state) or self._paragraph(state)
 
-    def tokens_of(self, source: TextState) -> list[Token]:
+    def tokens_of(self, source: TextState) -> list[BlockToken]:
         self.parse(source)
         return source.tokens
 
@@ -83,6 +88,9 @@ class BlockSyntax(BlockParser):
         return end
 
     def _definition(self, found: re.Match[str], source: TextState) -> int | None:
+        line_starts = (found.start() + newline.end() for newline in re.finditer("\n", found[0]))
+        if any(_interrupts(source, start, source.line_at(start)) for start in line_starts):
+            return None  # a label may wrap, but not into another block
         end = self.parse_ref_link(found, source)
         if end:
             label = unikey(found["reflink_1"])
@@ -101,11 +109,17 @@ class BlockSyntax(BlockParser):
         return query.end()
 
     def _comment(self, found: re.Match[str], source: TextState) -> int | None:
-        close = source.src.find("-->", found.end() + 2, source.last_comment_end)
+        close = source.src.find("-->", found.end() + 2, source.last_end_of("-->"))
         if close < 0:
             return None
         source.append_token({"type": "comment", "raw": source.src[found.end() : close + 3]})
         return close + 3
+
+    def _verbatim_html(self, found: re.Match[str], source: TextState) -> int | None:
+        """A script, style sheet or text area is not markdown. One that is never closed is more likely prose."""
+        if source.last_end_of(f"</{found['verbatim_name']}>") < found.end():
+            return None
+        return self.parse_raw_html(found, source)
 
     def _indented(self, found: re.Match[str], source: TextState) -> int:
         text, end = _indented_lines(source, source.cursor)
@@ -116,7 +130,8 @@ class BlockSyntax(BlockParser):
             source.append_token({"type": "block_code", "raw": code, "info": ""})
         return end
 
-    def _layout(self, text: str, source: TextState, position: int) -> list[Token]:
+    def _layout(self, text: str, source: TextState, position: int) -> list[BlockToken]:
+        """The tokens of text that is indented for looks, not as code."""
         inner = source.nested(dedented(text), position)
         inner.in_tag = True
         return self.tokens_of(inner)
@@ -126,7 +141,7 @@ class BlockSyntax(BlockParser):
         text, end = line.strip(" \t"), found.end() + len(line) + 1
         if (unclosed := text.rstrip("#"))[-1:] in ("", " ", "\t"):
             text = unclosed
-        token: Token = {"type": "heading", "level": found[0].count("#"), "text": text, "children": []}
+        token: BlockToken = {"type": "heading", "level": found[0].count("#"), "text": text, "children": []}
         if (trailing := patterns.TRAILING_ATTRIBUTES.search(text)) and 'toggle="true"' in trailing[1]:
             body, body_end = _indented_lines(source, end)
             token["children"], end = self._layout(body, source, end), body_end
@@ -136,11 +151,12 @@ class BlockSyntax(BlockParser):
     def _paragraph(self, source: TextState) -> int:
         start = position = source.cursor
         stop = source.next_element(start + 1) if source.in_tag else source.cursor_max
-        token: Token = {"type": "text"}
+        token: BlockToken = {"type": "text"}
         while True:
             newline = source.src.find("\n", position, stop)
             end = position = stop if newline < 0 else newline + 1
-            if position >= stop or (source.has_title and not source.tokens):
+            is_title = source.has_title and not source.tokens
+            if position >= stop or is_title:
                 break
             line = source.line_at(position)
             if _UNDERLINE.fullmatch(line):
@@ -165,7 +181,7 @@ class BlockSyntax(BlockParser):
             rows.append(split_markdown_cells(line, width))
             check_table_width(len(rows[-1]), source.line_number(position))
             position += len(line) + 1
-            if len(rows) == 1:
+            if len(rows) == 1:  # skip the row of dashes
                 position = source.find_line_end_at(position)
             line = source.line_at(position)
         source.append_token({"type": "table", "rows": rows})
@@ -179,7 +195,7 @@ class BlockSyntax(BlockParser):
             if marker := _QUOTED.match(line):
                 lines.append(line[marker.end() :])
             elif _continues_lazily(source, position, line, lines[-1]):
-                lines.append(line)
+                lines.append(_as_paragraph_text(line))
             else:
                 break
             position += len(line) + 1
@@ -193,7 +209,7 @@ class BlockSyntax(BlockParser):
     def _items(self, found: re.Match[str], source: TextState) -> int:
         position, line = source.cursor, source.line_at(source.cursor)
         marker = found[0].strip()
-        items: list[Token] = []
+        items: list[BlockToken] = []
         while (item := _ITEM.match(line)) and item[2][-1] == marker[-1] and not _DIVIDER.match(line):
             lines, end = _item_lines(source, position, item)
             checkbox = _CHECKBOX.match(lines[0])
@@ -210,7 +226,7 @@ class BlockSyntax(BlockParser):
         name, body = element.name, source.src[element.body_start : element.body_end]
         attributes = read_attributes(element.attributes)
         token = {"type": "tag", "name": name, "attributes": attributes, "line": source.line_number(found.end())}
-        children: list[Token] = []
+        children: list[BlockToken] = []
         if name not in VERBATIM_TAGS and body.strip(" \t\n"):
             first, newline, rest = body.partition("\n")
             first = first.lstrip(" \t")
@@ -221,13 +237,14 @@ class BlockSyntax(BlockParser):
         source.append_token(token | {"body": body, "children": children})
         return element.end
 
-    def _tag_body(self, name: str, inner: TextState, first_line: str) -> list[Token]:
+    def _tag_body(self, name: str, inner: TextState, first_line: str) -> list[BlockToken]:
         may_be_heading = name in ("toggle", "summary") and _HEADING_FIRST.match(inner.src)
         is_one_paragraph = "\n\n" not in inner.src.strip() and inner.next_element(0) == inner.cursor_max
         if name in LABEL_TAGS and is_one_paragraph and not may_be_heading:
             return [{"type": "text", "text": inner.src}]
         # Beside the tag, `1. Intro` is a title and not a list.
-        if (inner.has_title or name == "p") and first_line and not may_be_heading and inner.next_element(0) > 0:
+        has_text_beside_tag = bool(first_line) and inner.next_element(0) > 0
+        if (inner.has_title or name == "p") and has_text_beside_tag and not may_be_heading:
             inner.cursor = (name == "p" and self._query_first(inner)) or self._paragraph(inner)
         return self.tokens_of(inner)
 
@@ -238,10 +255,11 @@ class BlockSyntax(BlockParser):
 
 def _interrupts(source: TextState, position: int, line: str) -> bool:
     """Whether a line ends the paragraph above it."""
-    if is_blank(line):
+    if is_blank_line(line):
         return True
     found = _INTERRUPTION.match(source.src, position)
-    if found is None or (indent_of(line) > 3 and not source.in_tag):
+    is_indented_too_far = indent_of(line) > 3 and not source.in_tag
+    if found is None or is_indented_too_far:
         return False
     return found["tag"] is None or found.end() in source.elements
 
@@ -252,6 +270,11 @@ def _continues_lazily(source: TextState, position: int, line: str, previous: str
     return not (starts_block or _ENDS_PARAGRAPH.match(previous))
 
 
+def _as_paragraph_text(line: str) -> str:
+    """A line of `===` that lacks its container's prefix is text, so it is kept from making a heading."""
+    return "\\" + line.lstrip(" ") if _UNDERLINE.fullmatch(line) else line
+
+
 def _table_width(source: TextState, position: int, line: str) -> int:
     """The number of columns of the table that starts at a line, or 0 if none does."""
     if "|" not in line or not _DELIMITER_ROW.fullmatch(delimiters := source.line_at(position + len(line) + 1)):
@@ -260,8 +283,9 @@ def _table_width(source: TextState, position: int, line: str) -> int:
 
 
 def _indented_lines(source: TextState, start: int) -> tuple[str, int]:
+    """The lines from `start` that are blank or indented by four columns or more, and where they end."""
     end = start
-    while end < source.cursor_max and (is_blank(line := source.line_at(end)) or indent_of(line) > 3):
+    while end < source.cursor_max and (is_blank_line(line := source.line_at(end)) or indent_of(line) > 3):
         end += len(line) + 1
     return source.src[start:end], end
 
@@ -281,14 +305,15 @@ def _item_lines(source: TextState, position: int, item: re.Match[str]) -> tuple[
         indent, end = indent_of(line), position + len(line) + 1
         if line.startswith("\t") and _ITEM.match(line):  # a tab's width would change once the line is moved left
             line = " " * indent + line.lstrip(" \t")
-        if is_blank(line):
+        if is_blank_line(line):
             lines.append(outdented(line, columns))
         elif indent >= enough:
             is_first_child = len(lines) == 1 and _ITEM.match(line) and not _ENDS_PARAGRAPH.match(lines[0])
-            columns = indent if indent < columns or (indent > columns + 3 and is_first_child) else columns
+            if indent < columns or (is_first_child and indent > columns + 3):
+                columns = indent
             lines.append(outdented(line, columns))
         elif _continues_lazily(source, position, line, lines[-1]):
-            lines.append(line)
+            lines.append(_as_paragraph_text(line))
         else:
             break
         position = end

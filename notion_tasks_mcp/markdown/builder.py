@@ -1,6 +1,7 @@
 """The parser's tokens as blocks. Tags are passed on to `tag_reader`."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,8 +9,8 @@ from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.richtext import Json, RichText, Span, merged, rich
 from notion_tasks_mcp.markdown import patterns
 from notion_tasks_mcp.markdown.appearance import alert_props, read_color
-from notion_tasks_mcp.markdown.block_syntax import Token
-from notion_tasks_mcp.markdown.inline_reader import read_fragment, read_text, warn_of_comment
+from notion_tasks_mcp.markdown.block_syntax import BlockToken
+from notion_tasks_mcp.markdown.inline_reader import read_block_text, read_fragment, warn_of_comment
 from notion_tasks_mcp.markdown.languages import PLAIN_TEXT, notion_language
 from notion_tasks_mcp.markdown.parsed import Warnings
 from notion_tasks_mcp.markdown.structure import gathered, table_of, with_text
@@ -21,30 +22,34 @@ _FOOTNOTE = re.compile(r"\[\^[^\]\s]++\]:")
 _QUERY_START = re.compile(rf"[ \t]*+{patterns.QUERY_START}")
 
 
-class Builder:
+class Builder(ABC):
+    """Makes the blocks of plain markdown. Tags and markdown hold each other, so a subclass adds the tags."""
+
     def __init__(self, definitions: dict[str, Any], used_labels: set[str], warnings: Warnings) -> None:
         self.warnings = warnings
         self._definitions = definitions
         self._used_labels = used_labels
 
-    def blocks(self, tokens: Iterable[Token]) -> list[Block]:
+    def blocks(self, tokens: Iterable[BlockToken]) -> list[Block]:
         return gathered(self.parts(tokens), self.warnings)
 
-    def parts(self, tokens: Iterable[Token]) -> list[Block]:
+    def parts(self, tokens: Iterable[BlockToken]) -> list[Block]:
         """Like `blocks`, but columns and tabs are left for the caller to enclose."""
         blocks: list[Block] = []
         for token in tokens:
             made = self._blocks_of(token)
-            if made and made[0].type == "numbered_list_item" and token.get("start") is not None:
-                self.number_from(token["start"], made[0], continues=bool(blocks) and blocks[-1].type == made[0].type)
+            if token.get("start") is not None and made[0].type == "numbered_list_item":
+                follows_list = bool(blocks) and blocks[-1].type == "numbered_list_item"
+                self.number_from(token["start"], made[0], follows_list=follows_list)
             blocks += made
         return blocks
 
-    def tag(self, token: Token) -> list[Block]:
-        raise NotImplementedError
+    @abstractmethod
+    def tag(self, token: BlockToken) -> list[Block]: ...
 
     def text(self, source: str) -> tuple[RichText, list[Block]]:
-        return read_text(source, self._definitions, self.warnings)
+        """Inline markdown as rich text, and the images taken out of it."""
+        return read_block_text(source, self._definitions, self.warnings)
 
     def color(self, attributes: Attributes) -> Json:
         color = read_color(take(attributes, "color", "colour"), self.warnings)
@@ -55,8 +60,9 @@ class Builder:
             self.warnings.add("Notion has four heading levels, so H5 and H6 became H4")
         return f"heading_{min(level, 4)}"
 
-    def number_from(self, start: int, first: Block, *, continues: bool = False) -> None:
-        if start != 1 or continues:
+    def number_from(self, start: int, first: Block, *, follows_list: bool = False) -> None:
+        """Note a list's first number, unless Notion would count from there anyway."""
+        if start != 1 or follows_list:
             first.props["list_start_index"] = start
 
     def code(self, text: RichText, language: str, attributes: Attributes) -> Block:
@@ -66,7 +72,7 @@ class Builder:
         caption = read_fragment(take(attributes, "caption", "title", "filename") or "", self.warnings)
         return Block("code", text, {"language": known or PLAIN_TEXT}, caption=caption)
 
-    def _blocks_of(self, token: Token) -> list[Block]:
+    def _blocks_of(self, token: BlockToken) -> list[Block]:
         match token["type"]:
             case "text":
                 return self._paragraph(token["text"])
@@ -91,10 +97,14 @@ class Builder:
             case "comment":
                 warn_of_comment(token["raw"], self.warnings)
                 return []
-        return self.tag(token)
+            case "block_html":
+                return [Block("paragraph", rich(token["raw"].strip(" \n")))]
+            case "tag":
+                return self.tag(token)
+        raise AssertionError(f"No block is made of a {token['type']} token.")
 
     def _unused_definition(self, source: str) -> list[Block]:
-        return [Block("paragraph", read_text(source, {}, self.warnings)[0])]
+        return [Block("paragraph", read_block_text(source, {}, self.warnings)[0])]
 
     def _paragraph(self, source: str) -> list[Block]:
         if _FOOTNOTE.match(source):
@@ -106,7 +116,7 @@ class Builder:
         color = self.color(attributes)
         return [Block("paragraph", text, color), *images] if text or color else images
 
-    def _heading(self, token: Token) -> list[Block]:
+    def _heading(self, token: BlockToken) -> list[Block]:
         source, attributes = _split_trailing_attributes(token["text"])
         text, images = self.text(source)
         heading = Block(self.heading_type(token["level"]), text, self.color(attributes))
@@ -115,14 +125,14 @@ class Builder:
             heading.children = self.blocks(token["children"])
         return [heading, *images]
 
-    def _item(self, item: Token, *, is_numbered: bool) -> Block:
+    def _item(self, item: BlockToken, *, is_numbered: bool) -> Block:
         if item["checked"] is None:
             block = Block("numbered_list_item" if is_numbered else "bulleted_list_item")
         else:
             block = Block("to_do", props={"checked": True} if item["checked"] else {})
         return with_text(block, self.blocks(item["children"]), takes_look=True)
 
-    def _quote(self, token: Token) -> Block:
+    def _quote(self, token: BlockToken) -> Block:
         content = self.blocks(token["children"])
         if not token["alert"]:
             return with_text(Block("quote"), content, takes_look=True)

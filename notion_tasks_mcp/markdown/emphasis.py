@@ -1,7 +1,8 @@
 """CommonMark's pairing of `*`, `_` and `~~`, in linear time.
 
-Rich text is flat, so no tree is built: each run only learns which marks it opens and closes. The writer asks the
-same code whether its markers will be read as it means them.
+mistune's own pairing leaves `**注意：**这是` as text, ends `~~` inside a code span or a link, and takes quadratic
+time on markers nested thousands deep. Rich text is flat, so no tree is built here: each run only learns which marks
+it opens and closes. The writer asks the same code whether its markers will be read as it means them.
 """
 
 import re
@@ -15,6 +16,8 @@ _IS_CJK = re.compile(f"[{CJK}]")
 
 @dataclass(slots=True)
 class Run:
+    """Adjacent markers of one character. Those still `unpaired` at the end are text."""
+
     character: str
     length: int
     can_open: bool
@@ -31,7 +34,8 @@ def run_between(before: str, markers: str, after: str, *, strict: bool = False) 
     lenient = not strict and character != "_" and _IS_CJK.search(before + after) is not None
     can_open = not after.isspace() and (after.isalnum() or not before.isalnum() or lenient)
     can_close = not before.isspace() and (before.isalnum() or not after.isalnum() or lenient)
-    if (character == "_" and before.isalnum() and after.isalnum()) or (character == "~" and len(markers) != 2):
+    is_inside_word = before.isalnum() and after.isalnum()
+    if (character == "_" and is_inside_word) or (character == "~" and len(markers) != 2):
         can_open = can_close = False
     return Run(character, len(markers), can_open, can_close, len(markers))
 
@@ -42,6 +46,7 @@ def run_at(found: re.Match[str]) -> Run:
 
 
 def pair_runs(runs: Iterable[Run]) -> None:
+    """Fill in what each run opens and closes, by matching each closer with the nearest opener that suits it."""
     openers: list[Run] = []
     searched: dict[tuple[str, bool, int], int] = {}  # below this height, no opener suits that kind of closer
     for run in runs:
@@ -54,7 +59,9 @@ def pair_runs(runs: Iterable[Run]) -> None:
                 break
             opener = openers[height]
             _pair(opener, run)
-            del openers[height + bool(opener.unpaired) :]
+            del openers[height + 1 :]
+            if not opener.unpaired:
+                openers.pop()
             searched = {key: min(value, len(openers)) for key, value in searched.items()}
         if run.can_open and run.unpaired:
             openers.append(run)
@@ -63,8 +70,10 @@ def pair_runs(runs: Iterable[Run]) -> None:
 def _suits(opener: Run, closer: Run) -> bool:
     if opener.character != closer.character:
         return False
-    two_faced = opener.can_close or closer.can_open
-    return not (two_faced and (opener.length + closer.length) % 3 == 0 and closer.length % 3)
+    # CommonMark's "rule of three" keeps the middle of `*a**b*` from closing the first marker.
+    is_ambiguous = opener.can_close or closer.can_open
+    breaks_rule_of_three = (opener.length + closer.length) % 3 == 0 and closer.length % 3 != 0
+    return not (is_ambiguous and breaks_rule_of_three)
 
 
 def _pair(opener: Run, closer: Run) -> None:

@@ -21,8 +21,11 @@ def encode_attribute(text: str) -> str:
     return encode_body(text).replace('"', "&quot;")
 
 
-def decode(text: str) -> str:
-    """Unlike `html.unescape`, this demands the semicolon, so `?a=1&reg=2` is safe."""
+def decode_entities(text: str) -> str:
+    """The text with each reference replaced by its character.
+
+    `html.unescape` corrupts `?a=1&reg=2`. mistune's version spares that, but drops `&#11;` and reads `&notit;` as ¬it;.
+    """
     return ENTITY.sub(_character, text) if "&" in text else text
 
 

@@ -10,9 +10,10 @@ from enum import Enum
 
 from notion_tasks_mcp.markdown import patterns
 from notion_tasks_mcp.markdown.emphasis import DELIMITER_RUN, run_at
-from notion_tasks_mcp.markdown.entities import ENTITY, decode
+from notion_tasks_mcp.markdown.entities import ENTITY, decode_entities
 from notion_tasks_mcp.markdown.tags import starts_known_tag
 
+# The letters of a mask: ordinary text, a link's label, what the writer added, and its `*` or `~` markers.
 TEXT, LINK_TEXT, MARKUP, DELIMITER = "tlmd"
 _LITERAL = (TEXT, LINK_TEXT)
 
@@ -33,6 +34,7 @@ _BLOCK_START = {
     Spot.TITLE: re.compile(_TITLE_START),
     Spot.LINE: re.compile(
         rf"{_TITLE_START}|{patterns.LIST_MARKER}|{patterns.DIVIDER}|{patterns.CHECKBOX}|{patterns.ALERT}"
+        rf"|{patterns.VERBATIM_HTML_START}"
         r"|>|\$\$|~{3,}|-[- \t]*+$|\[(?!\^)(?:[^\\\]]|\\.)*+\]:"
     ),
 }
@@ -51,11 +53,12 @@ def escape_line(line: str, mask: str, place: Spot) -> str:
         return line
     if line[0] == "~":
         return "\\~" * start.end() + line[start.end() :]
-    at = start.end() - 1 if line[0].isdigit() else 0
+    at = start.end() - 1 if line[0].isdigit() else 0  # a digit cannot be escaped, but the dot after it can
     return f"{line[:at]}\\{line[at:]}"
 
 
 def _syntax(line: str, mask: str) -> Iterator[int]:
+    """The positions at which text would be read as an escape, code, a link, a tag or an entity."""
     url_end = 0
     for found in _SUSPECT.finditer(line):
         at, after = found.span()
@@ -63,7 +66,8 @@ def _syntax(line: str, mask: str) -> Iterator[int]:
             if at >= url_end and (url := patterns.BARE_URL.match(line, at)):
                 url_end = url.end()
             # Inside a link, a URL is harmless unless it runs on into markup.
-            if at < url_end and (mask[at] != LINK_TEXT or mask.count(LINK_TEXT, at, url_end) < url_end - at):
+            is_harmless = mask[at] == LINK_TEXT and mask.count(LINK_TEXT, at, url_end) == url_end - at
+            if at < url_end and not is_harmless:
                 yield after - len("://")
         elif mask[at] in _LITERAL and _is_syntax(line, mask, at):
             yield at
@@ -80,7 +84,7 @@ def _is_syntax(line: str, mask: str, at: int) -> bool:
         case "!":
             return mask[at + 1] == MARKUP
         case "&":
-            return (found := ENTITY.match(line, at)) is not None and decode(found[0]) != found[0]
+            return (found := ENTITY.match(line, at)) is not None and decode_entities(found[0]) != found[0]
         case "<":
             is_link = patterns.AUTOLINK.match(line, at) or patterns.EMAIL_AUTOLINK.match(line, at)
             return bool(is_link) or line.startswith("<!--", at) or starts_known_tag(line, at)
@@ -97,7 +101,8 @@ def _emphasis(line: str, mask: str) -> Iterator[int]:
         if not kinds.strip(MARKUP):
             continue
         run = run_at(found)
-        if DELIMITER in kinds or MARKUP in kinds or (run.can_close and run.character in opened):
+        touches_markup = DELIMITER in kinds or MARKUP in kinds
+        if touches_markup or (run.can_close and run.character in opened):
             paired.add(run.character)
         elif not (run.can_open or run.can_close):
             continue
@@ -110,6 +115,7 @@ def _emphasis(line: str, mask: str) -> Iterator[int]:
 
 
 def _with_backslashes(line: str, mask: str, positions: Iterable[int]) -> tuple[str, str]:
+    """The line and its mask, with a backslash before each position that holds text."""
     cuts = sorted(at for at in positions if mask[at] in _LITERAL)
     if not cuts:
         return line, mask

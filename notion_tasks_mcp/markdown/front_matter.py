@@ -3,8 +3,10 @@
 import re
 from typing import Any
 
+import yaml
+
 from notion_tasks_mcp.errors import InvalidInput
-from notion_tasks_mcp.markdown.limits import MAX_DEPTH, MAX_FRONT_MATTER
+from notion_tasks_mcp.markdown.limits import MAX_BLOCK_DEPTH, MAX_FRONT_MATTER
 from notion_tasks_mcp.markdown.parsed import Warnings
 
 # A blank line after the opening dashes makes them a divider, and the writer always puts one there.
@@ -30,27 +32,35 @@ def split_front_matter(text: str, warnings: Warnings) -> tuple[dict[str, Any], i
 
 
 def _load(source: str) -> object:
-    import yaml
-
-    def plain_value(node: yaml.Node) -> object:
-        if isinstance(node, yaml.MappingNode):
-            return {str(key.value): plain_value(value) for key, value in node.value}
-        if isinstance(node, yaml.SequenceNode):
-            return [plain_value(item) for item in node.value]
-        return node.value if getattr(node, "style", None) else _unquoted(node.value)
-
+    """The YAML's value, or None if it is not valid. `yaml.safe_load` would read `007` as 7 and `no` as false."""
     try:
-        depth = 0
-        for event in yaml.parse(source, yaml.BaseLoader):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > MAX_DEPTH:
-                raise InvalidInput(f"Line 1: the front matter is nested more than {MAX_DEPTH} levels deep.")
-            if isinstance(event, yaml.AliasEvent):  # a few of these can stand for gigabytes
-                raise InvalidInput(f"Line 1: the front matter uses the YAML alias *{event.anchor}. Write its value.")
+        _check_bounds(source)
         root = yaml.compose(source, yaml.BaseLoader)
-        return root and plain_value(root)
+        return root and _plain_value(root)
     except (yaml.YAMLError, ValueError, OverflowError):
         return None
+
+
+def _check_bounds(source: str) -> None:
+    depth = 0
+    for event in yaml.parse(source, yaml.BaseLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
+        elif isinstance(event, yaml.AliasEvent):  # a few of these can stand for gigabytes
+            raise InvalidInput(f"Line 1: the front matter uses the YAML alias *{event.anchor}. Write its value.")
+        if depth > MAX_BLOCK_DEPTH:
+            raise InvalidInput(f"Line 1: the front matter is nested more than {MAX_BLOCK_DEPTH} levels deep.")
+
+
+def _plain_value(node: yaml.Node) -> object:
+    if isinstance(node, yaml.MappingNode):
+        return {str(key.value): _plain_value(value) for key, value in node.value}
+    if isinstance(node, yaml.SequenceNode):
+        return [_plain_value(item) for item in node.value]
+    is_quoted = isinstance(node, yaml.ScalarNode) and node.style
+    return node.value if is_quoted else _unquoted(node.value)
 
 
 def _unquoted(text: str) -> object:

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.richtext import FLAGS, RichText, Span, merged, plain, rich
 from notion_tasks_mcp.markdown.appearance import read_color
-from notion_tasks_mcp.markdown.inline_syntax import InlineSyntax, Token
+from notion_tasks_mcp.markdown.inline_syntax import InlineSyntax, InlineToken
 from notion_tasks_mcp.markdown.limits import check_length
 from notion_tasks_mcp.markdown.media import linked_block, web_url
 from notion_tasks_mcp.markdown.mentions import read_mention
@@ -25,26 +25,28 @@ _Style = dict[str, Any]
 
 
 @cache
-def _syntax(keep_whitespace: bool) -> InlineSyntax:
+def _syntax(*, keep_whitespace: bool) -> InlineSyntax:
     return InlineSyntax(keep_whitespace=keep_whitespace)
 
 
 def read_fragment(source: str, warnings: Warnings | None = None) -> RichText:
     """Text that makes no blocks. With no receipt to warn in, whatever Notion cannot hold stays in the text."""
     check_length(source)
-    return _Spans(warnings or Warnings(), None).read(_syntax(True)(source, {}))
+    return _Spans(warnings or Warnings(), None).read(_syntax(keep_whitespace=True)(source, {}))
 
 
-def read_text(source: str, definitions: dict[str, Any], warnings: Warnings) -> tuple[RichText, list[Block]]:
+def read_block_text(source: str, definitions: dict[str, Any], warnings: Warnings) -> tuple[RichText, list[Block]]:
     """A block's text, and the images taken out of it."""
     source = source.strip(" \t\n")
     if not _ANY_SYNTAX.search(source):
         return rich(source), []
     images: list[Block] = []
-    return _Spans(warnings, images).read(_syntax(False)(source, {"ref_links": definitions})), images
+    return _Spans(warnings, images).read(_syntax(keep_whitespace=False)(source, {"ref_links": definitions})), images
 
 
 class _Spans:
+    """Turns tokens into spans, tracking the open styles. Without a list for `images`, those stay in the text."""
+
     def __init__(self, warnings: Warnings, images: list[Block] | None) -> None:
         self._warnings = warnings
         self._images = images
@@ -52,16 +54,16 @@ class _Spans:
         self._flags: Counter[str] = Counter()
         self._values: dict[str, list[str | None]] = {"color": ["default"], "link": [None]}
         self._pending: list[str] = []
-        self._after_gap = False
+        self._after_gap = False  # an image or a comment was just taken out of the text
 
-    def read(self, tokens: list[Token]) -> RichText:
+    def read(self, tokens: list[InlineToken]) -> RichText:
         self._read(tokens)
         self._flush()
         if self._after_gap and self._spans and (last := self._spans[-1]).is_text:
             self._spans[-1] = replace(last, text=last.text.rstrip(" \n"))
         return merged(self._spans)
 
-    def _read(self, tokens: list[Token]) -> None:
+    def _read(self, tokens: list[InlineToken]) -> None:
         _pair_tags(tokens)
         for token in tokens:
             match token["type"]:
@@ -81,7 +83,8 @@ class _Spans:
                 case "math":
                     self._add(Span(token["raw"], equation=True))
                 case "url":
-                    url = None if len(self._values["link"]) > 1 else web_url(token["url"])
+                    is_inside_link = len(self._values["link"]) > 1
+                    url = None if is_inside_link else web_url(token["url"])
                     self._add(Span(token["raw"], link=url) if url else Span(token["source"]))
                 case "link":
                     self._link(token)
@@ -94,12 +97,17 @@ class _Spans:
                     self._tag(token)
 
     def _write(self, text: str) -> None:
-        if self._after_gap:  # something was taken out here, so its spaces would double up
-            last = self._pending[-1] if self._pending else self._spans[-1].text if self._spans else " "
-            text = text.lstrip(" ") if last.endswith((" ", "\n")) else text
+        if self._after_gap:  # the spaces on its two sides would double up
+            if self._is_at_word_start():
+                text = text.lstrip(" ")
             self._after_gap = not text.strip(" \n")
         if text:
             self._pending.append(text)
+
+    def _is_at_word_start(self) -> bool:
+        if self._pending:
+            return self._pending[-1].endswith((" ", "\n"))
+        return not self._spans or self._spans[-1].text.endswith((" ", "\n"))
 
     def _flush(self) -> None:
         if self._pending:
@@ -134,7 +142,7 @@ class _Spans:
             self._warnings.add("Notion takes only absolute links, so these became plain text", unquote(target))
         return url
 
-    def _link(self, token: Token) -> None:
+    def _link(self, token: InlineToken) -> None:
         target = token["attrs"]["url"]
         if title := token["attrs"].get("title"):
             self._warnings.add("Notion has no link titles; left out", title)
@@ -142,7 +150,8 @@ class _Spans:
         self._restyle(style)
         self._read(token["children"] or [{"type": "text", "raw": target}])
         self._restyle(style, closing=True)
-        if self._images is None and target and token["children"] and not style["link"]:
+        is_target_lost = target and token["children"] and not style["link"]
+        if is_target_lost and self._images is None:
             self._write(f" ({unquote(target)})")
 
     def _image(self, target: str, caption: RichText, title: str | None) -> None:
@@ -168,7 +177,7 @@ class _Spans:
             warn_of_comment(comment, self._warnings)
             self._after_gap = True
 
-    def _tag(self, token: Token) -> None:
+    def _tag(self, token: InlineToken) -> None:
         name, attributes, body = token["name"], token["attributes"], token["body"]
         if name == "br":
             self._write("\n")
@@ -205,8 +214,9 @@ def warn_of_comment(comment: str, warnings: Warnings) -> None:
         warnings.add("HTML comments were left out", words)
 
 
-def _pair_tags(tokens: Iterable[Token]) -> None:
-    unclosed: defaultdict[str, list[Token]] = defaultdict(list)
+def _pair_tags(tokens: Iterable[InlineToken]) -> None:
+    """Mark each opening tag that is `closed`, and give each closing tag its `opener`."""
+    unclosed: defaultdict[str, list[InlineToken]] = defaultdict(list)
     for token in tokens:
         if token["type"] == "tag" and token["name"] in PAIRED_INLINE_TAGS and token["body"] is None:
             openers = unclosed[token["name"]]

@@ -1,4 +1,7 @@
-"""mistune's inline parser, with the dialect's rules for emphasis, equations, URLs and tags."""
+"""mistune's inline parser, with the dialect's rules for emphasis, equations, URLs and tags.
+
+mistune reads escapes, code spans, links and images. `emphasis`, `entities` and `patterns` say why the rest is ours.
+"""
 
 import re
 from typing import Any
@@ -7,10 +10,11 @@ from mistune import InlineParser, InlineState
 
 from notion_tasks_mcp.markdown import patterns
 from notion_tasks_mcp.markdown.emphasis import DELIMITER_RUN, pair_runs, run_at
-from notion_tasks_mcp.markdown.entities import ENTITY, decode
+from notion_tasks_mcp.markdown.entities import ENTITY, decode_entities
 from notion_tasks_mcp.markdown.tags import MENTION_TAGS, TAG, known_name, read_attributes
 
-Token = dict[str, Any]
+InlineToken = dict[str, Any]
+"""A piece of a block's text, in mistune's form: a `type`, and keys that depend on it."""
 
 _RULE_START = r"(?=[\\`*_~!\[\]<&$h\n ])"
 _VERBATIM_BODY = re.compile(r"((?:[^<]|<(?![A-Za-z/]))*+)</([\w-]++)\s*+>")
@@ -28,6 +32,7 @@ class InlineSyntax(InlineParser):
             "emphasis": DELIMITER_RUN.pattern,
             "auto_link": patterns.AUTOLINK.pattern,
             "auto_email": patterns.EMAIL_AUTOLINK.pattern,
+            # mistune's breaks swallow every kind of space after them, even the wide one that indents CJK text.
             "linebreak": r"(?:\\|(?<! ) {2,}+)\n[ \t]*+",
             "softbreak": r"(?:(?<! ) )?\n[ \t]*+",
         }
@@ -42,7 +47,7 @@ class InlineSyntax(InlineParser):
         self._scanner = self._scanner or re.compile(f"{_RULE_START}(?:{super().compile_sc().pattern})")
         return self._scanner
 
-    def finalize_tokens(self, tokens: list[Token], depth: int) -> list[Token]:
+    def finalize_tokens(self, tokens: list[InlineToken], depth: int) -> list[InlineToken]:
         pair_runs(token["run"] for token in tokens if token["type"] == "run")
         return tokens
 
@@ -52,7 +57,7 @@ class InlineSyntax(InlineParser):
         return m.end()
 
     def parse_entity(self, m: re.Match[str], state: InlineState) -> int:
-        state.append_token(_text(decode(m[0])))
+        state.append_token(_text(decode_entities(m[0])))
         return m.end()
 
     def parse_math(self, m: re.Match[str], state: InlineState) -> int:
@@ -66,12 +71,14 @@ class InlineSyntax(InlineParser):
         return m.start() + len(url)
 
     def parse_auto_link(self, m: re.Match[str], state: InlineState) -> int:
+        # mistune would percent-encode the URL, and forget the brackets that text like `<std::vector>` needs.
         state.append_token({"type": "url", "raw": m[0][1:-1], "url": m[0][1:-1], "source": m[0]})
         return m.end()
 
     parse_auto_email = parse_auto_link
 
     def parse_inline_html(self, m: re.Match[str], state: InlineState) -> int | None:
+        """A comment or one of our tags. mistune would also take `List<String>` for a tag."""
         source, start = state.src, m.start()
         if source.startswith("<!--", start):
             if (close := state.delimiters.find("-->", start + 2)) is None:
@@ -82,18 +89,19 @@ class InlineSyntax(InlineParser):
         name = tag and known_name(tag)
         if not tag or not name:
             return None
-        token: Token = {"type": "tag", "name": name, "closing": bool(tag["closing"]), "body": None}
+        token: InlineToken = {"type": "tag", "name": name, "closing": bool(tag["closing"]), "body": None}
         end = tag.end()
         if tag["empty"]:
             token["body"] = ""
         elif (name in MENTION_TAGS or name in ("math", "equation")) and not tag["closing"]:
             body = _VERBATIM_BODY.match(source, end)
             if body and body[2].lower() == tag["name"].lower():
-                token["body"], end = decode(body[1]), body.end()
+                token["body"], end = decode_entities(body[1]), body.end()
         state.append_token(token | {"raw": source[start:end], "attributes": read_attributes(tag["attributes"])})
-        line_end = name == "br" and not self._keep_whitespace and _LINE_END.match(source, end)
-        return line_end.end() if line_end else end
+        if name == "br" and not self._keep_whitespace and (line_end := _LINE_END.match(source, end)):
+            return line_end.end()
+        return end
 
 
-def _text(text: str) -> Token:
+def _text(text: str) -> InlineToken:
     return {"type": "text", "raw": text}

@@ -26,12 +26,16 @@ _AFTER_BARE_URL = re.compile(r"[.,;:!?]?[ \0]")
 
 @dataclass(slots=True)
 class _Emphasis:
+    """What an opening and a closing marker share, so that they turn into tags together."""
+
     mark: str
     as_tag: bool = False
 
 
 @dataclass(slots=True)
 class _Piece:
+    """A part of the line. `kind` is its letter in the mask that `escaping` reads."""
+
     text: str
     kind: str = MARKUP
     emphasis: _Emphasis | None = None
@@ -39,8 +43,10 @@ class _Piece:
     is_autolink: bool = False
 
     def settle(self) -> None:
+        """Turn a marker that has been given up into its tag."""
         if self.emphasis and self.emphasis.as_tag:
-            self.text = f"<{'/' * self.closing}{self.emphasis.mark[0]}>"
+            name = self.emphasis.mark[0]
+            self.text = f"</{name}>" if self.closing else f"<{name}>"
             self.kind, self.emphasis = MARKUP, None
 
 
@@ -80,10 +86,12 @@ def _line(pieces: list[_Piece], place: Spot) -> str:
 
 
 def _value(span: Span, mark: str) -> str | bool | None:
+    """A span's colour, link or flag; something false if it does not have that mark."""
     if mark == "color":
-        return span.color != "default" and span.color
-    value: str | bool | None = span.is_text and span.link if mark == "link" else getattr(span, mark)
-    return value
+        return None if span.color == "default" else span.color
+    if mark == "link":
+        return span.link if span.is_text else None
+    return bool(getattr(span, mark))
 
 
 def _pieces(spans: Sequence[Span], marks: tuple[str, ...], kind: str) -> Iterator[_Piece]:
@@ -129,6 +137,7 @@ def _wrapped(spans: Sequence[Span], mark: str, inner: tuple[str, ...], kind: str
 
 
 def _bracketed(spans: Sequence[Span], marks: tuple[str, ...], url: str) -> list[_Piece] | None:
+    """A link as `[label](url)`, or None if that would not read back exactly."""
     if not _EXACT_DESTINATION.fullmatch(url) or any(span.code and "]" in span.text for span in spans):
         return None
     label = list(_pieces(spans, marks, LINK_TEXT))
@@ -138,6 +147,7 @@ def _bracketed(spans: Sequence[Span], marks: tuple[str, ...], url: str) -> list[
 
 
 def _leaf(span: Span, kind: str, before: str, after: str) -> list[_Piece]:
+    """A span whose marks are all written already. `before` and `after` are the characters beside it."""
     if span.mention:
         pieces = [_Piece(write_mention(span.mention, span.text))]
     elif span.equation:
@@ -166,15 +176,20 @@ def backticks_around(text: str, at_least: int) -> str:
 
 def _code_span(code: str) -> str:
     ticks = backticks_around(code, 1)
-    padding = " " if "`" in (code[0], code[-1]) or (code[0] == code[-1] == " " and code.strip(" ")) else ""
+    touches_backticks = "`" in (code[0], code[-1])
+    would_lose_spaces = code[0] == code[-1] == " " and code.strip(" ")
+    padding = " " if touches_backticks or would_lose_spaces else ""
     return ticks + padding + code + padding + ticks
 
 
 def _protect_outer_spaces(pieces: list[_Piece]) -> None:
+    """Write a space at either end as an entity, because the reader trims a block's text."""
     if pieces and (first := pieces[0]).kind == TEXT and first.text[0] in " \t":
-        pieces[:1] = [_Piece(entity(first.text[0])), *([_Piece(first.text[1:], TEXT)] if first.text[1:] else ())]
+        pieces[:1] = [_Piece(entity(first.text[0])), _Piece(first.text[1:], TEXT)]
+        pieces[:] = [piece for piece in pieces if piece.text]
     if pieces and (last := pieces[-1]).kind == TEXT and last.text[-1] in " \t":
-        pieces[-1:] = [*([_Piece(last.text[:-1], TEXT)] if last.text[:-1] else ()), _Piece(entity(last.text[-1]))]
+        pieces[-1:] = [_Piece(last.text[:-1], TEXT), _Piece(entity(last.text[-1]))]
+        pieces[:] = [piece for piece in pieces if piece.text]
 
 
 def _unwrap_autolinks(pieces: list[_Piece]) -> None:
@@ -219,6 +234,7 @@ def _runs(pieces: list[_Piece], outside: str, *, strict: bool = False) -> Iterat
 
 
 def _reads_back(pieces: list[_Piece], outside: str) -> bool:
+    """Whether the reader would pair the markers as they are meant. `outside` is the character around the pieces."""
     runs = list(_runs(pieces, outside))
     pair_runs(run for _, run in runs)
     for group, run in runs:

@@ -4,7 +4,7 @@ from notion_tasks_mcp.errors import InvalidInput
 
 MAX_CHARACTERS = 5_000_000
 MAX_LINES = 250_000
-MAX_DEPTH = 50
+MAX_BLOCK_DEPTH = 50
 MAX_NESTED_LINES = 1_500_000
 MAX_NESTED_CHARACTERS = 25_000_000
 """Text is scanned once for each block that encloses it, and counts that often towards these two."""

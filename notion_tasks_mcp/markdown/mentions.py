@@ -3,6 +3,7 @@
 import re
 from datetime import datetime
 from functools import cache
+from zoneinfo import available_timezones
 
 from notion_tasks_mcp.document.richtext import MENTIONS_BY_ID, Mention, Span, is_writable_link
 from notion_tasks_mcp.ids import compact, parse_id, parse_link
@@ -17,6 +18,7 @@ _KIND_BY_NAME = {
 }
 # Python takes many more forms than Notion does.
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?", re.ASCII)
+_zones = cache(available_timezones)
 
 
 def write_mention(mention: Mention, label: str) -> str:
@@ -43,16 +45,17 @@ def read_mention(name: str, attributes: Attributes, label: str, warnings: Warnin
         return Span(label, mention=Mention("template_mention", template or ""))
     url = take(attributes, "url", "href", "id")
     kind = _KIND_BY_NAME.get(stated)
-    is_link_kind = name == "mention" and stated not in ("", *MENTIONS_BY_ID)
-    if is_link_kind and url is not None and (not kind or not url or is_writable_link(url)):
+    # Kinds such as link previews are known by their URL. A name like "collection" with an id is not one of them.
+    is_known_by_url = name == "mention" and stated not in ("", *MENTIONS_BY_ID)
+    is_alias_with_id = kind and url and not is_writable_link(url)
+    if is_known_by_url and url is not None and not is_alias_with_id:
         return Span(label, mention=Mention(stated, url))
     scheme, _, rest = (url or "").partition("://")
     kind = kind or _KIND_BY_NAME.get(scheme)
     linked = parse_link(url or "")
     if found := parse_id(rest) or (linked and linked.id):
-        return Span(
-            label, mention=Mention(kind or ("page" if scheme in ("http", "https") else _kind_of_label(label)), found)
-        )
+        likely_kind = "page" if scheme in ("http", "https") else _kind_of_label(label)
+        return Span(label, mention=Mention(kind or likely_kind, found))
     if url and is_writable_link(url):
         return Span(label or url, link=url)
     label = label or rest
@@ -82,13 +85,6 @@ def _read_date(attributes: Attributes, label: str, warnings: Warnings) -> Span |
         warnings.add("Time zones must be like Europe/Paris; these dates stay text", zone)
         return None
     return Span(start, mention=Mention("date", start, end or None, zone))
-
-
-@cache
-def _zones() -> set[str]:
-    from zoneinfo import available_timezones
-
-    return available_timezones()
 
 
 def _is_iso(moment: str) -> bool:

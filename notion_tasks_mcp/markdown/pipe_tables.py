@@ -1,4 +1,7 @@
-"""Pipe tables: of plain text for query replies and imports, and of markdown inside documents."""
+"""Pipe tables: of plain text for query replies and imports, and of markdown inside documents.
+
+mistune's `table` plugin is not used, because one row of the wrong length turns its whole table into a paragraph.
+"""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -9,7 +9,7 @@ from typing import Any
 from mistune import BlockState
 
 from notion_tasks_mcp.errors import InvalidInput
-from notion_tasks_mcp.markdown.limits import MAX_DEPTH, MAX_NESTED_CHARACTERS, MAX_NESTED_LINES
+from notion_tasks_mcp.markdown.limits import MAX_BLOCK_DEPTH, MAX_NESTED_CHARACTERS, MAX_NESTED_LINES
 from notion_tasks_mcp.markdown.tag_pairs import Element, find_elements
 
 _INDENT = re.compile(r"[ \t]*+")
@@ -25,6 +25,8 @@ class Document:
 
 
 class TextState(BlockState):
+    """mistune's state for one text, which also knows its depth, its line numbers and its block tags."""
+
     def __init__(self, text: str, document: Document, first_line: int, level: int = 0) -> None:
         super().__init__()
         self.process(text if text.endswith("\n") else text + "\n")
@@ -36,12 +38,13 @@ class TextState(BlockState):
         self.has_title = False
         """The first line of text is a paragraph by itself."""
         self._counted = (0, first_line)
+        self._last_ends: dict[str, int] = {}
 
     def nested(self, text: str, position: int) -> "TextState":
         """The source of a container whose text starts on the line that holds `position`."""
         line = self.line_number(position)
-        if self.level > MAX_DEPTH:
-            raise InvalidInput(f"Line {line}: blocks are nested more than {MAX_DEPTH} levels deep. Flatten them.")
+        if self.level > MAX_BLOCK_DEPTH:
+            raise InvalidInput(f"Line {line}: blocks are nested more than {MAX_BLOCK_DEPTH} levels deep. Flatten them.")
         document = self.document
         document.nested_lines += text.count("\n")
         document.nested_characters += len(text)
@@ -50,7 +53,7 @@ class TextState(BlockState):
         return TextState(text, document, line, self.level + 1)
 
     def line_number(self, position: int) -> int:
-        """Counted on from the last answer, so positions must be asked for in order."""
+        """The line of the document that holds a position. Counting resumes, so ask for positions in order."""
         counted_to, line = self._counted
         self._counted = (max(position, counted_to), line + self.src.count("\n", counted_to, position))
         return self._counted[1]
@@ -58,9 +61,12 @@ class TextState(BlockState):
     def line_at(self, position: int) -> str:
         return self.src[position : self.src.find("\n", position)] if position < self.cursor_max else ""
 
-    @cached_property
-    def last_comment_end(self) -> int:
-        return self.src.rfind("-->") + len("-->")
+    def last_end_of(self, closer: str) -> int:
+        """Where the last such text ends, or 0. It is remembered, so that many unclosed openers cost one search."""
+        if closer not in self._last_ends:
+            start = self.src.rfind(closer)
+            self._last_ends[closer] = start + len(closer) if start >= 0 else 0
+        return self._last_ends[closer]
 
     @cached_property
     def elements(self) -> dict[int, Element]:
@@ -77,12 +83,12 @@ class TextState(BlockState):
 
 
 def indent_of(line: str) -> int:
-    """In columns, with tab stops four apart."""
+    """The width of a line's indentation in columns, with tab stops four apart."""
     found = _INDENT.match(line)
     return len(found[0].expandtabs(4)) if found else 0
 
 
-def is_blank(line: str) -> bool:
+def is_blank_line(line: str) -> bool:
     return not line.strip(" \t")
 
 
@@ -100,5 +106,5 @@ def outdented(line: str, columns: int) -> str:
 def dedented(text: str) -> str:
     """The text moved left by the indentation of its first line that is not blank."""
     lines = text.split("\n")
-    columns = next((indent_of(line) for line in lines if not is_blank(line)), 0)
+    columns = next((indent_of(line) for line in lines if not is_blank_line(line)), 0)
     return "\n".join(outdented(line, columns) for line in lines) if columns else text

@@ -12,9 +12,13 @@ TAB_LABEL = "tab_label"
 
 
 def with_text(block: Block, content: list[Block], *, takes_look: bool = False) -> Block:
-    """The block with the first paragraph of its content as its text, and the rest as its children."""
+    """The block with the first paragraph of its content as its text, and the rest as its children.
+
+    A paragraph with a colour stays a child, unless `takes_look` lets the block adopt that colour.
+    """
     first = content[0] if content else None
-    if first and first.type == "paragraph" and not first.children and (takes_look or not first.props):
+    is_lone_paragraph = first is not None and first.type == "paragraph" and not first.children
+    if first and is_lone_paragraph and (takes_look or not first.props):
         block.text, content = first.text, content[1:]
         if takes_look:
             block.props |= {key: value for key, value in first.props.items() if key == "color"}
@@ -23,14 +27,15 @@ def with_text(block: Block, content: list[Block], *, takes_look: bool = False) -
     return block
 
 
-def flattened(blocks: Iterable[Block]) -> tuple[RichText, list[Block]]:
+def lines_of_text(blocks: Iterable[Block]) -> tuple[RichText, list[Block]]:
     """Blocks as lines of text, for a place that holds only text; and those that have to go elsewhere."""
     spans: list[Span] = []
     displaced: list[Block] = []
     for block in walk(blocks):
         if block.text or block.cells:
             bullet = "• " if block.type.endswith("_list_item") else ""
-            spans += (Span("\n" * bool(spans) + bullet), *(block.text or rich(block.words)))
+            line_break = "\n" if spans else ""
+            spans += (Span(line_break + bullet), *(block.text or rich(block.words)))
         elif not block.children and block.type != "paragraph":
             displaced.append(block)
     return merged(spans), displaced
@@ -47,6 +52,7 @@ def table_of(rows: Sequence[Sequence[RichText]], *, header_row: bool = False, he
 
 
 def columns_of(content: list[Block], warnings: Warnings, *, as_is: bool = False) -> list[Block]:
+    """A list of columns, in which stray blocks get a column of their own and widths become shares of 1."""
     columns: list[Block] = []
     for are_columns, group in _stretches(content, "column"):
         columns += group if are_columns else [Block("column", children=gathered(group, warnings))]

@@ -16,6 +16,8 @@ _LANDMARK = re.compile(r"\\[\\`<]|`+|<(?=/?[A-Za-z])")
 
 @dataclass(frozen=True, slots=True)
 class Element:
+    """A block tag with its content. The numbers are positions in the text."""
+
     name: str
     attributes: str
     body_start: int
@@ -64,7 +66,7 @@ def find_elements(source: str) -> dict[int, Element]:
 
 
 def _tags_outside_code_spans(source: str, position: int, end: int) -> Iterator[re.Match[str]]:
-    runs: defaultdict[int, list[int]] = defaultdict(list)
+    runs: defaultdict[int, list[int]] = defaultdict(list)  # where the runs of backticks start, by their length
     for run in _BACKTICKS.finditer(source, position, end):
         runs[len(run[0])].append(run.start())
     line_end = -1

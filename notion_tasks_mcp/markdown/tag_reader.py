@@ -8,15 +8,15 @@ from notion_tasks_mcp.document.richtext import Json, RichText, Span, merged, ric
 from notion_tasks_mcp.errors import InvalidInput, shorten
 from notion_tasks_mcp.ids import parse_link
 from notion_tasks_mcp.markdown.appearance import alert_props, read_icon
-from notion_tasks_mcp.markdown.block_syntax import Token
+from notion_tasks_mcp.markdown.block_syntax import BlockToken
 from notion_tasks_mcp.markdown.builder import Builder
-from notion_tasks_mcp.markdown.entities import decode
+from notion_tasks_mcp.markdown.entities import decode_entities
 from notion_tasks_mcp.markdown.inline_reader import read_fragment
 from notion_tasks_mcp.markdown.languages import language_of_class
 from notion_tasks_mcp.markdown.limits import MAX_TABLE_WIDTH, check_table_width
 from notion_tasks_mcp.markdown.media import linked_block
 from notion_tasks_mcp.markdown.source import dedented
-from notion_tasks_mcp.markdown.structure import TAB_LABEL, columns_of, flattened, table_of, tabs_of, with_text
+from notion_tasks_mcp.markdown.structure import TAB_LABEL, columns_of, lines_of_text, table_of, tabs_of, with_text
 from notion_tasks_mcp.markdown.tags import (
     AS_IS,
     HEADING_TAGS,
@@ -36,7 +36,7 @@ _PRESENTATIONAL = frozenset(("class", "id", "style", "align", "open", "width", "
 
 
 class TagReader(Builder):
-    def tag(self, token: Token) -> list[Block]:
+    def tag(self, token: BlockToken) -> list[Block]:
         attributes: Attributes = token["attributes"]
         is_unreadable = take(attributes, "note") is not None
         blocks = self._container(token) if token["name"] not in VERBATIM_TAGS else self._leaf(token)
@@ -45,21 +45,22 @@ class TagReader(Builder):
         self._warn_of_ignored(token)
         return blocks
 
-    def _warn_of_ignored(self, token: Token) -> None:
+    def _warn_of_ignored(self, token: BlockToken) -> None:
         for name in token["attributes"]:
             if name not in _PRESENTATIONAL:
                 self.warnings.add("Attributes that do not apply were ignored", f"<{token['name']} {name}>")
 
-    def _container(self, token: Token) -> list[Block]:
+    def _container(self, token: BlockToken) -> list[Block]:
         name, attributes, children = token["name"], token["attributes"], token["children"]
         if name in HEADING_TAGS:
-            text, displaced = flattened(self.blocks(children))
+            text, displaced = lines_of_text(self.blocks(children))
             return [Block(self.heading_type(int(name[1])), text, self.color(attributes)), *displaced]
         match name:
             case "p":
                 content = self.blocks(children)
                 paragraph = with_text(Block("paragraph", props=self._look(attributes)), content)
-                return content if content and paragraph.children is content else [paragraph]
+                only_wraps_blocks = bool(content) and paragraph.children is content
+                return content if only_wraps_blocks else [paragraph]
             case "quote" | "blockquote":
                 return [with_text(Block("quote", props=self.color(attributes)), self.blocks(children))]
             case "callout" | "aside":
@@ -101,13 +102,13 @@ class TagReader(Builder):
                 return self.blocks(children) or [Block("paragraph")]
         return self.parts(children)
 
-    def _leaf(self, token: Token) -> list[Block]:
+    def _leaf(self, token: BlockToken) -> list[Block]:
         name, attributes, body = token["name"], token["attributes"], token["body"]
         if name in LINKED_TAGS:
             caption, images = self.text(body)
             caption = caption or rich(take(attributes, "caption", "alt") or "")
             return [self._linked(token, caption), *images]
-        words = decode(body.strip(" \t\n"))
+        words = decode_entities(body.strip(" \t\n"))
         match name:
             case "equation":
                 return [Block("equation", props={"expression": words})]
@@ -124,19 +125,21 @@ class TagReader(Builder):
             return [Block("link_to_page")]
         kind = next((kind for kind in ("comment", "database", "page") if kind in attributes), None)
         target = _id(token, take(attributes, kind or "url", "id", "href"))
-        return [Block("link_to_page", props={f"{kind or ('database' if name == 'database' else 'page')}_id": target})]
+        kind = kind or ("database" if name == "database" else "page")
+        return [Block("link_to_page", props={f"{kind}_id": target})]
 
     def _look(self, attributes: Attributes) -> Json:
+        """The colour and the icon, as a block's settings."""
         icon = read_icon(take(attributes, "icon", "emoji") or "", self.warnings)
         return self.color(attributes) | ({"icon": icon} if icon else {})
 
-    def _titled(self, token: Token) -> list[Block]:
+    def _titled(self, token: BlockToken) -> list[Block]:
         """The content of a tag, led by its title if an attribute holds that."""
         title = take(token["attributes"], "title", "label", "summary")
         lead = [] if title is None else [Block("paragraph", read_fragment(title, self.warnings))]
         return lead + self.blocks(token["children"])
 
-    def _toggle(self, token: Token) -> Block:
+    def _toggle(self, token: BlockToken) -> Block:
         attributes, children = token["attributes"], token["children"]
         toggle = Block("toggle", props=self.color(attributes))
         level = (take(attributes, "heading", "level") or "")[-1:]
@@ -152,7 +155,7 @@ class TagReader(Builder):
             toggle.props["is_toggleable"] = True
         return with_text(toggle, content)
 
-    def _list(self, token: Token) -> list[Block]:
+    def _list(self, token: BlockToken) -> list[Block]:
         kind = "numbered_list_item" if token["name"] == "ol" else "bulleted_list_item"
         items: list[Block] = []
         for child in token["children"]:
@@ -167,14 +170,14 @@ class TagReader(Builder):
             self.number_from(int(start), items[0])
         return items
 
-    def _list_item(self, token: Token, kind: str) -> Block:
+    def _list_item(self, token: BlockToken, kind: str) -> Block:
         attributes = token["attributes"]
         item = Block("to_do" if "checked" in attributes else kind, props=self.color(attributes))
         if take_flag(attributes, "checked"):
             item.props["checked"] = True
         return with_text(item, self.blocks(token["children"]), takes_look=True)
 
-    def _html_table(self, token: Token) -> list[Block]:
+    def _html_table(self, token: BlockToken) -> list[Block]:
         attributes = token["attributes"]
         parts = list(_unwrapped(token["children"]))
         rows = [part for part in parts if part.get("name") == "tr"]
@@ -193,10 +196,12 @@ class TagReader(Builder):
         for name, prop in (("header-row", "has_column_header"), ("header-column", "has_row_header")):
             if name in attributes:
                 table.props.pop(prop, None)
-                table.props |= {prop: True} if take_flag(attributes, name) else {}
+            if take_flag(attributes, name):
+                table.props[prop] = True
         return [table, *others]
 
-    def _table_of_rows(self, rows: list[Token]) -> tuple[Block, list[Block]]:
+    def _table_of_rows(self, rows: list[BlockToken]) -> tuple[Block, list[Block]]:
+        """The table for `<tr>` tags, with merged cells split; and the blocks that a cell cannot hold."""
         grid: list[list[RichText]] = []
         displaced: list[Block] = []
         headers: list[list[bool]] = []
@@ -207,7 +212,7 @@ class TagReader(Builder):
                 while covered_until.get(len(cells), 0) > index:
                     cells.append(())
                 is_cell = cell.get("name") in ("td", "th")
-                text, blocks = flattened(self.blocks(cell["children"] if is_cell else [cell]))
+                text, blocks = lines_of_text(self.blocks(cell["children"] if is_cell else [cell]))
                 across, down = (_span(cell, name) if is_cell else 1 for name in ("colspan", "rowspan"))
                 check_table_width(len(cells) + across, row["line"])
                 covered_until |= dict.fromkeys(range(len(cells), len(cells) + across), index + down)
@@ -218,8 +223,8 @@ class TagReader(Builder):
             self._warn_of_ignored(row)
             grid.append(cells)
             headers.append([cell.get("name") == "th" for cell in row["children"]] or [False])
-        header_row = all(headers[0][1:]) and headers[0][-1]
-        below = headers[header_row:]
+        header_row = all(headers[0][1:]) and headers[0][-1]  # the corner may be an ordinary cell
+        below = headers[1:] if header_row else headers
         header_column = bool(below) and all(row[0] for row in below)
         return table_of(grid, header_row=header_row, header_column=header_column), displaced
 
@@ -228,10 +233,10 @@ class TagReader(Builder):
         if inner and inner["name"].lower() == "code":
             attributes |= read_attributes(inner["attributes"])
             body = body.strip()[inner.end() :].removesuffix("</code>")
-        code = decode(dedented(body).strip("\n").rstrip())
+        code = decode_entities(dedented(body).strip("\n").rstrip())
         return self.code(rich(code), language_of_class(attributes.get("class", "")), attributes)
 
-    def _linked(self, token: Token, caption: RichText) -> Block:
+    def _linked(self, token: BlockToken, caption: RichText) -> Block:
         kind, attributes = token["name"], token["attributes"]
         name = take(attributes, "name")
         if kind in MEDIA and "ref" in attributes:
@@ -249,7 +254,7 @@ class TagReader(Builder):
             block.caption = merged((Span(name), Span(": " if caption else ""), *caption))
         return block
 
-    def _synced(self, token: Token) -> Block:
+    def _synced(self, token: BlockToken) -> Block:
         attributes = token["attributes"]
         block = Block("synced_block", children=self.blocks(token["children"]), ref=take(attributes, "ref"))
         source = take(attributes, "source", "from", "synced-from", "src", "url")
@@ -259,7 +264,7 @@ class TagReader(Builder):
                 self.warnings.add("A new synced copy shows its original's content, not what is inside its tag")
         return block
 
-    def _reference(self, token: Token) -> Block:
+    def _reference(self, token: BlockToken) -> Block:
         name, attributes = token["name"], token["attributes"]
         block = Block(name.replace("-", "_"), props=self._look(attributes), ref=_ref(token))
         content = self.blocks(token["children"])
@@ -277,7 +282,8 @@ class TagReader(Builder):
         return with_text(block, content)
 
 
-def _unwrapped(tokens: Iterable[Token]) -> Iterator[Token]:
+def _unwrapped(tokens: Iterable[BlockToken]) -> Iterator[BlockToken]:
+    """The tokens, with wrappers such as `<tbody>` replaced by their content."""
     for token in tokens:
         yield from _unwrapped(token["children"]) if token.get("name") in WRAPPER_TAGS else [token]
 
@@ -287,11 +293,11 @@ def _number(written: str | None) -> float:
     return float(digits) if _NUMBER.fullmatch(digits) else 0
 
 
-def _span(cell: Token, name: str) -> int:
+def _span(cell: BlockToken, name: str) -> int:
     return max(int(_number(take(cell["attributes"], name))), 1)
 
 
-def _ref(token: Token) -> str:
+def _ref(token: BlockToken) -> str:
     if ref := take(token["attributes"], "ref"):
         return ref
     raise InvalidInput(
@@ -300,9 +306,10 @@ def _ref(token: Token) -> str:
     )
 
 
-def _id(token: Token, written: str | None) -> str:
+def _id(token: BlockToken, written: str | None) -> str:
     if link := parse_link(written or ""):
-        return (token["name"].startswith("synced") and link.block) or link.id
+        wants_block = token["name"].startswith("synced")
+        return link.block if wants_block and link.block else link.id
     given = f', not "{shorten(written)}"' if written else ""
     raise InvalidInput(
         f"Line {token['line']}: <{token['name']}> needs a Notion id or URL{given}. "

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from notion_tasks_mcp.document.blocks import MEDIA
-from notion_tasks_mcp.markdown.entities import decode, encode_attribute
+from notion_tasks_mcp.markdown.entities import decode_entities, encode_attribute
 
 Attributes = dict[str, str]
 
@@ -62,18 +62,21 @@ def starts_known_tag(text: str, position: int) -> bool:
 
 
 def _known(written: str, *, bare: bool) -> str | None:
-    if written[0].isupper() and bare and (len(written) == 1 or not written.isupper()):
-        return None  # a type parameter, as in `List<B>` or `Vec<Table>`
+    """The canonical name of a tag, if it is one of ours. A `bare` tag is an opening one with no attributes."""
+    looks_like_type = written[0].isupper() and (len(written) == 1 or not written.isupper())
+    if bare and looks_like_type:  # as in `List<B>` or `Vec<Table>`
+        return None
     name = written.lower().replace("_", "-")
     return name if name in KNOWN_TAGS and not (bare and name in _TEXT_WHEN_BARE) else None
 
 
 def read_attributes(source: str) -> Attributes:
     """Names come out in kebab case, and one without a value is `true`."""
-    return {
-        _WORD_BOUNDARY.sub("-", name).lower(): decode(value[1:-1] if value[:1] in ("'", '"') else value or "true")
-        for name, value in _ATTRIBUTE.findall(source)
-    }
+    attributes: Attributes = {}
+    for name, value in _ATTRIBUTE.findall(source):
+        unquoted = value[1:-1] if value.startswith(("'", '"')) else value or "true"
+        attributes[_WORD_BOUNDARY.sub("-", name).lower()] = decode_entities(unquoted)
+    return attributes
 
 
 def write_attributes(attributes: Mapping[str, object]) -> str:

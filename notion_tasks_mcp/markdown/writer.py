@@ -42,7 +42,8 @@ class _Writer:
     link: LinkTo | None
 
     def chunks(self, blocks: Sequence[Block]) -> Iterator[str]:
-        previous, number, dot = None, 0, "."
+        previous = None  # the last character of the previous block's list marker; empty if it has none
+        number, dot = 0, "."
         for block in blocks:
             marker = "-" if block.type in LIST_ITEMS else ""
             if block.type == "numbered_list_item":
@@ -53,7 +54,9 @@ class _Writer:
                     dot = ")" if dot == "." else "."
                 number = min(max(number + 1 if start is None else int(start), 0), _MAX_LIST_NUMBER)
                 marker = f"{number}{dot}"
-            separator = "" if previous is None else "\n" if marker and marker[-1] == previous else "\n\n"
+            continues_list = bool(marker) and marker[-1] == previous
+            gap = "\n" if continues_list else "\n\n"
+            separator = "" if previous is None else gap
             yield separator + self._marked(block, self._item(block, marker) if marker else self._block(block))
             previous = marker[-1:]
 
@@ -61,6 +64,7 @@ class _Writer:
         return "".join(self.chunks(block.children))
 
     def _marked(self, block: Block, markdown: str) -> str:
+        """The markdown with the block's id in a comment, if ids were asked for."""
         if not (self.ids and block.id):
             return markdown
         mark = f"<!--{compact(block.id)}-->"
@@ -138,9 +142,13 @@ class _Writer:
         return f"{text or _EMPTY_PARAGRAPH}\n\n{self._children(block)}" if block.children else text
 
     def _titled(self, name: str, attributes: Mapping[str, object], block: Block, place: Spot = Spot.TITLE) -> str:
-        if place is Spot.LINE and not block.text and block.children and block.children[0].type != "paragraph":
-            return _around(name, attributes, self._children(block))
-        return element(name, attributes, self._body(block, place) + "\n" * bool(block.children))
+        """A tag around a block's text and children."""
+        if not block.children:
+            return element(name, attributes, self._body(block, place))
+        child_could_pass_for_text = place is not Spot.LINE or block.children[0].type == "paragraph"
+        if block.text or child_could_pass_for_text:
+            return element(name, attributes, self._body(block, place) + "\n")
+        return _around(name, attributes, self._children(block))
 
     def _heading(self, block: Block) -> str:
         level = block.heading_level or 1
@@ -155,7 +163,9 @@ class _Writer:
         if look := _look(block):
             text = element("p", look, write_text(block.text, Spot.TITLE))
         else:
-            text = write_text(block.text, Spot.LINE) or _EMPTY_PARAGRAPH * bool(block.children)
+            text = write_text(block.text, Spot.LINE)
+        if block.children and not text:
+            text = _EMPTY_PARAGRAPH
         box = ("[x]" if block.props.get("checked") else "[ ]") if block.type == "to_do" else ""
         first = " ".join(filter(None, (marker, box, text)))
         if not block.children:
@@ -181,7 +191,9 @@ class _Writer:
         return _around("table", attributes, f"\n{table}\n") if any(attributes.values()) else table
 
     def _exported(self, block: Block) -> str | None:
-        path = self.link(block) if self.link and (block.type in SUBPAGES or block.props.get("hosted")) else None
+        """A link to the local copy of a subpage or an uploaded file, if it has one."""
+        may_have_copy = block.type in SUBPAGES or block.props.get("hosted")
+        path = self.link(block) if self.link and may_have_copy else None
         if not path:
             return None
         target = quote(path)
@@ -196,6 +208,7 @@ def _around(name: str, attributes: Mapping[str, object], lines: str) -> str:
 
 
 def _look(block: Block) -> dict[str, object]:
+    """The attributes that any kind of block may need."""
     attributes = {
         "icon": write_icon(block.props.get("icon")),
         "color": write_color(block.props.get("color")),
@@ -224,7 +237,8 @@ def _code(block: Block) -> str:
     language = block.props.get("language")
     language = language if language in LANGUAGES and language != PLAIN_TEXT else None
     code = plain(block.text)
-    if "\r" in code or any(span != Span(span.text) for span in block.text):
+    is_styled = any(span != Span(span.text) for span in block.text)
+    if is_styled or "\r" in code:
         return element("code-block", {"language": language} | _caption(block), write_text(block.text, Spot.CELL))
     fence = backticks_around(code, 3)
     opening = fence + (language or "") + write_attributes(_caption(block))

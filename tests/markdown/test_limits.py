@@ -50,6 +50,11 @@ def test_repeated_tables_without_outer_pipes_that_end_in_a_ragged_row():
     assert (len(table.children), table.props["table_width"]) == (12_000, 3)
 
 
+def test_emphasis_nested_thousands_deep():
+    [block] = parse_markdown("*a " * 20_000 + "b* " * 20_000).blocks
+    assert "*" not in plain(block.text)
+
+
 def test_lists_and_quotes_in_turn_do_not_recurse():
     assert len(parse_markdown("- a\n> b\n" * 1500).blocks) == 3000
 
@@ -66,6 +71,8 @@ def test_lists_and_quotes_in_turn_do_not_recurse():
         ("{{select a\n", 8000),
         ("https://a~~", 10_000),
         ("$1 ", 30_000),
+        ("\n\n<script>", 15_000),
+        ("\n\n[a", 15_000),
     ],
 )
 def test_syntax_that_never_closes(unit, count):
