@@ -1,7 +1,7 @@
 """Markdown and HTML to and from the block tree.
 
 The readers need mistune, markdownify and yaml, which are slow to import. The three `parse_` functions below load them
-on first use, and no other module defers an import.
+on first use, and no other module in this folder defers an import.
 """
 
 from notion_tasks_mcp.document.richtext import RichText

@@ -38,19 +38,23 @@ _Styles = dict[str, dict[str, object]]
 
 def read_html(text: str) -> Parsed:
     warnings = Warnings()
-    tree = html_tree(checked_text(text))
-    for drawing in tree.find_all("svg"):
-        warnings.add("Inline SVG drawings were left out")
-        drawing.clear()
-    title = " ".join("".join(tag.get_text() for tag in tree.find_all("title")).split())
-    for unseen in tree.find_all(["template", "title"]):
-        unseen.clear()
-    markdown = _Converter().convert_soup(tree)
+    markdown, title = _markdown_and_title(checked_text(text), warnings)
     try:
         blocks = read_body(markdown, warnings)
     except InvalidInput as error:  # its line number is that of the markdown in between
         raise InvalidInput(re.sub(r"^Line \d+", "In the HTML", str(error))) from None
     return Parsed(blocks, warnings.sentences(), {"title": title} if title else {})
+
+
+def _markdown_and_title(html: str, warnings: Warnings) -> tuple[str, str]:
+    tree = html_tree(html)
+    for drawing in tree.find_all("svg"):
+        warnings.add("Inline SVG drawings were left out")
+        drawing.clear()
+    title = "".join(tag.get_text() for tag in tree.find_all("title"))
+    for unseen in tree.find_all(["template", "title"]):
+        unseen.clear()
+    return _Converter().convert_soup(tree), " ".join(title.split())
 
 
 class _Converter(MarkdownConverter):
