@@ -26,7 +26,7 @@ def squash(name: str) -> str:
 
 
 def as_object(value: Any, what: str) -> dict[str, Any]:
-    """An object, or the JSON text of one."""
+    """Accepts an object or the JSON text of one, and nothing as an empty object."""
     if isinstance(value, str):
         try:
             value = json.loads(value, strict=False) if value.strip() else None
@@ -121,6 +121,7 @@ def _alternatives(annotation: Any) -> list[Any]:
 
 
 def _coerced(value: Any, kinds: list[Any], name: str) -> Any:
+    """Gives a value the shape that its argument takes, as when one item stands for a list of one."""
     origins = [get_origin(kind) or kind for kind in kinds]
     model = next((kind for kind in origins if isinstance(kind, type) and issubclass(kind, Arguments)), None)
     takes_list, takes_object = list in origins, dict in origins or model is not None
@@ -130,7 +131,8 @@ def _coerced(value: Any, kinds: list[Any], name: str) -> Any:
         item_kinds = _alternatives(next((get_args(k) or (Any,))[0] for k in kinds if (get_origin(k) or k) is list))
         if isinstance(value, list | tuple):
             return [_coerced(item, item_kinds, f"{name}[{index}]") for index, item in enumerate(value)]
-        if not (type(value) in origins or (takes_object and isinstance(value, Mapping))):
+        fits_as_it_is = type(value) in origins or (takes_object and isinstance(value, Mapping))
+        if not fits_as_it_is:
             return [_coerced(value, item_kinds, name)]
     if model and isinstance(value, Mapping):
         return _canonical(model, value, f" in {name}")
@@ -157,6 +159,6 @@ def _decoded(text: str, takes_list: bool) -> Any:
 
 
 def _id_inside(value: Mapping[str, Any]) -> Any:
-    """Notion's own way to name a parent, such as {"page_id": …}."""
+    """Takes the id out of Notion's own way to name a parent, such as {"page_id": …}."""
     keys = [key for key in value if key != "type"]
     return value[keys[0]] if len(keys) == 1 and str(keys[0]).endswith("id") else value

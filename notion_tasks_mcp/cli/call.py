@@ -38,7 +38,10 @@ def _params(given: str | None) -> str:
         return str(given)
     if given is None and (sys.stdin is None or sys.stdin.isatty()):
         return ""
-    return decode_text(sys.stdin.buffer.read()).text
+    decoded = decode_text(sys.stdin.buffer.read())
+    if not decoded.is_unicode:
+        print(f"Standard input was read as {decoded.encoding}; if that is wrong, send UTF-8.", file=sys.stderr)
+    return decoded.text
 
 
 async def _call(workspace: "library.Workspace", args: argparse.Namespace, params: str) -> "library.Result":

@@ -49,7 +49,7 @@ class FileNames:
 
 
 def with_suffix(stem: PurePosixPath, suffix: str) -> PurePosixPath:
-    """Unlike the method of that name, it keeps the dots in a title."""
+    """Adds a suffix. `PurePath.with_suffix` would cut a title at its last dot."""
     return stem.with_name(stem.name + suffix)
 
 

@@ -60,5 +60,5 @@ def _host_name(host: str) -> str:
 
 
 def _digest(secret: str) -> bytes:
-    """Of one length, so that comparing reveals nothing about the secret's."""
+    """Digests all have one length, so comparing them reveals nothing about the length of the secret."""
     return sha256(secret.encode(errors="replace")).digest()

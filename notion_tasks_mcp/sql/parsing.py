@@ -130,7 +130,7 @@ def clause_as_query(where: str | None, columns: str, sort: str | None) -> str:
 
 
 def source_text(node: exp.Expr) -> str:
-    """As the caller wrote it, if it is a selected column."""
+    """A selected column as the caller wrote it, or any other expression as sqlglot writes it."""
     return node.meta.get("source") or node.sql(_NotionSql, normalize_functions=False, comments=False)
 
 

@@ -43,7 +43,8 @@ def _ruled_tables(lines: list[str]) -> Iterator[list[Line]]:
         index += 2
         # Rows that go on after a blank line still belong to it.
         while index < len(lines) and ("|" in lines[index] or not lines[index].strip()):
-            if not lines[index - 1].strip() and lines[index] and (starts_table(index) or lines[index][0] != "|"):
+            follows_blank = lines[index] and not lines[index - 1].strip()
+            if follows_blank and (starts_table(index) or lines[index][0] != "|"):
                 break
             if lines[index].strip() and not _INNER_RULE.fullmatch(lines[index].strip()):
                 table.append((index + 1, lines[index]))

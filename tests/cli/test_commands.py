@@ -37,6 +37,13 @@ def test_call_reads_standard_input(emulator, monkeypatch, capsys, encoding):
     assert body(emulator, json.loads(capsys.readouterr().out)["data"]["id"]) == "Hi"
 
 
+def test_call_names_a_guessed_encoding(emulator, monkeypatch, capsys):
+    add_page(emulator, "Чай с лимоном")
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO('{"page": "Чай с лимоном"}'.encode("cp1251"))))
+    assert main(["call", "getPage"]) == 0
+    assert "read as cp1251" in capsys.readouterr().err
+
+
 def test_an_error_goes_to_standard_error(emulator, capsys):
     assert main(["call", "getPage", "{page"]) == 1
     printed = capsys.readouterr()
