@@ -102,13 +102,7 @@ async def _hit(ctx: Context, item: Item) -> SearchHit:
             if isinstance(above, Page | Source):
                 parent = shorten(above.title)
                 break
-    return {
-        "id": item.id,
-        "title": item.title,
-        "type": Node.of(item).kind,
-        "parent": parent,
-        "url": item.url,
-    }
+    return {"id": item.id, "title": item.title, "type": Node.of(item).kind, "parent": parent, "url": item.url}
 
 
 async def _by_content(ctx: Context, query: str, under: Item | None) -> tuple[list[SearchHit], list[str]]:

@@ -2,12 +2,12 @@
 
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.richtext import Json, plain
-from notion_tasks_mcp.errors import NotionError, listing, shorten
+from notion_tasks_mcp.errors import listing, shorten
 from notion_tasks_mcp.ids import compact
 from notion_tasks_mcp.notion.objects import Database, Source
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.summary import property_data, property_line
-from notion_tasks_mcp.rows.views import views_of
+from notion_tasks_mcp.rows.views import templates_of, unless_refused, views_of
 from notion_tasks_mcp.rows.visible_schema import schema_of
 
 MAX_VIEWS = 10
@@ -47,7 +47,10 @@ async def _source(session: Session, source: Source, shown_id: str) -> tuple[str,
     lines += [property_line(each.name, properties[each.name], source.description_of(each)) for each in schema.fields]
     if schema.hidden:
         lines.append(f"Hidden, as drawing on data outside the root: {listing(field.name for field in schema.hidden)}")
-    views, view_count, templates = await _views_and_templates(session, source)
+    listed = await unless_refused(templates_of(session, source)) or []
+    templates = [{"id": each["id"], "name": each["name"], "default": each["is_default"]} for each in listed]
+    found, view_count = await unless_refused(views_of(session, source, MAX_VIEWS)) or ([], 0)
+    views = [{"id": view["id"], "name": view.get("name") or "Untitled", "type": view["type"]} for view in found]
     if views:
         rest = f", and {view_count - len(views)} more" if view_count > len(views) else ""
         lines.append("Views: " + ", ".join(f"{view['name']} ({view['type']})" for view in views) + rest)
@@ -56,26 +59,3 @@ async def _source(session: Session, source: Source, shown_id: str) -> tuple[str,
         lines.append(f"Templates: {listing(names, 30)}")
     data = {"id": source.id, "title": title, "properties": properties, "views": views, "templates": templates}
     return "\n".join(lines), data
-
-
-async def _views_and_templates(session: Session, source: Source) -> tuple[list[Json], int, list[Json]]:
-    """The schema is still worth having where Notion refuses these, as it may for a wiki."""
-    views: list[Json] = []
-    templates: list[Json] = []
-    count = 0
-    try:
-        async for reply in session.api.pages("GET", f"data_sources/{source.id}/templates"):
-            templates += ({"id": t["id"], "name": t["name"], "default": t["is_default"]} for t in reply["templates"])
-    except NotionError as error:
-        _raise_unless_refused(error)
-    try:
-        found, count = await views_of(session, source, MAX_VIEWS)
-        views = [{"id": view["id"], "name": view.get("name") or "Untitled", "type": view["type"]} for view in found]
-    except NotionError as error:
-        _raise_unless_refused(error)
-    return views, count, templates
-
-
-def _raise_unless_refused(error: NotionError) -> None:
-    if error.status not in (400, 403, 404):
-        raise error

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal
 
 import anyio
 
+from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.api.door import Api
 from notion_tasks_mcp.document.richtext import Json, RichText, plain, text_from_api
 from notion_tasks_mcp.document.wire import picture_from_api
@@ -210,6 +211,11 @@ class Objects:
     async def source(self, source_id: str) -> Source | None:
         item = await self.get("data_source", source_id)
         return item if isinstance(item, Source) else None
+
+    async def own_sources(self, database: Database) -> list[Source]:
+        """A linked database has none, since its rows live elsewhere."""
+        found = await each(self.source, [source["id"] for source in database.sources])
+        return [source for source in found if source and source.database_id == database.id]
 
     async def ancestors(self, item: Item) -> AsyncGenerator[Item, None]:
         """From the parent upwards, as far as the token can see."""

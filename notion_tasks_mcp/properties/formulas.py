@@ -39,6 +39,11 @@ def with_names(stored: str, own: Schema, others: Iterable[Schema] = ()) -> str:
     return _STORED.sub(named, stored)
 
 
+def shown_formula(stored: str, schema: Schema) -> str:
+    """For a reader, who is spared the ids of other data sources' properties."""
+    return _STORED.sub("prop(…)", with_names(stored, schema))
+
+
 def owners_of_ids(expression: str) -> set[str]:
     """The data sources whose properties it still names by id."""
     return {owner for _, owner in _STORED.findall(expression)}

@@ -1,16 +1,15 @@
 """A schema as getDatabase shows it: a line for each property."""
 
-import re
 from collections.abc import Mapping
 
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import shorten
 from notion_tasks_mcp.properties.cells import join_items
 from notion_tasks_mcp.properties.definitions import reverse_name
+from notion_tasks_mcp.properties.formulas import shown_formula
 from notion_tasks_mcp.properties.property_types import traits_of
 from notion_tasks_mcp.properties.schema import Field, Schema
 
-_STORED_REFERENCE = re.compile(r"\{\{notion:block_property:(.+?):[0-9a-f]{8}-[^}]*\}\}")
 _LONGEST_FORMULA = 200
 
 
@@ -24,7 +23,7 @@ def property_data(schema: Schema, field: Field, targets: Mapping[str, str]) -> J
         "prefix": config.get("prefix"),
         "database": targets.get(field.target or ""),
         "reverse": reverse_name(config),
-        "expression": _expression(schema, config.get("expression") or "") or None,
+        "expression": shown_formula(config.get("expression") or "", schema) or None,
         "function": config.get("function"),
         "relation": config.get("relation_property_name"),
         "property": config.get("rollup_property_name"),
@@ -47,11 +46,3 @@ def property_line(name: str, data: Json, description: str | None) -> str:
     access = "" if traits_of(kind).writable else ", read-only"
     line = f"- {name}: {kind}{access} ({detail})" if detail else f"- {name}: {kind}{access}"
     return f"{line}. {shorten(description, 280)}" if description else line
-
-
-def _expression(schema: Schema, stored: str) -> str:
-    def named(found: re.Match[str]) -> str:
-        field = schema.by_id(found[1])
-        return f'prop("{field.name}")' if field else "prop(…)"
-
-    return _STORED_REFERENCE.sub(named, stored)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Literal
 
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
@@ -19,11 +20,13 @@ REMEMBERED_CHARS = 3000
 MAX_DEPTH = 50
 MAX_PAGES_READ = 500
 
+NodeKind = Literal["page", "database", "row"]
+_SUBPAGE_KINDS: dict[str, NodeKind] = {"child_page": "page", "child_database": "database"}
+
 
 @dataclass
 class Node:
-    kind: str
-    """page, database or row."""
+    kind: NodeKind
     id: str
     title: str
     children: list["Node"] = field(default_factory=list)
@@ -35,8 +38,11 @@ class Node:
 
     @classmethod
     def of(cls, item: Item) -> "Node":
-        kind = "row" if isinstance(item, Page) and item.source_id else item.noun
-        return cls(kind, item.database_id if isinstance(item, Source) else item.id, item.title, item=item)
+        if isinstance(item, Source):
+            return cls("database", item.database_id, item.title, item=item)
+        if isinstance(item, Page):
+            return cls("row" if item.source_id else "page", item.id, item.title, item=item)
+        return cls("database" if isinstance(item, Database) else "page", item.id, item.title, item=item)
 
     def all(self, above: tuple["Node", ...] = ()) -> Iterator[tuple["Node", tuple["Node", ...]]]:
         """Itself and everything below, each with its ancestors."""
@@ -60,17 +66,13 @@ async def descend(
     async def open_node(node: Node) -> None:
         node.opened = True
         if node.kind == "database":
-            found = [
-                row
-                for s in await sources_of(session, node)
-                for row in await select_rows(session, s, None, columns=None)
-            ]
-            node.children = [Node.of(row) for row in found]
+            for source in await sources_of(session, node):
+                node.children += map(Node.of, await select_rows(session, source, None, columns=None))
             return
         if bodies:
             node.blocks = await _body(session, node, remembered)
         inside = await session.trees.subpages(node.id) if node.blocks is None else subpages_in(node.blocks)
-        node.children = [Node(block.type.removeprefix("child_"), str(block.id), block.words) for block in inside]
+        node.children = [Node(_SUBPAGE_KINDS[block.type], str(block.id), block.words) for block in inside]
 
     waiting = [(node, depth) for node in tops]
     while (waiting := [(n, left) for n, left in waiting if left > 0 and (rows or n.kind != "database")]) and limit > 0:
@@ -102,8 +104,7 @@ async def sources_of(session: Session, node: Node) -> list[Source]:
     if isinstance(node.item, Source):
         return [node.item]
     database = await session.objects.database(node.id)
-    sources = [await session.objects.source(source["id"]) for source in database.sources] if database else []
-    return [source for source in sources if source and source.database_id == node.id]
+    return await session.objects.own_sources(database) if database else []
 
 
 async def top_level(session: Session) -> list[Node]:

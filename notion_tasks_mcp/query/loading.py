@@ -54,7 +54,7 @@ class Loader:
         self._count = 0
         self.gaps: dict[str, None] = {}
         """Why the result may be incomplete."""
-        self.notes: list[str] = []
+        self.notes: dict[str, None] = {}
         self.item_types: defaultdict[Field, set[type]] = defaultdict(set)
         """What formulas and rollups turned out to hold."""
         self.several: set[Field] = set()
@@ -70,7 +70,7 @@ class Loader:
             return
         filters = [self.fetch.filter] if self.fetch.filter else []
         if view.filters:
-            self.notes.append(f'Only rows in the view "{view.name}".')
+            self.notes[f'Only rows in the view "{view.name}".'] = None
         if not await self._read_with_filters(stored, view, [*filters, *view.filters], clauses):
             places, whole = await rows_in_view(self.session, str(stored.schema.view_id))
             await _Reading(self, stored, View(), places).run(filters, clauses)
@@ -137,9 +137,7 @@ class Loader:
         if is_uncomputed(value):
             self.gaps[f"Notion would not compute {field.name} for some rows, which show it as empty"] = None
         if plain is None and field.type == "unknown" and body_of(value):
-            note = f"{field.name} shows as empty: its type, {field.notion_type}, cannot be read here."
-            if note not in self.notes:
-                self.notes.append(note)
+            self.notes[f"{field.name} shows as empty: its type, {field.notion_type}, cannot be read here."] = None
         if not isinstance(plain, list):
             return plain
         if len(plain) > 1:
@@ -184,7 +182,7 @@ class _Reading:
         if await self._pass(combined(filters, clauses), self._view.sorts):
             return
         if not self._scan.complete and self._view.sorts:
-            self._loader.notes.append("Past the first 10,000, rows are oldest first and not in the view's order.")
+            self._loader.notes["Past the first 10,000, rows are oldest first and not in the view's order."] = None
             await self._pass(combined(filters, clauses), [])
         if not self._scan.complete:
             self._loader.note_cap(self._stored)

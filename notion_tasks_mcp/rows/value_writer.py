@@ -103,7 +103,7 @@ class ValueWriter:
     def _is_fact_of(self, page: Page, key: str, value: Any) -> bool:
         """A read can show the page's own id or creation time beside its properties."""
         fact = self._schema.column(key)
-        return bool(fact and not fact.id and cell_text(value) in ("", plain_value(fact.of(page.raw), {})))
+        return bool(fact and not fact.id and cell_text(value) in ("", plain_value(page.value(fact), {})))
 
     async def _present(self, page: Page, fields: list[Field]) -> Json:
         if any(field.name not in page.properties for field in fields):

@@ -1,15 +1,19 @@
-"""A database's views: which rows each shows, and in what order."""
+"""A database's views and templates, and which rows a view shows in what order."""
 
+from collections.abc import Awaitable
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.richtext import Json, fold
-from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, listing, shorten
+from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, NotionError, listing, shorten
 from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.notion.objects import Source
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.filters import flattened
 from notion_tasks_mcp.properties.schema import Schema
+
+Answer = TypeVar("Answer")
 
 
 @dataclass
@@ -42,12 +46,31 @@ async def rows_in_view(session: Session, view_id: str) -> tuple[dict[str, int], 
     return {row_id: place for place, row_id in enumerate(ids)}, complete
 
 
+async def unless_refused(asking: Awaitable[Answer]) -> Answer | None:
+    """Notion may refuse to list views or templates, as for a wiki, and the rest is still worth having."""
+    try:
+        return await asking
+    except NotionError as error:
+        if error.status not in (400, 403, 404):
+            raise
+        return None
+
+
+async def templates_of(session: Session, source: Source) -> list[Json]:
+    replies = session.api.pages("GET", f"data_sources/{source.id}/templates")
+    return [template async for reply in replies for template in reply["templates"]]
+
+
+async def all_views(session: Session, database_id: str, limit: int | None = None) -> tuple[list[Json], int]:
+    """A database's first views, which cost a request each, and the number of them all."""
+    listed = await session.api.results("GET", "views", query={"database_id": database_id})
+    return await each(lambda view: session.api.get(f"views/{view['id']}"), listed[:limit]), len(listed)
+
+
 async def views_of(session: Session, source: Source, limit: int | None = None) -> tuple[list[Json], int]:
-    """The first views, which cost a request each, and the number of them all."""
-    listed = await session.api.results("GET", "views", query={"database_id": source.database_id})
-    views = await each(lambda view: session.api.get(f"views/{view['id']}"), listed[:limit])
+    views, count = await all_views(session, source.database_id, limit)
     own = [view for view in views if view.get("data_source_id") == source.id]
-    return own, len(listed) - (len(views) - len(own))
+    return own, count - (len(views) - len(own))
 
 
 async def through_view(session: Session, source: Source, name: str) -> Source:

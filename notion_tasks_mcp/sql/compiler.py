@@ -92,9 +92,9 @@ class _Compiler:
         for cte in node.expressions:
             name, body = f"with{next(self._numbers)}", cte.this
             renamed = cte.alias_column_names
-            if isinstance(body, exp.Union) and any(
-                fold(table.name) == fold(cte.alias) for table in body.expression.find_all(exp.Table)
-            ):
+            second_half_reads = body.expression.find_all(exp.Table) if isinstance(body, exp.Union) else ()
+            is_recursive = any(fold(table.name) == fold(cte.alias) for table in second_half_reads)
+            if is_recursive:
                 first, columns = self.query(body.this, scope)
                 scope.defined[fold(cte.alias)] = (name, _renamed(columns, renamed))
                 step, _ = self.query(body.expression, scope)
@@ -127,9 +127,8 @@ class _Compiler:
 
     def _select(self, node: exp.Select, scope: Scope, outermost: bool) -> tuple[str, Columns]:
         distinct = node.args.get("distinct")
-        if any(value and key not in _CLAUSES for key, value in node.args.items()) or (
-            distinct and distinct.args.get("on")
-        ):
+        has_other_clauses = any(value and key not in _CLAUSES for key, value in node.args.items())
+        if has_other_clauses or (distinct and distinct.args.get("on")):
             raise unsupported(node)
         select = _Select(node, scope, expressions := self._expressions(scope))
         self._from(select, outermost)
@@ -299,11 +298,8 @@ class _Compiler:
         )
 
     def _listing(self, select: _Select, columns: Columns, limit: int | None, offset: int) -> Listing | None:
-        use, key, order = (
-            select.scope.relations[0].use,
-            self._first_term(select, columns),
-            select.node.args.get("order"),
-        )
+        use, key = select.scope.relations[0].use, self._first_term(select, columns)
+        order = select.node.args.get("order")
         if not use or select.scope.has_windows or select.node.args.get("with_"):
             return None
         if order and not (key and key.use and not order.expressions[0].args.get("nulls_first")):

@@ -26,7 +26,7 @@ from notion_tasks_mcp.sql.scope import Scope
 
 MAX_SQL_LENGTH = 1_000_000
 _MISSPELLING = 0.75
-_COMPARISONS: dict[type, str] = {
+COMPARISONS: dict[type, str] = {
     exp.EQ: "=",
     exp.NEQ: "!=",
     exp.LT: "<",
@@ -207,18 +207,18 @@ class Expressions:
             case exp.Escape() if isinstance(node.this, exp.Like | exp.ILike):
                 test = self._like(node.this, self.term(node.expression))
                 return negation(test) if node.this.args.get("negate") else test
-        return self._comparison(node) if type(node) in _COMPARISONS else None
+        return self._comparison(node) if type(node) in COMPARISONS else None
 
     def _comparison(self, node: exp.Expr) -> Term:
         subject, other = self._subject(node), node.expression
         says_empty = isinstance(other, exp.Column) and other.name.lower() == "empty" and not self._scope.find("empty")
         if says_empty and isinstance(node, exp.Is | exp.NullSafeEQ | exp.NullSafeNEQ):
-            return self._compare.compare(subject, _COMPARISONS[type(node)], literal(None))
+            return self._compare.compare(subject, COMPARISONS[type(node)], literal(None))
         if isinstance(node, exp.Is) and isinstance(other, exp.Null):
             return self._compare.is_empty(subject)
         if isinstance(other, exp.Any) and not other.find(exp.Select):
             other = other.this
-        return self._compare.compare(subject, _COMPARISONS[type(node)], self._operand(other, subject))
+        return self._compare.compare(subject, COMPARISONS[type(node)], self._operand(other, subject))
 
     def _like(self, node: exp.Expr, escape: Term | None) -> Term:
         subject = self._subject(node)

@@ -17,11 +17,10 @@ from notion_tasks_mcp.properties.filters import Clauses, either
 from notion_tasks_mcp.properties.schema import Field
 from notion_tasks_mcp.sql.program import Condition, Group, Stored, Test, Use
 
-_NUMBER_OPERATORS = {
-    "<": "less_than",
-    "<=": "less_than_or_equal_to",
-    ">": "greater_than",
-    ">=": "greater_than_or_equal_to",
+# Notion's names for SQL's comparisons.
+ORDER_TESTS = {
+    "number": {"<": "less_than", "<=": "less_than_or_equal_to", ">": "greater_than", ">=": "greater_than_or_equal_to"},
+    "date": {"<": "before", "<=": "on_or_before", ">": "after", ">=": "on_or_after"},
 }
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _LONGEST_TEXT = 500
@@ -122,7 +121,7 @@ def _ordered(test: Test, negated: bool) -> Clauses:
     if field.kind == "date":
         bound = _days(field, operator, value)
     else:
-        bound = [[condition(field, _NUMBER_OPERATORS[operator], value)]] if _is_finite(value) else []
+        bound = [[condition(field, ORDER_TESTS["number"][operator], value)]] if _is_finite(value) else []
     return either([bound, [[condition(field, "is_empty", True)]]]) if negated and field.traits.can_be_empty else bound
 
 

@@ -14,24 +14,11 @@ from notion_tasks_mcp.properties.property_types import EMPTINESS, Kind
 from notion_tasks_mcp.properties.schema import Field, Schema
 from notion_tasks_mcp.properties.typed_values import read_date, read_number, read_truth
 from notion_tasks_mcp.sql.comparisons import MIRRORED
+from notion_tasks_mcp.sql.expressions import COMPARISONS
 from notion_tasks_mcp.sql.parsing import clause_as_query, parse_query, source_text
-from notion_tasks_mcp.sql.pushdown import condition
+from notion_tasks_mcp.sql.pushdown import ORDER_TESTS, condition
 
-_SIGNS: dict[type, str] = {
-    exp.EQ: "=",
-    exp.Is: "=",
-    exp.NEQ: "=",
-    exp.LT: "<",
-    exp.LTE: "<=",
-    exp.GT: ">",
-    exp.GTE: ">=",
-}
 _OPPOSITES = {"<": [">="], "<=": [">"], ">": ["<="], ">=": ["<"], "=": ["<", ">"]}
-_ORDER = {
-    "number": ("equals", "less_than", "less_than_or_equal_to", "greater_than", "greater_than_or_equal_to"),
-    "date": ("equals", "before", "on_or_before", "after", "on_or_after"),
-}
-_OPERATORS = {kind: dict(zip(MIRRORED, names, strict=True)) for kind, names in _ORDER.items()}
 _TEST_FAMILIES: dict[Kind, str] = {"text": "string", "bool": "checkbox", "date": "date"}
 _NEGATED = {"equals": "does_not_equal", "contains": "does_not_contain"}
 _PATTERNS = {
@@ -106,12 +93,14 @@ class _Translation:
                 return _contains(self._field(node.this), self._value(node.expression), negated)
             case exp.Anonymous() if node.name.lower() == "contains" and len(node.expressions) == 2:
                 return _contains(self._field(node.expressions[0]), self._value(node.expressions[1]), negated)
-        if type(node) not in _SIGNS:
+        if type(node) not in COMPARISONS:
             raise _Inexact
-        sign, left, right = _SIGNS[type(node)], node.this, node.expression
+        sign, left, right = COMPARISONS[type(node)], node.this, node.expression
+        if sign == "!=":
+            sign, negated = "=", not negated
         if not isinstance(left, exp.Column):
             sign, left, right = MIRRORED[sign], right, left
-        return _compared(self._field(left), sign, self._value(right), negated ^ isinstance(node, exp.NEQ))
+        return _compared(self._field(left), sign, self._value(right), negated)
 
     def _field(self, node: exp.Expr) -> Field:
         if not isinstance(node, exp.Column):
@@ -184,7 +173,7 @@ def _compared(field: Field, sign: str, value: Any, negated: bool) -> Json:
     kind = _kind(field, value)
     if value is None and sign == "=" and kind != "checkbox":
         return _leaf(field, kind, "is_not_empty" if negated else "is_empty", True)
-    if value is None or field.traits.operators == EMPTINESS or (sign != "=" and kind not in _OPERATORS):
+    if value is None or field.traits.operators == EMPTINESS or (sign != "=" and kind not in ORDER_TESTS):
         raise _Inexact
     operand = _operand(field, kind, value)
     if kind == "checkbox":
@@ -192,7 +181,8 @@ def _compared(field: Field, sign: str, value: Any, negated: bool) -> Json:
     if sign == "=" and kind != "date":
         operator = "contains" if field.is_list or field.holds_ids else "equals"
         return _leaf(field, kind, _NEGATED[operator] if negated else operator, operand)
-    tests = [_leaf(field, kind, _OPERATORS[kind][each], operand) for each in (_OPPOSITES[sign] if negated else [sign])]
+    signs = _OPPOSITES[sign] if negated else [sign]
+    tests = [_leaf(field, kind, "equals" if each == "=" else ORDER_TESTS[kind][each], operand) for each in signs]
     if negated and field.traits.shape != "timestamp":
         tests.append(_leaf(field, kind, "is_empty", True))
     return _group(False, tests)

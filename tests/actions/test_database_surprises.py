@@ -53,15 +53,27 @@ async def test_a_row_that_comes_as_an_id_alone_still_counts(altered, emulator, p
         await notion.run("queryDatabase", {"database": plants})
 
 
-async def test_an_unknown_type_is_named_and_not_dropped_unasked(altered, emulator, plants):
-    def retype(item, _):
-        if height := item.get("properties", {}).get("Height"):
-            del height["number"]
-            height |= {"type": "gauge", "gauge": {"level": 3}}
+def _as_unknown_type(item, _):
+    if height := item.get("properties", {}).get("Height"):
+        del height["number"]
+        height |= {"type": "gauge", "gauge": {"level": 3}}
 
-    notion = altered(retype)
+
+async def test_an_unknown_type_is_named_and_not_dropped_unasked(altered, emulator, plants):
+    notion = altered(_as_unknown_type)
     result = await notion.run("queryDatabase", {"database": plants})
     assert result.text.endswith("Height shows as empty: its type, gauge, cannot be read here.")
     call = {"database": plants, "properties": {"Height": None}}
     assert "cannot be read here" in await refusal(notion, emulator, "updateDatabase", call)
     assert column(emulator, plants, "Height") == [9, None]
+
+
+async def test_an_unknown_type_goes_by_notions_name_and_is_never_written(altered, emulator, plants):
+    notion = altered(_as_unknown_type)
+    assert "- Height: gauge, read-only" in (await notion.run("getDatabase", {"database": plants})).text
+    call = {"database": plants, "where": "true", "values": {"Height": 4}}
+    assert "Notion fills in a gauge" in await refusal(notion, emulator, "setProperties", call)
+    call = {"database": plants, "views": [{"name": "High", "where": "Height = 3"}]}
+    assert "cannot hold this condition" in await refusal(notion, emulator, "updateDatabase", call)
+    await notion.run("updateDatabase", {"database": plants, "properties": {"Height": {"name": "Level"}}})
+    assert column(emulator, plants, "Level") == [9, None]

@@ -9,12 +9,13 @@ from notion_tasks_mcp.document.richtext import Json, RichText, text_to_api
 from notion_tasks_mcp.drafting.copy.copier import MAX_PAGES, Copier
 from notion_tasks_mcp.drafting.page_properties import carried_properties, filled_properties
 from notion_tasks_mcp.drafting.writer import NewPage
-from notion_tasks_mcp.errors import InvalidInput, NotionError, listing
+from notion_tasks_mcp.errors import InvalidInput, listing
 from notion_tasks_mcp.ids import placeholder
 from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
 from notion_tasks_mcp.properties.schema import Field, Schema
 from notion_tasks_mcp.query.selection import select_rows
 from notion_tasks_mcp.rows.page_values import stored_values
+from notion_tasks_mcp.rows.views import all_views, templates_of, unless_refused
 from notion_tasks_mcp.rows.visible_schema import schema_of
 
 
@@ -48,9 +49,7 @@ class DatabaseCopy:
 
 async def read_database(copier: Copier, database: Database, *, with_rows: bool) -> DatabaseCopy | None:
     """None for a linked view, which has no data of its own."""
-    session = copier.draft.session
-    found = await each(session.objects.source, [source["id"] for source in database.sources])
-    originals = [source for source in found if source and source.database_id == database.id]
+    originals = await copier.draft.session.objects.own_sources(database)
     if not originals:
         return None
     sources = [await _source(copier, source, with_rows) for source in originals]
@@ -88,8 +87,8 @@ async def _source(copier: Copier, source: Source, with_rows: bool) -> SourceCopy
             fields.append(prop)
     copier.copies[source.id] = placeholder()
     copy = SourceCopy(copier.copies[source.id], source, schema, fields, await _text(copier, source.rich_title))
-    if templates := await _template_names(copier, source):
-        copier.lose(f"the templates of {source.label} ({listing(templates, 5)})")
+    if templates := await unless_refused(templates_of(session, source)):
+        copier.lose(f"the templates of {source.label} ({listing((each['name'] for each in templates), 5)})")
     if with_rows:
         copy.rows = await _rows(copier, source, [prop for prop in fields if prop.traits.writable])
     if copy.rows and (anew := [prop.name for prop in fields if prop.traits.filled_by == "notion"]):
@@ -133,26 +132,13 @@ async def _row(copier: Copier, source: Source, names: list[str], row: Page) -> R
     return RowCopy(page, {name: [link["id"] for link in value["relation"]] for name, value in links.items()})
 
 
-async def _template_names(copier: Copier, source: Source) -> list[str]:
-    try:
-        reply = await copier.draft.session.api.get(f"data_sources/{source.id}/templates")
-    except NotionError as error:
-        if error.status not in (400, 403, 404):
-            raise
-        return []
-    return [template["name"] for template in reply["templates"]]
-
-
 async def _read_views(copier: Copier, database: Database, sources: list[SourceCopy]) -> None:
-    api, by_id = copier.draft.session.api, {source.original.id: source for source in sources}
-    try:
-        listed = await api.results("GET", "views", query={"database_id": database.id})
-        views = await each(lambda view: api.get(f"views/{view['id']}"), listed)
-    except NotionError as error:
-        if error.status not in (400, 403, 404):
-            raise
+    found = await unless_refused(all_views(copier.draft.session, database.id))
+    if found is None:
         copier.lose(f"the views of {database.label}, which Notion would not list")
         return
+    views, _ = found
+    by_id = {source.original.id: source for source in sources}
     for view in views:
         if source := by_id.get(view.get("data_source_id") or ""):
             source.views.append(view)

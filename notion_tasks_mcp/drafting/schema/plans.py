@@ -6,7 +6,7 @@ from typing import Any
 from notion_tasks_mcp.changes.steps import Create, Update
 from notion_tasks_mcp.document.fitting import fitted_field
 from notion_tasks_mcp.document.richtext import Json, plain, rich, text_from_api, text_to_api
-from notion_tasks_mcp.document.wire import is_writable_picture, picture_from_api
+from notion_tasks_mcp.document.wire import is_writable_picture
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.schema.alterations import change_schema, change_summary, schema_steps
 from notion_tasks_mcp.drafting.schema.resolving import SchemaDraft, with_title
@@ -117,12 +117,12 @@ def _update(draft: Draft, item: Database | Source, fields: Json) -> Update | Non
     body: Json = {}
     before: Json = {}
     for key, value in fields.items():
-        old = item.raw.get(key)
         if isinstance(value, list):
-            if plain(text_from_api(old)) != plain(text_from_api(value)):
-                body[key], before[key] = value, text_to_api(text_from_api(old))
+            text = item.rich_title if key == "title" else item.description
+            if plain(text) != plain(text_from_api(value)):
+                body[key], before[key] = value, text_to_api(text)
             continue
-        old = picture_from_api(old) if isinstance(old, dict) else old
+        old = item.setting(key)
         if old == value:
             continue
         if value is None and isinstance(item, Database):
