@@ -27,7 +27,7 @@ PATHS: dict[str, str] = {
     "comment": "comments",
     "user": "users",
 }
-_PARENT_KINDS = ("page", "block", "database", "data_source")
+_PARENT_KINDS: tuple[ObjectKind, ...] = ("page", "block", "database", "data_source")
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class Item:
         return bool(self.raw.get("in_trash"))
 
     @property
-    def parent(self) -> tuple[str, str] | None:
+    def parent(self) -> tuple[ObjectKind, str] | None:
         """The kind and id of what holds it; None at the top of the workspace."""
         return parent_of(self.raw.get("parent"))
 
@@ -155,10 +155,9 @@ class Source(Item):
         return str(self.raw["parent"]["database_id"])
 
 
-def parent_of(raw: Mapping[str, Any] | None) -> tuple[str, str] | None:
+def parent_of(raw: Mapping[str, Any] | None) -> tuple[ObjectKind, str] | None:
     key = (raw or {}).get("type", "")
-    kind = key.removesuffix("_id")
-    return (kind, raw[key]) if raw and kind in _PARENT_KINDS else None
+    return next(((kind, raw[key]) for kind in _PARENT_KINDS if raw and key == f"{kind}_id"), None)
 
 
 def item_from_api(raw: Json) -> Item:
