@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from rapidfuzz.distance import OSA
-
 from notion_tasks_mcp.document.richtext import Json, fold, utf16_length
 from notion_tasks_mcp.errors import InvalidInput, shorten
 from notion_tasks_mcp.properties.inputs import MAX_NAME_LENGTH, scalar_text, unfit_value
@@ -71,9 +69,16 @@ def _is_slip(name: str, option: str) -> bool:
     if all(map(_LABEL.fullmatch, differing)) or not re.search("[a-zà-ӿ]", one):
         return False
     shortest = min(len(one), len(other))
-    edits = OSA.distance(one, other)  # insertions, deletions, substitutions and swaps of neighbours
+    edits = _edits(one, other)
     if sorted(one) == sorted(other) or f"{one}s" == other or f"{other}s" == one:
         return edits == 1
     if one[0] != other[0] or max(len(one), len(other)) < _SHORTEST_WITH_A_TYPO:
         return False
     return edits <= (2 if shortest >= _SHORTEST_WITH_TWO_TYPOS else 1)
+
+
+def _edits(one: str, other: str) -> int:
+    """Insertions, deletions, substitutions and swaps of neighbours."""
+    from rapidfuzz.distance import OSA  # it takes megabytes, and few calls name a new option
+
+    return OSA.distance(one, other)
