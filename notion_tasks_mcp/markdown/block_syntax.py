@@ -2,7 +2,8 @@
 
 mistune reads fences, dividers, link definitions and scripts. Its other rules are replaced. Its lists and quotes
 overflow the stack when they alternate, turn tabs in nested code into spaces, and let a tag join the item above it. Its
-headings take quadratic time on a run of spaces, and its HTML blocks hide the markdown inside a tag.
+headings take quadratic time on a run of spaces, its indented code keeps a trailing line of spaces, and its HTML blocks
+hide the markdown inside a tag.
 
 A rule adds its token to the source and returns where it stopped, or returns None if the text is not its own after all.
 """
