@@ -16,7 +16,7 @@ from notion_tasks_mcp.markdown.tags import MENTION_TAGS, TAG, known_name, read_a
 InlineToken = dict[str, Any]
 """A piece of a block's text, in mistune's form: a `type`, and keys that depend on it."""
 
-_BARE_URL = rf"(?<![A-Za-z0-9]){patterns.BARE_URL.pattern}"
+_RULE_START = r"(?=[\\`*_~!\[\]<&$h\n ])"
 _VERBATIM_BODY = re.compile(r"((?:[^<]|<(?![A-Za-z/]))*+)</([\w-]++)\s*+>")
 _LINE_END = re.compile(r"[ \t]*+\n[ \t]*+")
 
@@ -27,7 +27,9 @@ class InlineSyntax(InlineParser):
     def __init__(self, *, keep_whitespace: bool = False) -> None:
         super().__init__()
         self._keep_whitespace = keep_whitespace
+        self._scanner: re.Pattern[str] | None = None
         self.specification |= {
+            "emphasis": DELIMITER_RUN.pattern,
             "auto_link": patterns.AUTOLINK.pattern,
             "auto_email": patterns.EMAIL_AUTOLINK.pattern,
             # mistune's breaks swallow every kind of space after them, even the wide one that indents CJK text.
@@ -36,10 +38,15 @@ class InlineSyntax(InlineParser):
         }
         if keep_whitespace:
             self.rules = [rule for rule in self.rules if rule not in ("linebreak", "softbreak")]
-        self.register("emphasis", DELIMITER_RUN.pattern, InlineSyntax.parse_emphasis, start_chars=set("*_~"))
-        self.register("entity", ENTITY.pattern, InlineSyntax.parse_entity, start_chars="&")
-        self.register("math", patterns.MATH.pattern, InlineSyntax.parse_math, start_chars="$")
-        self.register("bare_url", _BARE_URL, InlineSyntax.parse_bare_url, start_chars="h")
+        self.register("entity", ENTITY.pattern, InlineSyntax.parse_entity)
+        self.register("math", patterns.MATH.pattern, InlineSyntax.parse_math)
+        self.register("bare_url", rf"(?<![A-Za-z0-9]){patterns.BARE_URL.pattern}", InlineSyntax.parse_bare_url)
+
+    def compile_sc(self, rules: list[str] | None = None) -> re.Pattern[str]:
+        # The lookahead spares ordinary characters from being tried against every rule. mistune's `start_chars`
+        # would too, but it makes a token of every `h`, which costs half as much memory again.
+        self._scanner = self._scanner or re.compile(f"{_RULE_START}(?:{super().compile_sc().pattern})")
+        return self._scanner
 
     def finalize_tokens(self, tokens: list[InlineToken], depth: int) -> list[InlineToken]:
         pair_runs(token["run"] for token in tokens if token["type"] == "run")
