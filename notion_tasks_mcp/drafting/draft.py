@@ -23,6 +23,7 @@ def parent_json(parent: Page | Source) -> Json:
 class Draft:
     def __init__(self, session: Session, *, dry_run: bool) -> None:
         self.session = session
+        self.dry_run = dry_run
         self.plan = Plan()
         self.notes = self.plan.notes
         self.writer = Writer(self.plan)

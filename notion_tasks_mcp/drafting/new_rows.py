@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from anyio.lowlevel import checkpoint
+from anyio.to_thread import run_sync
 
 from notion_tasks_mcp.changes.steps import Create
 from notion_tasks_mcp.document.fitting import json_size
@@ -72,14 +73,19 @@ async def new_database(
     source = Source(
         {"id": source_id, "title": rich_title, "properties": properties, "parent": {"database_id": database_id}}
     )
-    rows = [Row(place, {c.name: c.values[index] for c in columns}) for index, place in enumerate(places)]
+    rows = await run_sync(_rows_of_columns, columns, places)
     return source, await _write(draft, source, ValueWriter(draft.session, source), rows)
+
+
+def _rows_of_columns(columns: list[Column], places: list[str]) -> list[Row]:
+    return [Row(place, {c.name: c.values[index] for c in columns}) for index, place in enumerate(places)]
 
 
 async def _look_up_people(draft: Draft, column: Column, places: list[str]) -> None:
     """Here, because the writer of values would search the rows of a database that does not exist yet."""
     people = People(draft.session)
     for index, value in enumerate(column.values):
+        await checkpoint()
         with _naming(f"{places[index]}: {column.name}"):
             column.values[index] = [await people.find(cell_text(name)) for name in items_of(value)]
 
@@ -93,16 +99,13 @@ async def add_to_database(draft: Draft, source: Source, parser: Parser, key_name
     computed = [name for name, each in fields.items() if not each.traits.writable]
     if left_out := [name for name in computed if fields[name] not in keys]:
         draft.notes.append(f"Left out, since Notion fills them in: {listing(left_out)}.")
-    values = {name: _values(parser, name, each) for name, each in fields.items()}
-    rows = [
-        Row(place, {name: values[name][index] for name in given})
-        for index, (place, given) in enumerate(zip(sheet.places, sheet.rows, strict=True))
-    ]
+    rows = await run_sync(_rows_of_sheet, parser, fields)
     if keys:
         draft.plan.touches.add(source.id)
         await _match(draft, source, writer, rows, fields, keys)
     for row in rows:
-        row.values = {name: value for name, value in row.values.items() if name not in computed}
+        for name in computed:
+            row.values.pop(name, None)
     return await _write(draft, source, writer, rows)
 
 
@@ -114,6 +117,14 @@ def _field_of(schema: Schema, writer: ValueWriter, column: str, keys: list[Field
     if PAGE_ID in keys and schema.column(column) == PAGE_ID:
         return PAGE_ID
     return schema.require(writer.property_named(column))
+
+
+def _rows_of_sheet(parser: Parser, fields: Mapping[str, Field]) -> list[Row]:
+    values = {name: _values(parser, name, each) for name, each in fields.items()}
+    return [
+        Row(place, {name: values[name][index] for name in given})
+        for index, (place, given) in enumerate(zip(parser.sheet.places, parser.sheet.rows, strict=True))
+    ]
 
 
 def _values(parser: Parser, column: str, target: Field) -> list[Any]:
@@ -201,7 +212,8 @@ def _narrowing(key: Field, wanted: list[str]) -> str | None:
 
 async def _write(draft: Draft, source: Source, writer: ValueWriter, rows: list[Row]) -> RowsWritten:
     outcome = RowsWritten()
-    for row, properties in zip(rows, await _prepared(writer, rows), strict=True):
+    for row, properties in zip(rows, await _prepared(writer, rows, dry_run=draft.dry_run), strict=True):
+        await checkpoint()
         if row.current:
             changed = await update_page(draft, row.current, properties)
             (outcome.updated if changed else outcome.unchanged).append(row.current.id)
@@ -217,7 +229,7 @@ def _title_in(properties: Json) -> RichText:
     return next((text_from_api(value["title"]) for value in properties.values() if "title" in value), ())
 
 
-async def _prepared(writer: ValueWriter, rows: list[Row]) -> list[Json]:
+async def _prepared(writer: ValueWriter, rows: list[Row], *, dry_run: bool) -> list[Json]:
     """Every row's properties; or an error that names several faults, so that one more call can mend them."""
     prepared, problems = [], []
     for row in rows:
@@ -229,6 +241,9 @@ async def _prepared(writer: ValueWriter, rows: list[Row]) -> list[Json]:
                 writer.expect(row.new_id, plain(_title_in(prepared[-1])))
             if json_size(prepared[-1]) > MAX_ROW_BYTES:
                 raise InvalidInput("It holds more than the 500 KB of one request. Put long text in the page.")
+            if dry_run and not row.current:
+                # A dry run only counts new rows, and a value in Notion's shape takes thirty times its text's memory.
+                prepared[-1] = {name: value for name, value in prepared[-1].items() if "title" in value}
         except InvalidInput as error:
             problems.append((row.place, await _with_column(writer, values, row.current, error)))
             if len(problems) == PROBLEMS_COUNTED:
