@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from . import shapes
+from .assumptions import Assumptions
 from .errors import ApiError, invalid
 from .shapes import Json
 from .store import DATABASE, PAGE, Node, Record, Source, Store
@@ -25,7 +26,10 @@ class Call:
     sees_everything: bool = False
     is_seeding: bool = False  # allows what only Notion's app can do
     sees_user_details: bool = True
+    assumptions: Assumptions = field(default_factory=Assumptions)
     search_lag: float = 0
+    search_coverage: float = 1
+    search_limit: int = 10_000
     template_delay: float = 0
     max_upload_bytes: int = 5 * 2**20
     # Checking a request can already change a schema; these take that back if it is then refused.

@@ -71,6 +71,20 @@ class Emulator(Gateway):
 
     def share(self, record_id: str) -> None:
         self.store.unshared.discard(shapes.uuid(record_id, "id"))
+        self.store.limited.discard(shapes.uuid(record_id, "id"))
+
+    def limit_access(self, record_id: str) -> None:
+        """Unshare a page, database or data source, but leave a stripped hit for it in search."""
+        self.unshare(record_id)
+        self.store.limited.add(shapes.uuid(record_id, "id"))
+
+    def hide_from_search(self, record_id: str) -> None:
+        """Leave a page, database or data source out of the search index. It can still be read and listed."""
+        self.store.unindexed.add(shapes.uuid(record_id, "id"))
+
+    def assume(self, **outcomes: str) -> None:
+        """Choose what Notion does where that is not known. `OUTCOMES` lists the choices."""
+        self.assumptions = self.assumptions.changed(outcomes)
 
     def revoke(self, token: str) -> None:
         self.revoked.add(token)

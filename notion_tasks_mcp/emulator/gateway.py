@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 from urllib.parse import parse_qs, urlsplit
 
 from . import files, routes, users
+from .assumptions import Assumptions
 from .call import CURRENT_VERSION, PREVIOUS_VERSION, Call
 from .clock import Clock, RealClock
 from .errors import ApiError
@@ -26,6 +27,14 @@ _EDGE_PAGES = {
     502: (502, "502 Bad Gateway", "502 Bad Gateway"),
 }
 _UNPARSED = object()
+_SWITCHES_OF_A_CALL = (
+    "assumptions",
+    "search_lag",
+    "search_coverage",
+    "search_limit",
+    "template_delay",
+    "max_upload_bytes",
+)
 
 
 @dataclass
@@ -55,16 +64,22 @@ class Gateway:
         rate_limit: int | None = None,
         latency: float = 0,
         search_lag: float = 0,
+        search_coverage: float = 1,
+        search_limit: int = 10_000,
         template_delay: float = 0.5,
         max_upload_bytes: int = 5 * 2**20,
         missing_capabilities: Iterable[str] = (),
         revoked: Iterable[str] = (),
         faults: Iterable[Fault] = (),
+        assumptions: Mapping[str, str] | None = None,
     ) -> None:
         self.store = Store(clock or RealClock(), seed)
         self.rate_limit = rate_limit
         self.latency = latency
         self.search_lag = search_lag
+        self.search_coverage = search_coverage
+        self.search_limit = search_limit
+        self.assumptions = Assumptions().changed(assumptions or {})
         self.template_delay = template_delay
         self.max_upload_bytes = max_upload_bytes
         self.missing_capabilities = set(missing_capabilities)
@@ -92,7 +107,7 @@ class Gateway:
     def new_call(self, user_id: str, **details: Any) -> Call:
         now = self.clock.time()
         self.store.run_jobs(until=now)
-        switches = {name: getattr(self, name) for name in ("search_lag", "template_delay", "max_upload_bytes")}
+        switches = {name: getattr(self, name) for name in _SWITCHES_OF_A_CALL}
         return Call(self.store, user_id, now, **switches, **details)
 
     def answer(self, request: Request) -> Reply | None:

@@ -1,21 +1,21 @@
-"""Queries and search."""
+"""Queries, and the paging of results that views and search share with them."""
 
 from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any
 
-from . import cells, databases, envelopes, filters, pages, schemas, shapes, tree
+from . import cells, envelopes, filters, pages, schemas, shapes
 from .call import Call
 from .errors import invalid
 from .formula_functions import Moment, as_text
 from .rollups import is_empty
 from .shapes import Json
-from .store import PAGE, Node, Property, Record, ResultSet, Source
+from .store import Node, Property, Record, ResultSet, Source
 
 MAX_RESULTS = 10_000
 _KEPT_RESULT_SETS = 1000
-_DIRECTIONS = ("ascending", "descending")
-_PAGING = ("start_cursor", "page_size")
+DIRECTIONS = ("ascending", "descending")
+PAGING = ("start_cursor", "page_size")
 _INCOMPLETE = {"type": "incomplete", "incomplete_reason": "query_result_limit_reached"}
 
 
@@ -28,7 +28,7 @@ def parse_sorts(source: Source, value: Any, at: str) -> list[tuple[Property, boo
             prop = filters.timestamp_property(shapes.choice(sort[key], f"{where}.{key}", filters.TIMESTAMPS))
         else:
             prop = schemas.require(source.properties, sort[key], f"{where}.{key}")
-        sorts.append((prop, shapes.choice(sort["direction"], f"{where}.direction", _DIRECTIONS) == "descending"))
+        sorts.append((prop, shapes.choice(sort["direction"], f"{where}.direction", DIRECTIONS) == "descending"))
     return sorts
 
 
@@ -56,10 +56,10 @@ def _sort_key(call: Call, row: Node, prop: Property) -> tuple[int, Any] | None:
     return (0, value) if isinstance(value, int | float) else (1, as_text(value).casefold())
 
 
-def keep(call: Call, owner: str, found: Sequence[Record]) -> str:
+def keep(call: Call, owner: str, found: Sequence[Record], most: int = MAX_RESULTS) -> str:
     """Keep what was found for paging, and return the id that it is kept under."""
     kept, set_id = call.store.result_sets, call.store.passing_id()
-    kept[set_id] = ResultSet(owner, list(found[:MAX_RESULTS]), len(found) > MAX_RESULTS, call.now)
+    kept[set_id] = ResultSet(owner, list(found[:most]), len(found) > most, call.now)
     if len(kept) > _KEPT_RESULT_SETS:
         del kept[next(iter(kept))]
     return set_id
@@ -81,10 +81,12 @@ def page_of(call: Call, set_id: str, cursor: str | None, size: int) -> tuple[lis
     return results.found[start:end], paging
 
 
-def _paged(call: Call, owner: str, find: Callable[[], Sequence[Record]]) -> tuple[list[Record], Json]:
+def paged(
+    call: Call, owner: str, find: Callable[[], Sequence[Record]], most: int = MAX_RESULTS
+) -> tuple[list[Record], Json]:
     size = envelopes.page_size(call.body.get("page_size", shapes.MAX_ITEMS), "body.page_size")
     if "start_cursor" not in call.body:
-        set_id = keep(call, owner, find())
+        set_id = keep(call, owner, find(), most)
         shown, paging = page_of(call, set_id, None, size)
         if not paging["has_more"]:
             del call.store.result_sets[set_id]
@@ -97,7 +99,7 @@ def _paged(call: Call, owner: str, find: Callable[[], Sequence[Record]]) -> tupl
 
 
 def query(call: Call, source_id: str) -> Json:
-    body = shapes.record(call.body, "body", optional=("filter", "sorts", "result_type", "archive_status", *_PAGING))
+    body = shapes.record(call.body, "body", optional=("filter", "sorts", "result_type", "archive_status", *PAGING))
     source = call.source(source_id)
     if source.in_trash:
         raise call.not_found("data_source", source_id)
@@ -111,58 +113,6 @@ def query(call: Call, source_id: str) -> Json:
         return result_type == "page" and archive in (state, "all") and matches(row)
 
     properties = pages.wanted_properties(call, source)
-    shown, paging = _paged(call, source.id, lambda: select(call, source, is_wanted, sorts))
+    shown, paging = paged(call, source.id, lambda: select(call, source, is_wanted, sorts))
     rows = [pages.render(call, row, properties) for row in shown if isinstance(row, Node) and row.parent is source]
     return {**envelopes.listing("page_or_data_source", [row for row in rows if not row["in_trash"]]), **paging}
-
-
-def search(call: Call) -> Json:
-    body = shapes.record(call.body, "body", optional=("query", "filter", "sort", *_PAGING))
-    words = shapes.string(body.get("query", ""), "body.query").casefold().split()
-    kind, wants_trash = _search_filter(body["filter"]) if "filter" in body else (None, False)
-    is_ascending = "sort" in body and _is_ascending(body["sort"])
-
-    def find() -> list[Node | Source]:
-        candidates: list[Node | Source] = [] if kind == "page" else list(call.store.sources.values())
-        if kind != "data_source":
-            candidates += (node for node in call.store.nodes.values() if node.type == PAGE)
-        titled = ((record, _indexed_title(call, record, wants_trash)) for record in candidates if call.can_see(record))
-        found = [r for r, title in titled if title is not None and all(word in title.casefold() for word in words)]
-        found.sort(key=lambda record: record.edited // 60)
-        return found if is_ascending else found[::-1]
-
-    shown, paging = _paged(call, "search", find)
-    results = [
-        databases.render_source(call, record) if isinstance(record, Source) else pages.render(call, record)
-        for record in shown
-        if isinstance(record, Node | Source)
-    ]
-    return {**envelopes.listing("page_or_data_source", results), **paging}
-
-
-def _search_filter(value: Any) -> tuple[str | None, bool]:
-    at = "body.filter"
-    is_trash_only = shapes.mapping(value, at).keys() == {"in_trash"}
-    shapes.record(value, at, () if is_trash_only else ("property", "value"), ("in_trash",))
-    wants_trash = shapes.boolean(value.get("in_trash", False), f"{at}.in_trash")
-    if is_trash_only:
-        return None, wants_trash
-    shapes.choice(value["property"], f"{at}.property", ("object",))
-    return shapes.choice(value["value"], f"{at}.value", ("page", "data_source")), wants_trash
-
-
-def _is_ascending(sort: Any) -> bool:
-    if sort == {"property": "relevance"}:
-        return False
-    shapes.record(sort, "body.sort", ("timestamp", "direction"))
-    shapes.choice(sort["timestamp"], "body.sort.timestamp", ("last_edited_time",))
-    return shapes.choice(sort["direction"], "body.sort.direction", _DIRECTIONS) == "ascending"
-
-
-def _indexed_title(call: Call, record: Node | Source, wants_trash: bool) -> str | None:
-    """The title that the search index holds, or None if the record is not in it."""
-    if not wants_trash:
-        for changed, before in call.store.index_history.get(record.id, ()):
-            if changed > call.now - call.search_lag and call.search_lag:
-                return before
-    return tree.title_text(call, record) if record.in_trash == wants_trash else None

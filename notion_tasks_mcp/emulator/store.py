@@ -159,6 +159,8 @@ class Store:
         self.async_tasks: dict[str, Json] = {}
         self.result_sets: dict[str, ResultSet] = {}
         self.unshared: set[str] = set()
+        self.limited: set[str] = set()  # unshared, yet search still gives their ids
+        self.unindexed: set[str] = set()
         self.links_signed = 0
         # For search lag: when a record changed, and its title before that (None if it was not to be found).
         self.index_history: dict[str, list[tuple[float, str | None]]] = {}

@@ -25,6 +25,12 @@ def text_of(item):
     return "".join(part["plain_text"] for part in item[item["type"]].get("rich_text", []))
 
 
+def title_of(item):
+    """The title of a page or data source."""
+    holder = item if "title" in item else next(cell for cell in item["properties"].values() if cell["type"] == "title")
+    return "".join(part["plain_text"] for part in holder["title"])
+
+
 def names(rows):
     return [row["properties"]["Name"]["title"][0]["plain_text"] for row in rows]
 

@@ -1,0 +1,26 @@
+"""What Notion may do where the evidence is missing or conflicts. A client has to survive every outcome."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal, get_args, get_type_hints
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    """The outcome chosen for each open question. The first is the default, and has the best evidence."""
+
+    search_matching: Literal["any_word", "any_prefix", "every_word", "phrase"] = "any_word"
+    relevance_sort: Literal["honoured", "ignored", "refused"] = "honoured"
+    trash_in_search: Literal["gone", "whole", "stripped"] = "gone"
+    mentions_in_search: Literal["matched", "ignored"] = "matched"
+
+    def changed(self, outcomes: Mapping[str, Any]) -> "Assumptions":
+        for name, outcome in outcomes.items():
+            if name not in OUTCOMES:
+                raise ValueError(f"unknown assumption {name!r}; there are {', '.join(OUTCOMES)}")
+            if outcome not in OUTCOMES[name]:
+                raise ValueError(f"{name} cannot be {outcome!r}; its outcomes are {', '.join(OUTCOMES[name])}")
+        return replace(self, **outcomes)
+
+
+OUTCOMES: Mapping[str, tuple[str, ...]] = {name: get_args(hint) for name, hint in get_type_hints(Assumptions).items()}
