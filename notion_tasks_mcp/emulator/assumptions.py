@@ -13,6 +13,12 @@ class Assumptions:
     relevance_sort: Literal["honoured", "ignored", "refused"] = "honoured"
     trash_in_search: Literal["gone", "whole", "stripped"] = "gone"
     mentions_in_search: Literal["matched", "ignored"] = "matched"
+    wiki_home_lists: Literal["blocks", "blocks_and_pages"] = "blocks"
+    archive_switch: Literal["archive_status", "is_archived"] = "archive_status"
+    linked_database_retrieval: Literal["refused", "not_found", "no_sources"] = "refused"
+    linked_database_views: Literal["listed", "empty", "not_found"] = "listed"
+    two_way_self_relation: Literal["two_way", "one_way", "server_error"] = "two_way"
+    nested_block_edit: Literal["bumps_page", "leaves_page"] = "bumps_page"
 
     def changed(self, outcomes: Mapping[str, Any]) -> "Assumptions":
         for name, outcome in outcomes.items():

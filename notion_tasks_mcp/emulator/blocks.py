@@ -2,7 +2,7 @@
 
 from operator import attrgetter
 
-from . import block_requests, envelopes, files, rich_text, shapes, tree
+from . import block_requests, envelopes, files, membership, rich_text, shapes, tree
 from .block_types import DEFAULTS, takes_children
 from .call import Call
 from .errors import invalid
@@ -22,7 +22,10 @@ def visible_children(call: Call, node: Node) -> list[Node]:
     holder = original_of(call, node)
     if holder.in_trash:
         return []
-    return [child for child in holder.children if call.can_see(child)] if call.store.unshared else holder.children
+    children, wiki = holder.children, membership.wiki_of(holder)
+    if wiki and call.assumptions.wiki_home_lists == "blocks_and_pages":
+        children = [*children, *wiki.live_rows()]
+    return [child for child in children if call.can_see(child)] if call.store.unshared else children
 
 
 def render_content(call: Call, node: Node) -> Json:
@@ -39,6 +42,11 @@ def render_content(call: Call, node: Node) -> Json:
     return content
 
 
+def _has_children(call: Call, node: Node) -> bool:
+    children = visible_children(call, node) if node.type == DATABASE else original_of(call, node).children
+    return bool(children) or not node.is_listable
+
+
 def render(call: Call, node: Node) -> Json:
     kind = "transcription" if node.type == "meeting_notes" and call.is_previous_version else node.type
     return {
@@ -46,7 +54,7 @@ def render(call: Call, node: Node) -> Json:
         "id": node.id,
         "parent": envelopes.parent_of(node),
         **envelopes.authorship(node),
-        "has_children": bool(original_of(call, node).children) or not node.is_listable,
+        "has_children": _has_children(call, node),
         **envelopes.trash_state(call, node),
         "type": kind,
         kind: render_content(call, node),

@@ -64,7 +64,9 @@ class Call:
     def touch(self, record: Record) -> None:
         """Mark a record as edited, and the page that it is on."""
         page = next((r for r in record.lineage() if isinstance(r, Node) and r.type in (PAGE, DATABASE)), record)
-        for edited in (record, page):
+        is_nested_block = isinstance(record, Node) and record.parent is not page
+        leaves_page = is_nested_block and self.assumptions.nested_block_edit == "leaves_page"
+        for edited in (record,) if leaves_page else (record, page):
             edited.edited, edited.edited_by = self.now, self.user_id
 
     def can_see(self, record: Record) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from . import cells, files, rich_text, schemas, shapes, times, users
+from . import cells, files, membership, rich_text, schemas, shapes, times, users, verification
 from .call import Call
 from .errors import invalid
 from .formula_functions import as_text
@@ -54,9 +54,7 @@ def parse_value(call: Call, prop: Property, content: Any, at: str) -> Any:
             position = {axis: shapes.number(content[axis], f"{at}.{axis}") for axis in ("lat", "lon")}
             return {**position, **{label: content.get(label) for label in _PLACE_LABELS}}
         case "verification":
-            state = shapes.record(content, at, ("state",), ("date",))["state"]
-            date = times.parse_date(content["date"], f"{at}.date") if content.get("date") else None
-            return {"state": shapes.choice(state, f"{at}.state", ("verified", "unverified")), "date": date}
+            return verification.parse(call, content, at)
     items = shapes.array(content, at, most=call.limit(shapes.MAX_ITEMS))
     if kind == "files":
         return [_file(call, item, where) for item, where in items]
@@ -87,7 +85,8 @@ def _person_id(call: Call, prop: Property, item: Any, at: str) -> str:
 
 def _related_id(call: Call, prop: Property, item: Any, at: str) -> str:
     row = call.page(shapes.reference(item, at))
-    if row.parent is None or row.parent.id != prop.config["data_source_id"]:
+    source = membership.source_over(row.parent)
+    if source is None or source.id != prop.config["data_source_id"]:
         raise invalid(f"Page {row.id} is not in the data source that {prop.name} is related to.")
     return row.id
 
@@ -123,7 +122,7 @@ def _mirror(call: Call, page: Node, relation: Property, wanted: list[str]) -> No
 
 def follow_schema(call: Call, source: Source, before: dict[str, Property]) -> None:
     """Bring the rows in line with a changed schema."""
-    pages = [*source.rows.values(), *source.templates]
+    pages = [*membership.pages_of(call.store, source), *source.templates]
     for old in before.values():
         new = source.properties.get(old.id)
         is_retargeted = new is not None and new.config.get("data_source_id") != old.config.get("data_source_id")

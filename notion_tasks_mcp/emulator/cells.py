@@ -3,7 +3,7 @@
 from contextvars import ContextVar
 from typing import Any
 
-from . import files, formulas, rich_text, rollups, schemas, times, users
+from . import files, formulas, membership, rich_text, rollups, schemas, times, users, verification
 from .call import Call
 from .formula_functions import Moment
 from .shapes import Json
@@ -16,7 +16,8 @@ _derivation_depth = ContextVar("derivation_depth", default=0)
 
 def properties_of(parent: Node | Source | None) -> dict[str, Property]:
     """The properties that a page has under this parent."""
-    return parent.properties if isinstance(parent, Source) else {"title": Property("title", "title", "title", {})}
+    source = membership.source_over(parent)
+    return source.properties if source else {"title": Property("title", "title", "title", {})}
 
 
 def related(call: Call, page: Node, relation: Property) -> list[Node]:
@@ -56,7 +57,7 @@ def plain(call: Call, page: Node, prop: Property) -> Any:
         case "unique_id":
             return page.row_number or None
         case "verification":
-            return stored["state"] if stored else "unverified"
+            return verification.state_of(call, stored)
         case "formula" | "rollup":
             outcome = _derived(call, page, prop)
             if outcome["type"] == "array":
@@ -87,7 +88,7 @@ def value(call: Call, page: Node, prop: Property) -> Any:
         case "unique_id":
             return {"prefix": prop.config["prefix"], "number": page.row_number or None}
         case "verification":
-            return {"state": "unverified", "verified_by": None, "date": None, **(stored or {})}
+            return verification.render(call, stored)
         case "formula" | "rollup":
             return _derived(call, page, prop)
         case "button":
@@ -124,8 +125,9 @@ def _with_later_mentions_blank(runs: list[Json]) -> list[Json]:
 
 def gathered(call: Call, page: Node, rollup: Property) -> list[tuple[Node, Property]]:
     """Each related row, with the property of it that is rolled up."""
-    assert isinstance(page.parent, Source)
-    relation, rolled = schemas.rollup_path(call, page.parent, rollup)
+    source = membership.source_over(page.parent)
+    assert source is not None
+    relation, rolled = schemas.rollup_path(call, source, rollup)
     return [(row, rolled) for row in related(call, page, relation)] if relation and rolled else []
 
 

@@ -93,6 +93,8 @@ def _parse_database_parent(call: Call, value: Any) -> Node:
 
 def _accessible_database(call: Call, database_id: str) -> Node:
     database = call.database(database_id)
+    if not database.sources and call.assumptions.linked_database_retrieval == "not_found":
+        raise call.not_found("database", database_id)
     if not any(map(call.can_see, database.sources)):
         raise invalid(f"Database with ID {database_id} does not contain any data sources accessible by this API bot.")
     return database
@@ -140,6 +142,9 @@ def create(call: Call) -> Json:
 
 
 def retrieve(call: Call, database_id: str) -> Json:
+    database = call.database(database_id)
+    if not database.sources and call.assumptions.linked_database_retrieval == "no_sources":
+        return render(call, database)
     return render(call, _accessible_database(call, database_id))
 
 

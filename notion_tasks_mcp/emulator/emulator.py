@@ -16,6 +16,7 @@ from . import (
     files,
     inspection,
     loopback,
+    membership,
     pages,
     rich_text,
     routes,
@@ -129,12 +130,15 @@ class Emulator(Gateway):
         *,
         icon: str | Json | None = None,
         cover: Json | None = None,
+        properties: Mapping[str, Any] | None = None,
         user: str | None = None,
     ) -> str:
-        """A page under a page, block or data source, or at the top of the workspace."""
+        """A page under a page, block, wiki or data source, or at the top of the workspace."""
         with self._acting(user) as call:
             parent = None if parent_id is None else self.store.sources.get(parent_id) or _node(call, parent_id)
             page = seeding.add_page(call, parent, *_detached([title, icon, cover]))
+            if properties:
+                seeding.set_values(call, page, properties)
             seeding.add_blocks(call, page, _detached(list(children)), {})
             return page.id
 
@@ -167,7 +171,7 @@ class Emulator(Gateway):
         is_inline: bool = False,
         user: str | None = None,
     ) -> SeededDatabase:
-        """A database under a page or block. A property is Notion's definition, or just the name of its type."""
+        """A database under a page, block or wiki. A property is Notion's definition, or just the name of its type."""
         with self._acting(user) as call:
             parent = (
                 {"type": "page_id", "page_id": parent_id} if parent_id else {"type": "workspace", "workspace": True}
@@ -177,6 +181,27 @@ class Emulator(Gateway):
             call.body |= {"icon": icon} if icon else {}
             database = routes.dispatch(call, "POST", "/v1/databases")
             return SeededDatabase(database["id"], database["data_sources"][0]["id"])
+
+    def add_wiki(
+        self,
+        parent_id: str | None,
+        title: str,
+        children: Iterable[Block] = (),
+        *,
+        properties: Mapping[str, Any] | None = None,
+    ) -> SeededDatabase:
+        """A wiki with `children` on its home, and with `properties` beside those that every wiki has."""
+        wiki = self.add_database(parent_id, title, {**seeding.WIKI_PROPERTIES, **(properties or {})})
+        with self._acting() as call:
+            seeding.make_wiki(_source(call, wiki.data_source_id))
+        self.add_blocks(wiki.id, children)
+        return wiki
+
+    def archive(self, *page_ids: str) -> None:
+        """Archive rows, which queries then leave out unless asked. This is not the trash."""
+        with self._acting() as call:
+            for page_id in page_ids:
+                call.page(shapes.uuid(page_id, "id")).content["is_archived"] = True
 
     def add_linked_database(self, parent_id: str, data_source_id: str, title: str = "Untitled") -> str:
         """A block that shows another database's rows; only its view tells which."""
@@ -258,7 +283,8 @@ class Emulator(Gateway):
         with self._acting() as call:
             source = _source(call, data_source_id)
             properties = pages.wanted_properties(call, source)
-            return _detached([pages.render(call, row, properties, is_cut=False) for row in source.live_rows()])
+            rows = membership.live_pages_of(self.store, source)
+            return _detached([pages.render(call, row, properties, is_cut=False) for row in rows])
 
     def file_content(self, url: str) -> bytes:
         """The bytes behind a hosted file's link, expired or not."""

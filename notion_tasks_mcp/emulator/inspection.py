@@ -17,7 +17,7 @@ def tree(call: Call, node: Node, ancestors: tuple[Node, ...] = ()) -> list[Json]
     return [
         {
             **blocks.render(call, child),
-            "children": [] if child.type == PAGE else tree(call, child, (*ancestors, holder)),
+            "children": [] if child.type in (PAGE, DATABASE) else tree(call, child, (*ancestors, holder)),
         }
         for child in holder.children
     ]

@@ -12,6 +12,7 @@ from . import (
     files,
     markdown_merge,
     markdown_pages,
+    membership,
     schemas,
     shapes,
     templates,
@@ -49,7 +50,7 @@ def render(call: Call, page: Node, properties: list[Property] | None = None, *, 
         "icon": files.render(call, page.content.get("icon")),
         "parent": envelopes.parent_of(page),
         **envelopes.trash_state(call, page),
-        "is_archived": page.content.get("is_archived", False),
+        "is_archived": page.is_archived,
         "is_locked": page.content.get("is_locked", False),
         "properties": {prop.name: cells.render(call, page, prop, is_cut=is_cut) for prop in properties},
         "url": envelopes.app_url(page.id, tree.title_text(call, page)),
@@ -159,11 +160,12 @@ def move(call: Call, page_id: str) -> Json:
     parent = _parse_parent(call, shapes.record(call.body, "body", ("parent",))["parent"], ("page_id", "data_source_id"))
     tree.require_editable(page)
     tree.require_outside(page, parent)
-    if parent is not page.parent:
+    if membership.source_over(parent) is not membership.source_over(page.parent):
         carried = _carried_values(page, parent)
         relations = [prop for prop in cells.properties_of(page.parent).values() if prop.type == "relation"]
         cell_writes.save(call, page, [(prop, []) for prop in relations])
         page.values = carried
+    if parent is not page.parent:
         tree.detach(page)
         tree.place(page, parent)
     call.touch(page)

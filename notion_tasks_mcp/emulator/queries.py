@@ -1,10 +1,10 @@
 """Queries, and the paging of results that views and search share with them."""
 
 from collections.abc import Callable, Sequence
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any
 
-from . import cells, envelopes, filters, pages, schemas, shapes
+from . import cells, databases, envelopes, filters, membership, pages, schemas, shapes
 from .call import Call
 from .errors import invalid
 from .formula_functions import Moment, as_text
@@ -16,6 +16,8 @@ MAX_RESULTS = 10_000
 _KEPT_RESULT_SETS = 1000
 DIRECTIONS = ("ascending", "descending")
 PAGING = ("start_cursor", "page_size")
+_KINDS = ("page", "data_source")
+_ARCHIVE_STATES = {"active": (False,), "archived": (True,), "all": (False, True)}
 _INCOMPLETE = {"type": "incomplete", "incomplete_reason": "query_result_limit_reached"}
 
 
@@ -32,9 +34,11 @@ def parse_sorts(source: Source, value: Any, at: str) -> list[tuple[Property, boo
     return sorts
 
 
-def select(call: Call, source: Source, test: Callable[[Node], bool], sorts: list[tuple[Property, bool]]) -> list[Node]:
-    """Newest first unless sorted; empty values last in either direction."""
-    rows = [row for row in reversed(source.live_rows()) if call.can_see(row) and test(row)]
+def select(
+    call: Call, rows: list[Node], test: Callable[[Node], bool], sorts: list[tuple[Property, bool]]
+) -> list[Node]:
+    """Of rows given oldest first: newest first unless sorted; empty values last in either direction."""
+    rows = [row for row in reversed(rows) if call.can_see(row) and test(row)]
     for prop, is_descending in reversed(sorts):
         keyed = [(_sort_key(call, row, prop), row) for row in rows]
         present = sorted((pair for pair in keyed if pair[0] is not None), key=itemgetter(0), reverse=is_descending)
@@ -99,20 +103,38 @@ def paged(
 
 
 def query(call: Call, source_id: str) -> Json:
-    body = shapes.record(call.body, "body", optional=("filter", "sorts", "result_type", "archive_status", *PAGING))
+    optional = ("filter", "sorts", "result_type", call.assumptions.archive_switch, *PAGING)
+    body = shapes.record(call.body, "body", optional=optional)
     source = call.source(source_id)
     if source.in_trash:
         raise call.not_found("data_source", source_id)
     matches = filters.parse(call, source, body.get("filter", {"and": []}), "body.filter")
     sorts = parse_sorts(source, body.get("sorts", []), "body.sorts")
-    result_type = shapes.choice(body.get("result_type", "page"), "body.result_type", ("page", "data_source"))
-    archive = shapes.choice(body.get("archive_status", "active"), "body.archive_status", ("active", "archived", "all"))
+    kinds = [shapes.choice(body["result_type"], "body.result_type", _KINDS)] if "result_type" in body else _KINDS
+    archive_states = _parse_archive_states(call)
 
-    def is_wanted(row: Node) -> bool:
-        state = "archived" if row.content.get("is_archived") else "active"
-        return result_type == "page" and archive in (state, "all") and matches(row)
+    def find() -> list[Node]:
+        rows = membership.live_pages_of(call.store, source) if "page" in kinds else []
+        if "data_source" in kinds and (inner := membership.databases_as_rows(call.store, source)):
+            rows = sorted([*rows, *inner], key=attrgetter("created"))
+        return select(call, [row for row in rows if row.is_archived in archive_states], matches, sorts)
 
     properties = pages.wanted_properties(call, source)
-    shown, paging = paged(call, source.id, lambda: select(call, source, is_wanted, sorts))
-    rows = [pages.render(call, row, properties) for row in shown if isinstance(row, Node) and row.parent is source]
-    return {**envelopes.listing("page_or_data_source", [row for row in rows if not row["in_trash"]]), **paging}
+    shown, paging = paged(call, source.id, find)
+    still_there = [row for row in shown if not row.in_trash and membership.source_over(row.parent) is source]
+    results = [_render_result(call, row.id, properties) for row in still_there]
+    return {**envelopes.listing("page_or_data_source", results), **paging}
+
+
+def _parse_archive_states(call: Call) -> tuple[bool, ...]:
+    """The values of `is_archived` that the query asks for."""
+    if "is_archived" in call.body:
+        return (bool(call.flag("is_archived")),)
+    status = shapes.choice(call.body.get("archive_status", "active"), "body.archive_status", _ARCHIVE_STATES)
+    return _ARCHIVE_STATES[status]
+
+
+def _render_result(call: Call, record_id: str, properties: list[Property]) -> Json:
+    if record_id in call.store.sources:
+        return databases.render_source(call, call.store.sources[record_id])
+    return pages.render(call, call.store.nodes[record_id], properties)

@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 
 from . import formula_syntax, rich_text, shapes
 from .call import Call
-from .errors import invalid
+from .errors import ApiError, invalid
 from .rollups import FUNCTIONS
 from .shapes import Json
 from .store import Property, Source
@@ -248,7 +248,11 @@ def _relation(call: Call, source: Source, prop: Property, config: Any, at: str) 
     if kind == "dual_property" and is_same_target and prop.config["reverse_id"] in target.properties:
         return {}
     _unpair(call, prop)
-    if kind == "single_property":
+    is_two_way_to_itself = kind == "dual_property" and target is source and not call.is_seeding
+    outcome = call.assumptions.two_way_self_relation if is_two_way_to_itself else None
+    if outcome == "server_error":
+        raise ApiError(500, "internal_server_error", "Unexpected error occurred.")
+    if kind == "single_property" or outcome == "one_way":
         return {"data_source_id": target.id, "reverse_id": None}
     keep_for_rollback(call, target)
     default_name = f"Related to {rich_text.plain(call, source.title)} ({prop.name})"

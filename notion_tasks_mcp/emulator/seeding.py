@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import Any
 
-from . import block_requests, cell_writes, databases, files, rich_text, schemas, tree
+from . import block_requests, cell_writes, cells, databases, files, membership, rich_text, schemas, tree
 from .block_types import DEFAULTS
 from .call import Call
 from .errors import invalid
@@ -14,15 +14,30 @@ from .store import DATABASE, PAGE, Node, Property, Source
 Block = Json | str
 _NOT_A_TYPE = (*block_requests.ENVELOPE, "children", "listable")
 _SEEDED_HISTORY = 60 * 86_400  # seconds from a data source's first seeded row to now
+WIKI_PROPERTIES = {"Page": "title", "Tags": "multi_select", "Last edited time": "last_edited_time"}
 
 
 def add_page(call: Call, parent: Node | Source | None, title: Any, icon: Any = None, cover: Any = None) -> Node:
     decorations = {"icon": icon and files.parse_icon(call, icon, "icon")}
     decorations["cover"] = cover and files.parse_cover(call, cover, "cover")
     runs = rich_text.parse(call, title, "title")
+    if isinstance(parent, Node):
+        parent = membership.wiki_of(parent) or parent
     page = tree.new_node(call, PAGE, decorations, parent)
     page.values["title"] = runs
     return page
+
+
+def make_wiki(source: Source) -> None:
+    """Notion gives these two properties the same ids in every wiki."""
+    source.is_wiki = True
+    source.properties["verification"] = Property("verification", "Verification", "verification", {})
+    source.properties["verification_owner"] = Property("verification_owner", "Owner", "people", {})
+
+
+def set_values(call: Call, page: Node, values: Mapping[str, Any]) -> None:
+    by_name = {prop.name: prop for prop in cells.properties_of(page.parent).values()}
+    cell_writes.save(call, page, parse_row(call, by_name, values))
 
 
 def add_blocks(call: Call, parent: Node, blocks: Iterable[Block], new_ids: dict[str, str]) -> list[Node]:

@@ -48,11 +48,15 @@ class Node(Record):
     row_number: int = 0
     is_listable: bool = True
 
+    @property
+    def is_archived(self) -> bool:
+        return bool(self.content.get("is_archived"))
+
     def descendants(self) -> Iterator[Node]:
-        """The blocks of this body, without entering subpages."""
+        """The blocks of this body, without entering subpages or the home of a wiki."""
         for child in self.children:
             yield child
-            if child.type != PAGE:
+            if child.type not in (PAGE, DATABASE):
                 yield from child.descendants()
 
 
@@ -78,6 +82,7 @@ class Source(Record):
     templates: list[Node] = field(default_factory=list)
     default_template: Node | None = None
     rows_made: int = 0
+    is_wiki: bool = False
 
     @property
     def database(self) -> Node:

@@ -93,7 +93,7 @@ class _Duplication:
     def _copy_source(self, original: Source, database: Node) -> None:
         settings = {"title": original.title, "icon": original.icon, "description": original.description}
         source = databases.new_source(self.call, settings)
-        source.properties = copy.deepcopy(original.properties)
+        source.properties, source.is_wiki = copy.deepcopy(original.properties), original.is_wiki
         self.new_ids[original.id] = source.id
         databases.adopt(database, source)
         for view in [view for view in self.call.store.views.values() if view.parent is original.database]:

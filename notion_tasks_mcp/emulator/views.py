@@ -4,7 +4,7 @@ from operator import attrgetter
 from typing import Any
 from urllib.parse import unquote
 
-from . import databases, envelopes, filters, queries, schemas, shapes, times, tree
+from . import databases, envelopes, filters, membership, queries, schemas, shapes, times, tree
 from .call import Call
 from .errors import invalid
 from .shapes import Json
@@ -171,11 +171,18 @@ def delete(call: Call, view_id: str) -> Json:
     return {"object": "view", "id": view.id, "parent": envelopes.parent_of(view), "type": view.settings["type"]}
 
 
+def _listed_views(call: Call, database: Node) -> list[View]:
+    outcome = "listed" if database.sources else call.assumptions.linked_database_views
+    if outcome == "not_found":
+        raise call.not_found("database", database.id)
+    return _views_in(call, database) if outcome == "listed" else []
+
+
 def list_all(call: Call) -> Json:
     key = shapes.one_key(call.query, "query", ("database_id", "data_source_id"))
     owner_id = shapes.uuid(call.parameter(key), f"query.{key}")
     if key == "database_id":
-        found = _views_in(call, call.database(owner_id))
+        found = _listed_views(call, call.database(owner_id))
     else:
         source = call.source(owner_id)
         found = [v for v in call.store.views.values() if v.source is source and call.can_see(v) and not v.in_trash]
@@ -193,7 +200,8 @@ def create_query(call: Call, view_id: str) -> Json:
     source = call.source(view.source.id)
     matches = filters.parse(call, source, view.settings["filter"] or {"and": []}, "view.filter", _SAVED_FILTER_DEPTH)
     sorts = queries.parse_sorts(source, view.settings["sorts"] or [], "view.sorts")
-    query_id = queries.keep(call, view.id, queries.select(call, source, matches, sorts))
+    rows = [row for row in membership.live_pages_of(call.store, source) if not row.is_archived]
+    query_id = queries.keep(call, view.id, queries.select(call, rows, matches, sorts))
     shown, paging = queries.page_of(call, query_id, None, envelopes.page_size(size, "body.page_size"))
     return {
         "object": "view_query",
