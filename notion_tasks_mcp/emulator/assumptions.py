@@ -19,6 +19,10 @@ class Assumptions:
     linked_database_views: Literal["listed", "empty", "not_found"] = "listed"
     two_way_self_relation: Literal["two_way", "one_way", "server_error"] = "two_way"
     nested_block_edit: Literal["bumps_page", "leaves_page"] = "bumps_page"
+    formula_filters: Literal["refused_if_made_by_api", "accepted", "refused"] = "refused_if_made_by_api"
+    rollups_in_pages: Literal["all_rows", "first_25"] = "all_rows"
+    over_relation_limit: Literal["refused", "first_kept", "all_kept"] = "refused"
+    unregistered_content_types: Literal["wav_refused", "all_refused"] = "wav_refused"
 
     def changed(self, outcomes: Mapping[str, Any]) -> "Assumptions":
         for name, outcome in outcomes.items():

@@ -30,6 +30,7 @@ class Call:
     search_lag: float = 0
     search_coverage: float = 1
     search_limit: int = 10_000
+    query_timeout_above: int | None = None
     template_delay: float = 0
     max_upload_bytes: int = 5 * 2**20
     # Checking a request can already change a schema; these take that back if it is then refused.

@@ -59,7 +59,15 @@ def parse_value(call: Call, prop: Property, content: Any, at: str) -> Any:
     if kind == "files":
         return [_file(call, item, where) for item, where in items]
     id_of = {"multi_select": _option_id, "people": _person_id, "relation": _related_id}[kind]
-    return list(dict.fromkeys(id_of(call, prop, item, where) for item, where in items))
+    ids = list(dict.fromkeys(id_of(call, prop, item, where) for item, where in items))
+    return _within_limit(call, prop, ids) if prop.config.get("is_limited_to_one") else ids
+
+
+def _within_limit(call: Call, relation: Property, ids: list[str]) -> list[str]:
+    outcome = call.assumptions.over_relation_limit
+    if len(ids) > 1 and outcome == "refused":
+        raise invalid(f"{relation.name} is limited to one related page, but {len(ids)} were given.")
+    return ids[:1] if outcome == "first_kept" else ids
 
 
 def _option_id(call: Call, prop: Property, fields: Any, at: str) -> str:

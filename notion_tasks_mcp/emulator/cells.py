@@ -98,7 +98,8 @@ def value(call: Call, page: Node, prop: Property) -> Any:
 
 def render(call: Call, page: Node, prop: Property, *, is_cut: bool = True) -> Json:
     """The value as a page object holds it, cut after 25 references."""
-    whole = value(call, page, prop)
+    sees_few_rows = is_cut and prop.type == "rollup" and call.assumptions.rollups_in_pages == "first_25"
+    whole: Any = _rollup(call, page, prop, MAX_REFERENCES) if sees_few_rows else value(call, page, prop)
     cell = {"id": prop.id, "type": prop.type, prop.type: whole}
     if is_cut and prop.type in ("relation", "people"):
         cell[prop.type] = whole[:MAX_REFERENCES]
@@ -142,8 +143,8 @@ def _derived(call: Call, page: Node, prop: Property) -> Json:
         _derivation_depth.reset(entered)
 
 
-def _rollup(call: Call, page: Node, prop: Property) -> Json:
-    pairs = gathered(call, page, prop)
+def _rollup(call: Call, page: Node, prop: Property, most_rows: int | None = None) -> Json:
+    pairs = gathered(call, page, prop)[:most_rows]
     return rollups.aggregate(
         prop.config["function"],
         [plain(call, row, rolled) for row, rolled in pairs],

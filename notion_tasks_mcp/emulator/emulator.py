@@ -20,6 +20,7 @@ from . import (
     pages,
     rich_text,
     routes,
+    schemas,
     seeding,
     shapes,
     tree,
@@ -196,6 +197,14 @@ class Emulator(Gateway):
             seeding.make_wiki(_source(call, wiki.data_source_id))
         self.add_blocks(wiki.id, children)
         return wiki
+
+    def limit_relation(self, data_source_id: str, name: str) -> None:
+        """Limit a relation to one page, as only Notion's app can. The schema does not show it."""
+        with self._acting() as call:
+            prop = schemas.require(_source(call, data_source_id).properties, name, "name")
+            if prop.type != "relation":
+                raise ValueError(f"{name} is a {prop.type} property, not a relation")
+            prop.config["is_limited_to_one"] = True
 
     def archive(self, *page_ids: str) -> None:
         """Archive rows, which queries then leave out unless asked. This is not the trash."""

@@ -17,6 +17,7 @@ LIFETIME = 3600  # seconds, of a signed link and of an upload that is not attach
 _STORAGE_ORIGIN = "https://prod-files-secure.s3.us-west-2.amazonaws.com"
 _SIGNING_TIME = "%Y%m%dT%H%M%S%z"
 _ICON_COLORS = ("lightgray", *shapes.OPTION_COLORS[1:])
+_BUILT_IN_ICON = re.compile(rf"https://www\.notion\.so/icons/(?P<name>[^/]+)_(?P<color>{'|'.join(_ICON_COLORS)})\.svg")
 _EMOJI_SEQUENCE = re.compile(
     r"[#*0-9]\ufe0f?\u20e3|[\U0001f1e6-\U0001f1ff]{2}"
     r"|.[\ufe0f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]*(\u200d.[\ufe0f\U0001f3fb-\U0001f3ff]*)*"
@@ -91,7 +92,9 @@ def parse_icon(call: Call, value: Any, at: str) -> Json:
         name = shapes.string(shapes.record(content, f"{at}.icon", ("name",), ("color",))["name"], f"{at}.icon.name", 1)
         content = {"name": name, "color": shapes.choice(content.get("color", "gray"), f"{at}.icon.color", _ICON_COLORS)}
     else:
-        return parse(call, kind, content, at, "icon")
+        file = parse(call, kind, content, at, "icon")
+        built_in = _BUILT_IN_ICON.fullmatch(content["url"]) if kind == "external" else None
+        return {"type": "icon", "icon": built_in.groupdict()} if built_in else file
     return {"type": kind, kind: content}
 
 

@@ -102,6 +102,17 @@ def parse(call: Call, source: Source, value: Any, at: str, depth: int = MAX_GROU
     return lambda row: test(cells.plain(call, row, prop))
 
 
+def require_typed_formulas(call: Call, source: Source, checked_filter: Json) -> None:
+    """A query cannot filter by a formula whose type Notion has not worked out."""
+    for part in checked_filter.get("and") or checked_filter.get("or") or ():
+        require_typed_formulas(call, source, part)
+    if "formula" in checked_filter:
+        outcome = call.assumptions.formula_filters
+        is_made_by_api = schemas.require(source.properties, checked_filter["property"], "body").config["is_made_by_api"]
+        if outcome == "refused" or (outcome == "refused_if_made_by_api" and is_made_by_api):
+            raise invalid("Unable to filter based on a formula of unknown type.")
+
+
 def timestamp_property(name: str) -> Property:
     return Property(name, name, name, {})
 
@@ -177,7 +188,7 @@ def _date_test(call: Call, name: str, operand: Any, at: str) -> Callable[[str], 
     if name in _DATE:
         is_named = isinstance(operand, str) and operand in _NAMED_DAYS
         text = _from_today(call, *_NAMED_DAYS[operand]).isoformat() if is_named else times.iso_date(operand, at)
-        moment = times.instant(text)
+        moment = times.instant(text).replace(second=0, microsecond=0)
         if times.has_time(text):
             return lambda start: _DATE[name](times.instant(start), moment)
         return lambda start: _DATE[name](_utc_day(start), moment.date())

@@ -32,6 +32,7 @@ _SWITCHES_OF_A_CALL = (
     "search_lag",
     "search_coverage",
     "search_limit",
+    "query_timeout_above",
     "template_delay",
     "max_upload_bytes",
 )
@@ -66,6 +67,7 @@ class Gateway:
         search_lag: float = 0,
         search_coverage: float = 1,
         search_limit: int = 10_000,
+        query_timeout_above: int | None = None,
         template_delay: float = 0.5,
         max_upload_bytes: int = 5 * 2**20,
         missing_capabilities: Iterable[str] = (),
@@ -80,6 +82,7 @@ class Gateway:
         self.search_coverage = search_coverage
         self.search_limit = search_limit
         self.assumptions = Assumptions().changed(assumptions or {})
+        self.query_timeout_above = query_timeout_above
         self.template_delay = template_delay
         self.max_upload_bytes = max_upload_bytes
         self.missing_capabilities = set(missing_capabilities)

@@ -7,6 +7,7 @@ from .shapes import Json
 from .store import Node, Property
 
 _LISTED = ("title", "rich_text", "people", "relation")
+_NOT_CALCULATED = ("show_unique", "unique", "median")
 
 
 def _items(call: Call, page: Node, prop: Property) -> list[Json]:
@@ -44,5 +45,7 @@ def retrieve(call: Call, page_id: str, key: str) -> Json:
 def _rollup_summary(call: Call, page: Node, prop: Property, *, is_complete: bool) -> Json:
     if not is_complete:
         return {"type": "incomplete", "incomplete": {}, "function": prop.config["function"]}
+    if prop.config["function"] in _NOT_CALCULATED:
+        return {"type": "unsupported", "unsupported": {}, "function": prop.config["function"]}
     summary: Json = cells.value(call, page, prop)
     return {**summary, "array": []} if summary["type"] == "array" else summary

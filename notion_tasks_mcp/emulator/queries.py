@@ -6,7 +6,7 @@ from typing import Any
 
 from . import cells, databases, envelopes, filters, membership, pages, schemas, shapes
 from .call import Call
-from .errors import invalid
+from .errors import ApiError, invalid
 from .formula_functions import Moment, as_text
 from .rollups import is_empty
 from .shapes import Json
@@ -109,6 +109,7 @@ def query(call: Call, source_id: str) -> Json:
     if source.in_trash:
         raise call.not_found("data_source", source_id)
     matches = filters.parse(call, source, body.get("filter", {"and": []}), "body.filter")
+    filters.require_typed_formulas(call, source, body.get("filter", {}))
     sorts = parse_sorts(source, body.get("sorts", []), "body.sorts")
     kinds = [shapes.choice(body["result_type"], "body.result_type", _KINDS)] if "result_type" in body else _KINDS
     archive_states = _parse_archive_states(call)
@@ -121,6 +122,9 @@ def query(call: Call, source_id: str) -> Json:
 
     properties = pages.wanted_properties(call, source)
     shown, paging = paged(call, source.id, find)
+    if call.query_timeout_above is not None and len(shown) > call.query_timeout_above:
+        message = "The query timed out. Try a smaller page_size or a narrower filter."
+        raise ApiError(503, "service_unavailable", message)
     still_there = [row for row in shown if not row.in_trash and membership.source_over(row.parent) is source]
     results = [_render_result(call, row.id, properties) for row in still_there]
     return {**envelopes.listing("page_or_data_source", results), **paging}

@@ -196,7 +196,8 @@ def _parse_config(call: Call, source: Source, prop: Property, config: Any, at: s
         case "formula":
             text = shapes.record(config, at, optional=("expression",)).get("expression", "")
             text = shapes.string(text, f"{at}.expression")
-            return {"expression": formula_syntax.compile_text(text, lambda key: require(source.properties, key, at).id)}
+            expression = formula_syntax.compile_text(text, lambda key: require(source.properties, key, at).id)
+            return {"expression": expression, "is_made_by_api": not call.is_seeding}
         case "relation":
             return _relation(call, source, prop, config, at)
         case "rollup":

@@ -19,6 +19,8 @@ _EXTENSIONS = (
     "7z bz2 rar gif heic jpeg jpg png svg tif tiff webp ico bmp avif apng amv asf wmv avi f4v flv gifv m4v mp4 mkv "
     "webm mov qt mpeg ogv 3gp 3g2"
 )
+# Where Notion's name for a type is not the one that Python guesses.
+_TYPES_BY_EXTENSION = {".wav": "audio/wav", ".mp4": "application/mp4"}
 
 
 @dataclass
@@ -31,7 +33,8 @@ class FilePart:
 
 
 def guess_type(filename: str) -> str:
-    return mimetypes.guess_type(filename)[0] or "application/octet-stream"
+    known = _TYPES_BY_EXTENSION.get(PurePosixPath(filename).suffix.lower())
+    return known or mimetypes.guess_type(filename)[0] or "application/octet-stream"
 
 
 def render(call: Call, upload: Upload) -> Json:
@@ -69,6 +72,13 @@ def _check_name(filename: str) -> None:
         raise invalid(f"Provided filename has an extension that is not supported for the File Upload API: .{extension}")
 
 
+def _check_type(call: Call, content_type: str) -> None:
+    media_type = content_type.partition(";")[0].strip().lower()
+    refuses_unregistered = call.assumptions.unregistered_content_types == "all_refused"
+    if media_type == "audio/x-wav" or (refuses_unregistered and "/x-" in media_type):
+        raise invalid(f"The content type {media_type} is not supported for the File Upload API.")
+
+
 def create(call: Call) -> Json:
     body = call.body
     needs = {"single_part": (), "multi_part": ("number_of_parts", "filename"), "external_url": ("external_url",)}
@@ -78,6 +88,7 @@ def create(call: Call) -> Json:
         shapes.string(body[key], f"body.{key}", 1) if key in body else None for key in ("filename", "content_type")
     )
     _check_name(filename or "")
+    _check_type(call, content_type or "")
     upload = Upload(**call.stamp(), filename=filename, content_type=content_type, mode=mode)
     upload.content_type = content_type or (filename and guess_type(filename))
     upload.part_count = shapes.integer(body.get("number_of_parts", 1), "body.number_of_parts", 1, 10_000)
@@ -120,6 +131,7 @@ def send(call: Call, upload_id: str) -> Json:
     if number < upload.part_count and size < MIN_PART_BYTES:
         raise invalid(f"Every part but the last must have at least {MIN_PART_BYTES} bytes.")
     _check_name(filename := upload.filename or part.filename or "file")
+    _check_type(call, part.content_type)
     upload.filename, upload.content_type = filename, upload.content_type or part.content_type
     upload.parts[number], upload.edited = part.content, call.now
     if not is_multi_part:

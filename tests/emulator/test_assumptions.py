@@ -74,3 +74,51 @@ def test_editing_a_nested_block_may_leave_the_time_of_its_page(notion, page, out
     [top] = notion.add_blocks(page, ["top"])
     [nested] = notion.add_blocks(top, ["nested"])
     assert (time_after_editing(nested), time_after_editing(top)) == (time, "09:02")
+
+
+@pytest.mark.parametrize(
+    ("outcome", "statuses"), [("refused_if_made_by_api", [200, 400]), ("accepted", [200, 200]), ("refused", [400, 400])]
+)
+def test_a_filter_on_a_formula_may_be_refused(notion, page, http, outcome, statuses):
+    notion.assume(formula_filters=outcome)
+    sums = notion.add_database(page, "Sums", {"Seeded": {"formula": {"expression": "1"}}})
+    change_schema(notion, sums, Sent={"formula": {"expression": "1"}})
+    filters = [{"or": [{"property": name, "formula": {"number": {"equals": 1}}}]} for name in ("Seeded", "Sent")]
+    replies = [http.post(f"data_sources/{sums.data_source_id}/query", json={"filter": wanted}) for wanted in filters]
+    assert [reply.status_code for reply in replies] == statuses
+    assert all("formula of unknown type" in reply.text for reply in replies if reply.is_error)
+
+
+@pytest.mark.parametrize(("outcome", "count"), [("all_rows", 30), ("first_25", 25)])
+def test_a_rollup_in_a_page_may_see_only_25_rows(notion, add_bed, outcome, count):
+    notion.assume(rollups_in_pages=outcome)
+    bed = add_bed("count")
+    assert notion.request("GET", f"pages/{bed}")["properties"]["Rolled"]["rollup"]["number"] == count
+    assert notion.request("GET", f"pages/{bed}/properties/Rolled")["property_item"]["rollup"]["number"] == 30
+
+
+@pytest.mark.parametrize(
+    ("outcome", "status", "kept"), [("refused", 400, 0), ("first_kept", 200, 1), ("all_kept", 200, 2)]
+)
+def test_two_pages_in_a_relation_limited_to_one(notion, page, plants, http, outcome, status, kept):
+    notion.assume(over_relation_limit=outcome)
+    pots = notion.add_database(page, "Pots", {"Plant": relation_to(plants)})
+    notion.limit_relation(pots.data_source_id, "Plant")
+    links = [{"id": row} for row in notion.add_rows(plants.data_source_id, [{}, {}])]
+    path = f"pages/{notion.add_page(pots.data_source_id, 'Clay')}"
+    assert http.patch(path, json={"properties": {"Plant": {"relation": links}}}).status_code == status
+    assert http.get(path).json()["properties"]["Plant"]["relation"] == links[:kept]
+    assert http.patch(path, json={"properties": {"Plant": {"relation": links[1:]}}}).status_code == 200
+
+
+@pytest.mark.parametrize(("outcome", "statuses"), [("wav_refused", [200, 400, 200]), ("all_refused", [200, 400, 400])])
+def test_unregistered_content_types_are_refused_on_creating_and_on_sending(notion, http, outcome, statuses):
+    def send(kind):
+        upload = http.post("file_uploads").json()["id"]
+        return http.post(f"file_uploads/{upload}/send", files={"file": ("song", b"la", kind)})
+
+    notion.assume(unregistered_content_types=outcome)
+    kinds = ["audio/wav", "audio/x-wav", "audio/x-flac"]
+    assert [http.post("file_uploads", json={"content_type": kind}).status_code for kind in kinds] == statuses
+    assert [send(kind).status_code for kind in kinds] == statuses
+    assert http.post("file_uploads", json={"filename": "song.wav"}).json()["content_type"] == "audio/wav"

@@ -159,3 +159,39 @@ def test_search_matches_titles_and_gives_data_sources(notion, page, plants):
     notion.add_page(page, "Log", ["plants"])
     found = notion.request("POST", "search", {"query": "PLANT"})["results"]
     assert [(item["object"], item["id"]) for item in found] == [("data_source", plants.data_source_id)]
+
+
+@pytest.mark.parametrize("function", ["median", "unique", "show_unique"])
+def test_the_property_endpoint_gives_only_the_items_of_some_rollups(notion, add_bed, function):
+    bed = add_bed(function)
+    reply = notion.request("GET", f"pages/{bed}/properties/Rolled")
+    assert reply["property_item"]["rollup"] == {"type": "unsupported", "unsupported": {}, "function": function}
+    assert [item["number"] for item in reply["results"]] == list(range(30))
+    assert notion.request("GET", f"pages/{bed}")["properties"]["Rolled"]["rollup"]["type"] != "unsupported"
+
+
+@pytest.mark.parametrize(("operator", "count"), [("equals", 1), ("on_or_after", 1), ("before", 0)])
+def test_a_time_in_a_filter_is_cut_to_the_minute(notion, plants, operator, count):
+    notion.add_page(plants.data_source_id, "Mint")
+    wanted = {"timestamp": "created_time", "created_time": {operator: "2027-03-01T09:00:30Z"}}
+    assert len(query(notion, plants, filter=wanted)["results"]) == count
+
+
+def test_at_most_100_properties_can_be_asked_for(notion, page, http):
+    columns = [f"c{number}" for number in range(101)]
+    wide = notion.add_database(page, "Wide", dict.fromkeys(columns, "number"))
+    row = notion.add_page(wide.data_source_id, "Row")
+    for method, path in (("GET", f"pages/{row}"), ("POST", f"data_sources/{wide.data_source_id}/query")):
+        replies = [http.request(method, path, params={"filter_properties": columns[:count]}) for count in (100, 101)]
+        assert [reply.status_code for reply in replies] == [200, 400]
+
+
+def test_a_query_times_out_when_its_page_is_large(notion, plants, http):
+    notion.query_timeout_above, path = 2, f"data_sources/{plants.data_source_id}/query"
+    notion.add_rows(plants.data_source_id, [{}] * 5)
+    assert http.post(path).json()["code"] == "service_unavailable"
+    cursor = http.post(path, json={"page_size": 2}).json()["next_cursor"]
+    assert [http.post(path, json={"start_cursor": cursor, "page_size": size}).status_code for size in (3, 2)] == [
+        503,
+        200,
+    ]

@@ -54,3 +54,12 @@ def test_an_upload_can_be_the_icon_of_a_page_but_not_of_a_callout(notion, page, 
     icon = {"file_upload": {"id": notion.add_file("leaf.png", b"leaf")}}
     assert http.patch(f"pages/{page}", json={"icon": icon}).json()["icon"]["type"] == "file"
     assert http.patch(f"blocks/{page}/children", json={"children": [block("callout", icon=icon)]}).status_code == 400
+
+
+def test_a_link_to_one_of_notions_icons_reads_back_as_that_icon(notion, page):
+    def saved(url):
+        return notion.request("PATCH", f"pages/{page}", {"icon": {"external": {"url": url}}})["icon"]
+
+    built_in = {"type": "icon", "icon": {"name": "potted-plant", "color": "lightgray"}}
+    assert saved("https://www.notion.so/icons/potted-plant_lightgray.svg") == built_in
+    assert saved("https://example.com/icons/leaf_green.svg")["type"] == "external"
