@@ -151,7 +151,11 @@ def _written(row: Json, name: str, value: Any) -> Json:
         return {kind: [{"name": option} for option in value]}
     if kind == "rich_text":
         return {kind: _runs(str(value))}
-    return {kind: {"name": value} if kind == "select" else value}
+    if kind == "select":
+        return {kind: {"name": value}}
+    if kind == "number":
+        return {kind: value}
+    raise NotThere(f"{name} in a type that takes {value}")
 
 
 def sets(thing: Thing | str, name: str, value: str | int) -> Act:
@@ -165,7 +169,7 @@ def sets(thing: Thing | str, name: str, value: str | int) -> Act:
 
         return Work(row, stands)
 
-    return Act(f"sets {name} of {thing}", do)
+    return Act(f"sets {name} of {thing} to {value}", do)
 
 
 def tags(thing: Thing | str, tag: str, *, is_removing: bool = False) -> Act:

@@ -105,7 +105,7 @@ FURTHER_SCENARIOS = (
         {"database": "Chores", "properties": {"State": {"removeOptions": ["Parked"]}}},
     ),
     Scenario("remove an empty property", "updateDatabase", {"database": "Chores", "properties": {"Spare": None}}),
-    Scenario("retype an empty property", "updateDatabase", {"database": "Chores", "properties": {"Spare": "text"}}),
+    Scenario("retype an empty property", "updateDatabase", {"database": "Chores", "properties": {"Spare": "date"}}),
     Scenario(
         "retype a property", "updateDatabase", {"database": "Chores", "properties": {"Hours": "text"}, "dropData": True}
     ),
