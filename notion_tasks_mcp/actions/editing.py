@@ -21,6 +21,7 @@ from notion_tasks_mcp.drafting.page_properties import update_page, writer_for
 from notion_tasks_mcp.drafting.rewriting import Rewrite, plan_rewrites
 from notion_tasks_mcp.editing.editor import Destination, Edit, Editor
 from notion_tasks_mcp.editing.places import matching_headings
+from notion_tasks_mcp.editing.redoing import Find
 from notion_tasks_mcp.editing.text import Variables
 from notion_tasks_mcp.errors import InvalidInput, NotFound, counted, listing, shorten
 from notion_tasks_mcp.folders.front_matter import as_code_block, differing, shown_values
@@ -99,7 +100,8 @@ async def edit_page(ctx: Context, args: EditPage) -> Plan:
     rewrites = [Rewrite(key, bodies[key], editor.blocks, editor.moved) for key, editor in editors.items()]
     if args.dry_run:
         draft.plan.preview = [line for rewrite in rewrites for line in _preview(rewrite)][:PREVIEW_LINES]
-    counts = await plan_rewrites(draft, rewrites, trash_children=args.trash_children)
+    finds = [Find(e.find, e.markdown, e.every) for e in edits if e.find and e.op in ("replace", "delete")]
+    counts = await plan_rewrites(draft, rewrites, trash_children=args.trash_children, finds=finds)
     fields: Json = {
         f: await draft.picture(f, getattr(args, f)) for f in ("icon", "cover") if f in args.model_fields_set
     }

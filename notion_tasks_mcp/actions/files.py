@@ -110,4 +110,6 @@ async def _add_to_property(draft: Draft, page: Page, column: str, file: str, nam
     entry = (
         {"type": "external", "external": {"url": file}} if is_url else upload_to_api(await draft.uploads.local(file))
     )
-    await update_page(draft, page, {column: {"files": [*held, {"name": name[-MAX_FILE_NAME:], **entry}]}})
+    await update_page(
+        draft, page, {column: {"files": [*held, {"name": name[-MAX_FILE_NAME:], **entry}]}}, relative=[column]
+    )

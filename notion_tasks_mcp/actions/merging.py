@@ -9,6 +9,7 @@ from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.changes.seen import Seen, body_digest
 from notion_tasks_mcp.changes.steps import Trash
 from notion_tasks_mcp.document.blocks import Block, holders, walk
 from notion_tasks_mcp.document.identity import size_in_words, subpages_in
@@ -63,6 +64,7 @@ async def merge_pages(ctx: Context, args: MergePages) -> Plan:
         if not sources:
             raise InvalidInput(f"There is nothing to merge into {destination.label} but itself.")
     bodies = await each(lambda page: ctx.trees.whole(page.id), sources)
+    digests = {page.id: body_digest(body, subpages=False) for page, body in zip(sources, bodies, strict=True)}
     if args.trash_sources:
         bodies = await _checked_for_removal(ctx, sources, bodies, destination)
 
@@ -91,7 +93,7 @@ async def merge_pages(ctx: Context, args: MergePages) -> Plan:
     draft.writer.finish()
     kept = "" if args.trash_sources else " Sources kept."
     draft.plan.say("merge", f"{counted(len(sources), 'page')} into {made}, each under its title: {size}.{kept}")
-    await _settle_sources(draft, sources, trash=args.trash_sources)
+    await _settle_sources(draft, sources, digests, trash=args.trash_sources)
     draft.plan.data |= {"id": result_id, "url": url_of(result_id)}
     return draft.plan
 
@@ -127,7 +129,7 @@ def _nested(draft: Draft, body: list[Block]) -> list[Block]:
     return body
 
 
-async def _settle_sources(draft: Draft, sources: Sequence[Page], *, trash: bool) -> None:
+async def _settle_sources(draft: Draft, sources: Sequence[Page], digests: dict[str, str], *, trash: bool) -> None:
     properties = list(dict.fromkeys(name for page in sources for name in filled_properties(page)))
     if not trash:
         if properties:
@@ -138,6 +140,7 @@ async def _settle_sources(draft: Draft, sources: Sequence[Page], *, trash: bool)
         depths[page.id] = len([above async for above in draft.session.objects.ancestors(page) if above.id in depths])
     for page in sorted(sources, key=lambda page: -depths[page.id]):  # nothing inside the trash can be written to
         trash_it = Trash(kind="page", id=page.id, title=page.title, source_id=page.source_id, depth=depths[page.id])
+        trash_it.seen, trash_it.copied_body = Seen.of(page), digests[page.id]
         draft.plan.steps.append(trash_it)
     draft.plan.touches |= set(depths)
     behind = f" and their properties ({listing(properties)})" if properties else ""

@@ -2,16 +2,18 @@
 
 from typing import Any
 
-from notion_tasks_mcp.actions.selection import MAX_NAMED, Selection, distinct, named, selected
+from notion_tasks_mcp.actions.selection import MAX_NAMED, Selection, condition_of, distinct, named, selected
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.changes.seen import Seen
 from notion_tasks_mcp.changes.steps import Move, Restore, Trash
 from notion_tasks_mcp.drafting.draft import Draft, parent_json
 from notion_tasks_mcp.drafting.page_properties import filled_properties, restorable_values
 from notion_tasks_mcp.errors import InvalidInput, NotAllowed, NotFound, listing
 from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
+from notion_tasks_mcp.properties.values import type_key
 
 PREVIEWED = 30
 
@@ -29,7 +31,7 @@ async def trash_pages(ctx: Context, args: Selection) -> Plan:
         items = await _outermost(ctx, await _whole(ctx, items))
     if any(item.id == ctx.shared.root_id for item in items):
         raise NotAllowed("That is the page that this server is confined to (--root); it cannot be trashed from here.")
-    plan = Plan([Trash(**_identity(item)) for item in items])
+    plan = Plan([Trash(**_identity(item), seen=Seen.of(item)) for item in items], condition=condition_of(args, source))
     if items:
         plan.say("trash", f"{named(items, PREVIEWED if args.dry_run else 5)}.")
     else:
@@ -71,10 +73,12 @@ async def _move(draft: Draft, item: Item, parent: Page | Source) -> Move:
     if origin is None:
         draft.notes.append(f"undo cannot move {item.label} back: the API cannot write to where it is now.")
     step = Move(**_identity(item), to=parent_json(parent), origin=parent_json(origin) if origin else None)
+    if isinstance(item, Page) and item.source_id:
+        step.seen = Seen.of(item)
     if isinstance(item, Page) and (filled := filled_properties(item)):
         step.values = await restorable_values(draft, item, {name: {} for name in filled})
         there = parent.properties if isinstance(parent, Source) else {}
-        kinds = {name: item.properties[name]["type"] for name in filled}
+        kinds = {name: type_key(item.properties[name]) for name in filled}
         if lost := [n for n, kind in kinds.items() if kind == "relation" or there.get(n, {}).get("type") != kind]:
             draft.notes.append(f"Notion may drop these values, which have no place there: {listing(lost)}.")
     return step

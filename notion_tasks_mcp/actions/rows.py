@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from notion_tasks_mcp.actions.selection import TITLES_SHOWN, Selection, named, selected
+from notion_tasks_mcp.actions.selection import TITLES_SHOWN, Selection, condition_of, named, selected
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import action, arg
 from notion_tasks_mcp.changes.plan import Plan
@@ -41,6 +41,7 @@ async def set_properties(ctx: Context, args: SetProperties) -> Plan:
     writers: dict[str | None, ValueWriter] = {source.id: ValueWriter(ctx, source)} if source else {}
     columns = await _columns(ctx, source, writers[source.id], args.values) if source else ()
     rows = await selected(ctx, args, source, columns)
+    draft.plan.condition = condition_of(args, source)
     changed: list[Page] = []
     names: dict[str, None] = {}
     for row in rows:
@@ -49,7 +50,7 @@ async def set_properties(ctx: Context, args: SetProperties) -> Plan:
         if row.source_id not in writers:
             writers[row.source_id] = await writer_for(draft, row)
         properties = await _prepared(writers[row.source_id], args.values, row, is_alone=len(rows) == 1)
-        if await update_page(draft, row, properties):
+        if await update_page(draft, row, properties, relative=writers[row.source_id].relative(args.values)):
             changed.append(row)
             names |= dict.fromkeys(properties)
     if not rows and source:

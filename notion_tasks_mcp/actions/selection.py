@@ -8,6 +8,7 @@ from pydantic import model_validator
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import Write, arg
+from notion_tasks_mcp.changes.condition import Condition
 from notion_tasks_mcp.errors import counted, listing, shorten
 from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
 from notion_tasks_mcp.notion.reach import ItemT
@@ -42,6 +43,10 @@ async def selected(
     if args.pages:
         return distinct(await rows_titled(ctx, source, args.pages, columns=columns))
     return await select_rows(ctx, source, args.where, columns=columns)
+
+
+def condition_of(args: Selection, source: Source | None) -> Condition | None:
+    return Condition(source.id, source.view_id, args.where) if source and args.where is not None else None
 
 
 def distinct(items: Sequence[ItemT]) -> list[ItemT]:

@@ -53,7 +53,8 @@ async def split_page(ctx: Context, args: SplitPage) -> Plan:
     for holder in walk(leaving):  # what was moved out is no longer theirs to trash, or to bring back
         holder.children[:] = [block for block in holder.children if block.id not in moved]
     staying = [block for block in blocks if block.id not in moved]
-    draft.writer.remove(page.id, staying, {block.id for block in leaving})
+    leaving_ids = {block.id for block in leaving}
+    draft.writer.remove(page.id, staying, leaving_ids, copied=leaving_ids)
 
     titles = listing((shorten(plain(part.title), 40) or "Untitled" for part in parts), 10, "; ")
     draft.plan.say("split", f"{page.label} into {counted(len(parts), 'subpage')}: {titles}.")

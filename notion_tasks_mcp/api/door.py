@@ -101,14 +101,16 @@ class Api:
         body: Json | None = None,
         query: Mapping[str, Any] | None = None,
         *,
-        before_send: Callable[[], None] = lambda: None,
+        before_send: Callable[[], Awaitable[None]] | None = None,
     ) -> Json:
-        """A change, sent once. Raises `UnknownOutcome` unless Notion clearly took or refused it."""
+        """A change, sent once. Raises `UnknownOutcome` unless Notion clearly took or refused it.
+
+        `before_send` runs after any wait for the rate limit, and can call the request off by raising.
+        """
 
         async def attempt() -> Json | Failure:
             await anyio.lowlevel.checkpoint()  # the one place where a run of writes can be stopped
-            await self._take_turn(path)
-            before_send()
+            await self._take_turn(path, before_send)
             with anyio.CancelScope(shield=True):  # a write under way is seen to its end, so that it can be recorded
                 outcome = await self._door.connection.send(method, path, body, query, None)
             return outcome  # noqa: RET504  mypy takes the scope for one that may swallow the return
@@ -141,9 +143,15 @@ class Api:
     ) -> list[Json]:
         return [item async for reply in self.pages(method, path, body, query) for item in reply["results"]]
 
-    async def _take_turn(self, path: str) -> None:
+    async def _take_turn(self, path: str, then: Callable[[], Awaitable[None]] | None = None) -> None:
         self._door.connection  # noqa: B018  a missing token fails here, before any wait
         await self._door.pacer.take_turn(self.activity, is_query=path.endswith("/query"))
+        try:
+            if then:
+                await then()
+        except BaseException:
+            self._door.pacer.give_turn_back()
+            raise
         self.activity.count_request()
 
     async def _retrying(

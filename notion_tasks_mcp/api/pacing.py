@@ -28,6 +28,10 @@ class Window:
     def record(self, now: float) -> None:
         self._sent.append(now)
 
+    def forget_latest(self) -> None:
+        if self._sent:
+            self._sent.pop()
+
 
 class Pacer:
     def __init__(self, rate: int, clock: Clock) -> None:
@@ -50,6 +54,10 @@ class Pacer:
             self._requests.record(now)
             if is_query:
                 self._queries.record(now)
+
+    def give_turn_back(self) -> None:
+        """For a write that was not sent after all."""
+        self._requests.forget_latest()
 
     def _opens_at(self, now: float, is_bulk: bool, is_query: bool) -> float:
         if not self._rate:

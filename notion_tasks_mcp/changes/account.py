@@ -1,41 +1,80 @@
 """What stands of a change, in words."""
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from notion_tasks_mcp.changes.encoding import decode, fill_ids
+from notion_tasks_mcp.changes.encoding import PLACEHOLDER, decode, fill_ids, has_remarks
 from notion_tasks_mcp.changes.journal import Journal
-from notion_tasks_mcp.changes.records import Entry, Stage, StageState, StepState
-from notion_tasks_mcp.changes.steps import Create, Step
-from notion_tasks_mcp.errors import counted
-from notion_tasks_mcp.ids import compact
+from notion_tasks_mcp.changes.plan import effects
+from notion_tasks_mcp.changes.records import About, Entry, Stage, StageState, StepState
+from notion_tasks_mcp.changes.steps import Create, ObjectStep, Step, Update
+from notion_tasks_mcp.errors import listing
+from notion_tasks_mcp.ids import compact, is_placeholder
 from notion_tasks_mcp.result import Result
 
-
-def effects(steps: Iterable[Step]) -> str:
-    """Such as "1 page created, 40 blocks added"."""
-    totals: Counter[tuple[str, str]] = Counter()
-    for count, noun, verb in filter(None, (step.effect() for step in steps)):
-        totals[noun, verb] += count
-    return ", ".join(f"{counted(count, noun)} {verb}" for (noun, verb), count in totals.items())
+NAMES_SHOWN = 50
 
 
 def bound_ids(entries: Iterable[Entry]) -> dict[str, str]:
     return {name: real for entry in entries for name, real in entry.bound.items()}
 
 
-def stage_result(stage: Stage, ids: Mapping[str, str]) -> Result:
+def stage_result(stage: Stage, entries: Sequence[Entry]) -> Result:
+    """The receipt of a finished stage: as it was planned if that is what happened, and otherwise from its steps."""
+    ids, lines = bound_ids(entries), stage.about.receipt
     data: dict[str, Any] = json.loads(fill_ids(json.dumps(stage.about.data), ids))
-    return Result(fill_ids("\n".join(stage.about.receipt), ids), data, stage.change)
+    if any(entry.state is StepState.SKIPPED or has_remarks(entry.text) for entry in entries):
+        steps = [decode(entry.text, ids) for entry in entries]
+        done = [step for entry, step in zip(entries, steps, strict=True) if entry.state is StepState.DONE]
+        left_alone = list(dict.fromkeys(what for step in steps for what in step.left_alone))
+        in_doubt = any(entry.state is StepState.SKIPPED and entry.sent_at for entry in entries)
+        is_as_planned = len(done) == len(steps) and not left_alone and stage.about.effects in ("", effects(done))
+        if not is_as_planned:
+            lines = _in_part(stage.about, effects(done), left_alone, in_doubt=in_doubt)
+            _correct(data, steps, done, left_alone)
+        lines = [*lines, *_remarks(steps)]
+    return Result(PLACEHOLDER.sub("not made", fill_ids("\n".join(lines), ids)), data, stage.change)
+
+
+def _in_part(about: About, done: str, left_alone: list[str], *, in_doubt: bool) -> list[str]:
+    nothing = "Nothing is known to have been written." if in_doubt else "Nothing was written."
+    lines = [f"Not as planned, because the workspace changed meanwhile. Done: {done}." if done else nothing]
+    if left_alone:
+        lines.append(f"Left alone, because changed since: {listing(left_alone, NAMES_SHOWN, '; ')}.")
+    lines += (f"The plan was to {verb} {rest}" if verb else rest for verb, rest in about.summary)
+    # A stage of the first format does not tell its notes from its claims, so neither is repeated.
+    return [*lines, *about.receipt[len(about.summary) :]] if about.summary else lines
+
+
+def _correct(data: dict[str, Any], steps: list[Step], done: list[Step], left_alone: list[str]) -> None:
+    if left_alone:
+        data["leftAlone"] = [*data.get("leftAlone", ()), *left_alone]
+    if "ids" in data:
+        untouched = _object_ids(steps) - _object_ids(done)
+        data["ids"] = [each for each in data["ids"] if each not in untouched and not is_placeholder(each)]
+    for count, kind in (("added", Create), ("updated", Update)):
+        if count in data:
+            data[count] = sum(isinstance(step, kind) for step in done)
+
+
+def _object_ids(steps: list[Step]) -> set[str]:
+    return {step.id for step in steps if isinstance(step, ObjectStep)}
+
+
+def _remarks(steps: list[Step]) -> list[str]:
+    subjects: defaultdict[str, list[str]] = defaultdict(list)
+    for remark in (remark for step in steps for remark in step.remarks):
+        subjects[remark.lead].append(remark.subject)
+    return [f"{lead}: {listing(dict.fromkeys(names), NAMES_SHOWN, '; ')}." for lead, names in subjects.items()]
 
 
 def receipts(journal: Journal, change_id: str) -> list[Result]:
     """Of each stage that was completed and not undone."""
     stages = [stage for stage in journal.stages(change_id) if stage.state is StageState.DONE]
-    return [stage_result(stage, bound_ids(journal.entries(stage))) for stage in stages]
+    return [stage_result(stage, journal.entries(stage)) for stage in stages]
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,28 @@
 """Whether something that a change created still holds only what the change put there."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property, partial
 
 from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.changes.created_schema import has_only_our_views, is_schema_as_sent, is_view_as_sent
+from notion_tasks_mcp.changes.lookups import MAX_COLUMNS
 from notion_tasks_mcp.changes.present import Present
+from notion_tasks_mcp.changes.readback import own_author, start_of_minute
 from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
-from notion_tasks_mcp.document.identity import KnownBlocks
-from notion_tasks_mcp.document.richtext import Json
-from notion_tasks_mcp.notion.objects import Page
-from notion_tasks_mcp.query.selection import select_rows
+from notion_tasks_mcp.document.identity import KnownBlocks, is_same_picture, wording
+from notion_tasks_mcp.document.richtext import Json, text_from_api
+from notion_tasks_mcp.errors import NotionError
+from notion_tasks_mcp.ids import ANY_ID
+from notion_tasks_mcp.notion.content import LiveContent
+from notion_tasks_mcp.notion.objects import Database, Item, ObjectKind, Page, Source, parent_of
+from notion_tasks_mcp.properties.definitions import reverse_name
 from notion_tasks_mcp.rows.comparing import has_other_values, holds_values
 
-# Past this many pages, the body of one that shows no edit since the minute it was made is not read.
-BODIES_READ = 20
+# Past this many new rows, the body of one is read only if something hints that it was written in.
+BODIES_READ = 100
 
 
 @dataclass
@@ -24,16 +33,53 @@ class OwnWork:
     moved: set[str] = field(default_factory=set)
     trashed: set[str] = field(default_factory=set)
     values: defaultdict[str, Json] = field(default_factory=lambda: defaultdict(dict))
-    """The properties that were sent, by page or data source."""
+    """By page: the properties that were sent."""
+    fields: defaultdict[str, Json] = field(default_factory=lambda: defaultdict(dict))
+    """By object: all else that was sent, such as its parent and icon."""
+    definitions: defaultdict[str, Json] = field(default_factory=lambda: defaultdict(dict))
+    """By data source: its properties by name. The far side of a relation has an empty definition."""
+    inside: defaultdict[str, list[tuple[ObjectKind, str]]] = field(default_factory=lambda: defaultdict(list))
+    """By parent: what was created in it."""
     blocks: list[Block] = field(default_factory=list)
     changed_a_schema: bool = False
+    written_later: Callable[[], str] = str
+    """The text of this token's later steps. It is read only if needed."""
+
+    def record(self, kind: ObjectKind, item_id: str, body: Json) -> None:
+        self.fields[item_id] |= {key: value for key, value in body.items() if key != "properties"}
+        if parent := parent_of(body.get("parent")):
+            self.inside[parent[1]].append((kind, item_id))
+        if kind != "data_source":
+            self.values[item_id] |= body.get("properties") or {}
+            return
+        for key, patch in (body.get("properties") or {}).items():
+            held = self.definitions[item_id].pop(key, {})
+            if patch is not None:
+                self.definitions[item_id][patch.get("name", key)] = held | patch
+            if reverse := reverse_name((patch or {}).get("relation", {})):
+                self.definitions[patch["relation"]["data_source_id"]].setdefault(reverse, {})
+
+    @cached_property
+    def known_blocks(self) -> KnownBlocks:
+        return KnownBlocks(self.blocks)
+
+    @cached_property
+    def later_text(self) -> str:
+        return self.written_later()
+
+    @cached_property
+    def later_ids(self) -> set[str]:
+        return set(ANY_ID.findall(self.later_text))
 
 
 class Authorship:
-    def __init__(self, present: Present, work: OwnWork) -> None:
+    """With `verified_at`, all was found to be ours at that time, so a body that is older need not be read again."""
+
+    def __init__(self, present: Present, work: OwnWork, verified_at: float | None = None) -> None:
         self.work = work
         self._present = present
-        self._written = KnownBlocks(work.blocks)
+        self._session = present.session
+        self._verified = datetime.fromisoformat(start_of_minute(verified_at)) if verified_at else None
 
     async def page(self, page_id: str) -> Page | None:
         return await self._present.page(page_id, self.work.values[page_id])
@@ -41,35 +87,87 @@ class Authorship:
     async def owns_block(self, block: Block) -> bool:
         await self._present.fill([block])
         for inner in walk([block], mirrors=False):
-            if inner.type not in SUBPAGES:
-                if inner not in self._written:
-                    return False
-            elif inner.id not in self.work.moved and not await self.owns(
-                inner.type.removeprefix("child_"), str(inner.id)
-            ):
+            if inner.type in SUBPAGES:
+                kind: ObjectKind = "page" if inner.type == "child_page" else "database"
+                is_ours = inner.id in self.work.moved or await self.owns(kind, str(inner.id))
+            else:
+                is_ours = inner in self.work.known_blocks
+            if not is_ours:
                 return False
         return True
 
-    async def owns(self, kind: str, item_id: str) -> bool:
-        if kind == "database":
-            database = await self._present.session.objects.database(item_id)
-            sources = [source["id"] for source in database.sources] if database else []
-            return item_id in self.work.created and all([await self.owns("data_source", source) for source in sources])
-        if kind == "data_source":
-            source = await self._present.session.objects.source(item_id)
-            rows = await select_rows(self._present.session, source, None) if source else []
-            return all(row.id in self.work.created for row in rows) and all(
-                await each(self._owns_page, [r.id for r in rows])
-            )
-        return item_id in self.work.created and await self._owns_page(item_id)
-
-    async def _owns_page(self, page_id: str) -> bool:
-        page = await self.page(page_id)
-        if page is None:
-            return True
-        sent = self.work.values[page_id]
-        if page.edited.by != page.created.by or not holds_values(page, sent) or has_other_values(page, sent):
+    async def owns(self, kind: ObjectKind, item_id: str) -> bool:
+        """Whether it and everything below it, at any depth, is only what the change made, or is gone."""
+        if item_id not in self.work.created:
             return False
-        if len(self.work.created) > BODIES_READ and page.edited.at == page.created.at:
+        item = await (self.page(item_id) if kind == "page" else self._session.objects.get(kind, item_id))
+        if item is None or item.in_trash:
             return True
-        return all(await each(self.owns_block, await self._present.children(page_id) or []))
+        sent = self.work.fields[item_id]
+        if item.edited.by not in (None, item.created.by):
+            return False
+        if kind == "comment":
+            return wording(text_from_api(item.raw.get("rich_text"))) == wording(text_from_api(sent["rich_text"]))
+        if kind == "view":
+            return await is_view_as_sent(self._session, item.raw, sent)
+        if isinstance(item, Source):
+            return await self._owns_source(item)
+        if item.parent != parent_of(sent["parent"]) or not _has_its_looks(item, sent):
+            return False
+        if isinstance(item, Database):
+            is_as_named = all(_words(item.raw, key) == _words(sent, key) for key in ("title", "description"))
+            return is_as_named and all([await self.owns("data_source", source["id"]) for source in item.sources])
+        return isinstance(item, Page) and await self._owns_page(item)
+
+    async def _owns_source(self, source: Source) -> bool:
+        work = self.work
+        own_values = [work.values[row_id] for _, row_id in work.inside[source.id]]
+        if not is_schema_as_sent(source, work.definitions[source.id], own_values, lambda name: name in work.later_text):
+            return False
+        if not await has_only_our_views(
+            self._session, source, lambda view_id: self.owns("view", view_id), work.created
+        ):
+            return False
+        columns = list(source.properties)
+        reader = LiveContent(self._session.api).rows(source.id, columns[:MAX_COLUMNS])
+        rows = [Page(row) async for batch in reader.batches(None) for row in batch]
+        if not reader.complete or any(row.id not in work.created for row in rows):
+            return False
+        if len(columns) <= MAX_COLUMNS:
+            self._present.rows.know(rows)
+        return all(await each(partial(self.owns, "page"), [row.id for row in rows]))
+
+    async def _owns_page(self, page: Page) -> bool:
+        sent = self.work.values[page.id]
+        if not holds_values(page, sent) or has_other_values(page, sent):
+            return False
+        if await self._is_surely_unedited(page):
+            # An edit of a subpage does not show in its parent's time.
+            return all([await self.owns(*inner) for inner in self.work.inside[page.id]])
+        is_all_ours = all(await each(self.owns_block, await self._present.children(page.id) or []))
+        return is_all_ours and not await self._has_comments(page)
+
+    async def _is_surely_unedited(self, page: Page) -> bool:
+        if self._verified and page.edited.at and page.edited.at < self._verified:
+            return True
+        is_one_of_many = page.source_id and len(self.work.inside[page.source_id]) > BODIES_READ
+        if not is_one_of_many or page.edited.at != page.created.at or page.id in self.work.later_ids:
+            return False
+        # A person's edit within the minute would show as another editor, unless the token acts as that person.
+        return await own_author(self._session) is not None
+
+    async def _has_comments(self, page: Page) -> bool:
+        try:
+            return bool((await self._session.api.get("comments", {"block_id": page.id, "page_size": 1}))["results"])
+        except NotionError as error:
+            if not (error.code and error.status in (400, 403, 404)):
+                raise
+            return False
+
+
+def _has_its_looks(item: Item, sent: Json) -> bool:
+    return all(is_same_picture(sent.get(name), item.setting(name)) for name in ("icon", "cover", "is_locked"))
+
+
+def _words(holder: Json, key: str) -> str:
+    return wording(text_from_api(holder.get(key)))

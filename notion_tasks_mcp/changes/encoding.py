@@ -10,6 +10,7 @@ from uuid import UUID
 
 from pydantic import TypeAdapter
 
+from notion_tasks_mcp.changes.records import About
 from notion_tasks_mcp.changes.steps import STEP_TYPES, Step
 from notion_tasks_mcp.ids import PLACEHOLDER_PREFIX, compact
 
@@ -29,8 +30,22 @@ def decode(text: str, ids: Mapping[str, str], renamed: Mapping[str, str] | None 
     data = json.loads(fill_ids(text, ids))
     if renamed:
         data = _follow(data, renamed)
-    step: Step = _adapter(data.pop("step")).validate_python(data)
+    step: Step = _adapter(STEP_TYPES[data.pop("step")]).validate_python(data)
     return step
+
+
+def has_remarks(text: str) -> bool:
+    """A quick test, which spares decoding thousands of steps that went as planned."""
+    return '"remarks":' in text or '"left_alone":' in text
+
+
+def encode_about(about: About) -> str:
+    return json.dumps(vars(about), default=vars)
+
+
+def decode_about(text: str) -> About:
+    about: About = _adapter(About).validate_python(json.loads(text))
+    return about
 
 
 def fill_ids(text: str, ids: Mapping[str, str]) -> str:
@@ -66,5 +81,5 @@ def _follow(value: Any, renamed: Mapping[str, str]) -> Any:
 
 
 @cache
-def _adapter(name: str) -> TypeAdapter[Any]:
-    return TypeAdapter(STEP_TYPES[name])
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)

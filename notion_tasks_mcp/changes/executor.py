@@ -1,14 +1,20 @@
-"""Applies the steps of one stage, each exactly once."""
+"""Applies the steps of one stage, each exactly once, and none over what someone else has done meanwhile."""
 
 from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache, cached_property, partial
 from itertools import takewhile
 
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.api.door import MAX_THROTTLED_TRIES, MAX_TRIES, backoff
 from notion_tasks_mcp.changes.account import bound_ids
-from notion_tasks_mcp.changes.encoding import decode, encode
+from notion_tasks_mcp.changes.authorship import OwnWork
+from notion_tasks_mcp.changes.confirming import STEPS_AHEAD, Confirmer
+from notion_tasks_mcp.changes.encoding import PLACEHOLDER, decode, encode
 from notion_tasks_mcp.changes.journal import Journal
+from notion_tasks_mcp.changes.now import Background
+from notion_tasks_mcp.changes.present import Present
 from notion_tasks_mcp.changes.readback import ReadBack
 from notion_tasks_mcp.changes.records import Entry, Stage, StepState
 from notion_tasks_mcp.changes.steps import (
@@ -21,6 +27,7 @@ from notion_tasks_mcp.changes.steps import (
     Update,
     UpdateBlock,
 )
+from notion_tasks_mcp.changes.steps.base import Remark, Skip, Title
 from notion_tasks_mcp.changes.steps.learning import Learning
 from notion_tasks_mcp.changes.unreachable import unlink_unreachable
 from notion_tasks_mcp.errors import NotionError, NotionTasksError, UnknownOutcome, counted
@@ -37,8 +44,14 @@ LAG_SECONDS = (2, 4, 8, 16, 32)
 ROW_WORKERS = 3
 
 
+class _OutOfDate(Exception):
+    """The step's turn has come, and what is known of its target is too old to send it on."""
+
+
 class Execution:
-    def __init__(self, session: Session, journal: Journal, stage: Stage) -> None:
+    """`planned_at` is when the plan began to read. It is None for a stage from an earlier run."""
+
+    def __init__(self, session: Session, journal: Journal, stage: Stage, planned_at: float | None = None) -> None:
         self._session = session
         self._api = session.api
         self._journal = journal
@@ -47,7 +60,8 @@ class Execution:
         self.entries = journal.entries(stage)
         self.ids = bound_ids(self.entries)
         self._made = set(self.ids.values())
-        self._read_back = ReadBack(self._api, lambda found: found in self._made or journal.knows(found))
+        self._read_back = ReadBack(session, lambda found: found in self._made or journal.knows(found))
+        self._planned_at = planned_at
         self._lag_waits = iter(LAG_SECONDS)
         self._finished = sum(not entry.state.is_waiting for entry in self.entries)
 
@@ -60,8 +74,45 @@ class Execution:
             self.stage.about.receipt.append(line)
             self._journal.save_about(self.stage)
 
-    def skip(self, entry: Entry) -> None:
-        self._set_state(entry, StepState.SKIPPED)
+    def taken_steps(self) -> list[Step]:
+        """Those that were saved. One in doubt that is safe to repeat counts too, and is judged by what is there."""
+        pairs = [(entry, self.step(entry)) for entry in self.entries if entry.state is StepState.DONE or entry.sent_at]
+        return [step for entry, step in pairs if entry.state is StepState.DONE or not step.creates]
+
+    def own_work(self) -> OwnWork:
+        work = OwnWork(written_later=partial(self._journal.written_later, self.stage.change))
+        for step in self.taken_steps():
+            step.record(work)
+        return work
+
+    async def require_reach(self) -> None:
+        waiting = [self.step(entry) for entry in self.entries if entry.state.is_waiting]
+        await Present(self._session).require_reach(t for s in waiting if not s.inside_new for t in s.targets())
+
+    @cached_property
+    def _confirmer(self) -> Confirmer:
+        about, change = self.stage.about, self._journal.change(self.stage.change)
+        assert change
+        read_at = about.read_at or change.started + self._api.notion_time() - self._api.clock.time()
+        background = Background(read_at, self._planned_at is None, self._removes_sources, about.condition)
+
+        @cache
+        def undone() -> OwnWork | None:
+            if change.undoes is None or about.reverts is None:
+                return None
+            return Execution(
+                self._session, self._journal, self._journal.stages(change.undoes)[about.reverts]
+            ).own_work()
+
+        return Confirmer(self._session, background, self._planned_at, self._coming, undone)
+
+    def _coming(self, number: int) -> list[Step]:
+        """That step, those beside it that other workers hold, and the next ones."""
+        first = max(number - ROW_WORKERS, 0)
+        return [self.step(entry) for entry in self.entries[first : first + STEPS_AHEAD] if entry.state.is_waiting]
+
+    def _removes_sources(self) -> bool:
+        return any(self.step(entry).always_confirms for entry in self.entries if entry.state.is_waiting)
 
     def _set_state(self, entry: Entry, state: StepState) -> None:
         entry.state = state
@@ -117,12 +168,18 @@ class Execution:
 
     async def _apply(self, entry: Entry) -> None:
         step = self.step(entry)
+        if PLACEHOLDER.search(step.request()[1]):  # it belongs inside something that was skipped
+            self._finish(entry, StepState.SKIPPED)
+            return
         if isinstance(step, Learning):
             self._record(entry, step, await step.learn(self._api))
             return
         doubt: UnknownOutcome | None = None
         tries = 0
-        while not (entry.may_have_landed and await self._was_saved(entry, step, doubt)):
+        while entry.state.is_waiting:
+            step = self.step(entry)
+            if entry.may_have_landed and await self._was_saved(entry, step, doubt):
+                return
             if doubt:
                 tries += 1
                 throttled = doubt.details.get("throttled")
@@ -134,24 +191,49 @@ class Execution:
                     raise doubt
                 if not throttled:
                     await self._api.clock.sleep(backoff(tries - 1))
-            if await self._renew_uploads(entry):
-                step = self.step(entry)
+            await self._renew_uploads(entry)
             try:
-                await self._send(entry, step)
-                return
+                await self._confirm_and_send(entry)
             except UnknownOutcome as error:
                 doubt = error
             except NotionError as error:
                 doubt = None
-                if not await self._recover(entry, step, error):
+                if not await self._recover(entry, error):
                     raise
-                if entry.state is StepState.DONE:
-                    return
+
+    async def _confirm_and_send(self, entry: Entry) -> None:
+        while entry.state.is_waiting:
+            try:
+                await self._send(entry, self.step(entry))
+            except _OutOfDate:
+                await self._confirm(entry)
+
+    async def _confirm(self, entry: Entry, *, afresh: bool = False) -> bool:
+        """Tells whether the step was skipped or worked out again."""
+        step = self.step(entry)
+        verdict = await self._confirmer.confirm(entry.number, step, in_doubt=entry.may_have_landed, afresh=afresh)
+        if isinstance(verdict, Skip):
+            if verdict.lead:
+                step.remarks.append(Remark(verdict.lead, verdict.subject))
+            else:
+                step.left_alone.append(verdict.subject)
+            entry.text = encode(step)
+            self._finish(entry, StepState.SKIPPED)
+            return True
+        if encode(verdict) == encode(step):
+            return False
+        if isinstance(step, Create) and isinstance(verdict, Update):  # later steps may link to the row
+            entry.bound[step.id] = self.ids[step.id] = verdict.id
+        entry.text = encode(verdict)
+        return True
 
     async def _send(self, entry: Entry, step: Step) -> None:
         state_before, first_sent_at = entry.state, entry.sent_at
 
-        def mark_sent() -> None:
+        async def mark_sent() -> None:
+            if self._confirmer.is_due(entry.number, step):
+                raise _OutOfDate
+            self._confirmer.note_sent(entry.number, step)
             entry.resent = entry.resent or (first_sent_at is not None and step.creates)
             entry.state, entry.sent_at = StepState.SENT, entry.sent_at or self._api.notion_time()
             self._journal.save(self.stage, entry)
@@ -180,12 +262,15 @@ class Execution:
             self._record(entry, step, bound)
         return bound is not None
 
-    async def _recover(self, entry: Entry, step: Step, refusal: NotionError) -> bool:
-        """Deal with the two refusals that need not stop a change."""
+    async def _recover(self, entry: Entry, refusal: NotionError) -> bool:
+        """A refusal need not stop the change if its cause is what someone did meanwhile, or an unshared mention."""
         if refusal.status not in (400, 404):
             return False
-        if isinstance(step, Trash | RemoveBlock):  # Notion refuses to trash what is in the trash already
-            return refusal.status == 400 and await self._was_saved(entry, step, None)
+        step = self.step(entry)
+        if isinstance(step, Trash | RemoveBlock) and entry.may_have_landed and await self._was_saved(entry, step, None):
+            return True  # Notion refuses to trash what is in the trash already
+        if await self._confirm(entry, afresh=True):
+            return True
         notes = await unlink_unreachable(self._api, step)
         for line in notes:
             self.note(line)
@@ -194,21 +279,23 @@ class Execution:
         return bool(notes)
 
     def _record(self, entry: Entry, step: Step, bound: Bound) -> None:
-        entry.state = StepState.DONE
         entry.bound |= bound
         self.ids |= bound
         self._made.update(bound.values())
-        self._journal.save(self.stage, entry, step.titles(bound))
+        self._finish(entry, StepState.DONE, step.titles(bound))
+
+    def _finish(self, entry: Entry, state: StepState, titles: Sequence[Title] = ()) -> None:
+        entry.state = state
+        self._journal.save(self.stage, entry, titles)
         self._finished += 1
         self._api.activity.report(self._finished, len(self.entries), "steps")
 
-    async def _renew_uploads(self, entry: Entry) -> bool:
+    async def _renew_uploads(self, entry: Entry) -> None:
         origins, oldest = self.stage.about.uploads, self._api.clock.time() - UPLOAD_LIFE_SECONDS
         expired = [upload for upload, origin in origins.items() if origin["time"] < oldest and upload in entry.text]
         for upload in expired:
             entry.text = entry.text.replace(upload, await Uploads(self._session, origins).again(origins[upload]))
             self._journal.save_about(self.stage)  # the new one can expire in its turn
-        return bool(expired)
 
     async def _remove_duplicates(self) -> None:
         """A first try can land after the read-back that missed it. Whatever matches now is ours, and one too many."""
@@ -246,6 +333,6 @@ class Execution:
             with suppress(UnknownOutcome):
                 await self._api.write(*removal.request())
                 continue
-            if not await self._read_back.is_removed(removal.path):
+            if not await self._read_back.is_in_trash(removal.path):
                 await self._api.repeatable(*removal.request())
         self.note(f"Removed {counted(len(removals), 'duplicate')} that a resent request had caused.")

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from typing import Any
 
-from notion_tasks_mcp.changes.encoding import encode
-from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.changes.encoding import decode_about, encode, encode_about
+from notion_tasks_mcp.changes.plan import Plan, effects
 from notion_tasks_mcp.changes.records import About, Change, ChangeState, Entry, Stage, StageState, StepState
 from notion_tasks_mcp.changes.store import Store
 from notion_tasks_mcp.clock import Clock
@@ -118,12 +118,14 @@ class Journal:
         params = json.loads(row["params"])
         return Change(row["id"], row["action"], params, state, row["started"], row["root"], row["undoes"], error)
 
-    def add_stage(self, change_id: str, plan: Plan, reverts: int | None) -> Stage:
+    def add_stage(self, change_id: str, plan: Plan, reverts: int | None, read_at: float) -> Stage:
         about = About(plan.receipt(), plan.data, sorted(plan.touches), plan.uploads, plan.renames, reverts)
+        about.summary, about.effects = plan.summary, effects(plan.steps)
+        about.condition, about.read_at = plan.condition, read_at
         texts = [encode(step) for step in plan.steps]
         with self.store.transaction() as db:
             number = db.execute("select count(*) from stages where change = ?", [change_id]).fetchone()[0]
-            db.execute("insert into stages values (?, ?, ?, 'open')", [change_id, number, json.dumps(vars(about))])
+            db.execute("insert into stages values (?, ?, ?, 'open')", [change_id, number, encode_about(about)])
             db.executemany(
                 "insert into steps (change, stage, number, step) values (?, ?, ?, ?)",
                 ((change_id, number, index, text) for index, text in enumerate(texts)),
@@ -132,20 +134,18 @@ class Journal:
 
     def stages(self, change_id: str) -> list[Stage]:
         rows = self.store.read("select * from stages where change = ? order by number", [change_id])
-        return [
-            Stage(change_id, row["number"], About(**json.loads(row["about"])), StageState(row["state"])) for row in rows
-        ]
+        return [Stage(change_id, row["number"], decode_about(row["about"]), StageState(row["state"])) for row in rows]
 
     def save_about(self, stage: Stage) -> None:
         query = "update stages set about = ? where change = ? and number = ?"
-        self.store.write(query, [json.dumps(vars(stage.about)), stage.change, stage.number])
+        self.store.write(query, [encode_about(stage.about), stage.change, stage.number])
 
     def finish_stage(self, stage: Stage, renames: dict[str, str]) -> None:
         """In one transaction, so that a crash cannot leave an undo done and its target not marked."""
         with self.store.transaction() as db:
             key = [stage.change, stage.number]
             db.execute("update stages set state = 'done', about = ? where change = ? and number = ?",
-                       [json.dumps(vars(stage.about)), *key])  # fmt: skip
+                       [encode_about(stage.about), *key])  # fmt: skip
             db.execute(
                 "update stages set state = 'undone' where number = ?"
                 " and change = (select undoes from changes where id = ?)",
@@ -192,6 +192,14 @@ class Journal:
             db.execute("update changes set updated = ? where id = ?", [now, stage.change])
             db.executemany("insert or replace into titles values (?, ?, ?, ?, ?)",
                            ((self.owner, *title, now) for title in titles))  # fmt: skip
+
+    def written_later(self, change_id: str) -> str:
+        """The text of every step of this token's later changes, the undos of that change aside."""
+        query = (
+            "select step from steps join changes on id = change where owner = ?1 and undoes is not ?2"
+            " and changes.rowid > (select rowid from changes where id = ?2)"
+        )
+        return "".join(row["step"] for row in self.store.read(query, [self.owner, change_id]))
 
     def step_counts(self, change_id: str) -> tuple[int, int]:
         query = "select total(state in ('done', 'skipped')), count(*) from steps where change = ?"

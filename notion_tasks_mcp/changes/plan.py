@@ -1,10 +1,14 @@
 """What a write action returns: the steps to take, and what to say about them."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from notion_tasks_mcp.changes.condition import Condition
 from notion_tasks_mcp.changes.steps import Step
 from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.errors import counted
 
 NOTES_SHOWN = 12
 _PAST = {"copy": "copied", "split": "split", "set": "set", "undo": "undid"}
@@ -27,6 +31,8 @@ class Plan:
     """Where each upload came from, so that it can be repeated if it expires before its step."""
     renames: dict[str, str] = field(default_factory=dict)
     """Blocks that an undo rebuilds: the old id, and the new one's placeholder."""
+    condition: Condition | None = None
+    """What chose the rows that its steps change."""
 
     def say(self, verb: str, rest: str) -> None:
         """Add a line to the receipt. The verb is in its base form, so that a dry run can say "Would create"."""
@@ -49,3 +55,11 @@ class Plan:
 
 def past_tense(verb: str) -> str:
     return _PAST.get(verb) or verb.removesuffix("e") + "ed"
+
+
+def effects(steps: Iterable[Step]) -> str:
+    """Such as "1 page created, 40 blocks added"."""
+    totals: Counter[tuple[str, str]] = Counter()
+    for count, noun, verb in filter(None, (step.effect() for step in steps)):
+        totals[noun, verb] += count
+    return ", ".join(f"{counted(count, noun)} {verb}" for (noun, verb), count in totals.items())

@@ -1,10 +1,8 @@
-"""What the workspace holds now, for an undo or a resume to compare with what a change recorded."""
+"""What the workspace holds now, to compare with what a change recorded."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable
-from contextlib import aclosing
 
-from notion_tasks_mcp.changes.readback import start_of_minute
+from notion_tasks_mcp.changes.lookups import RowHint, RowLookup
 from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import NotionError
@@ -17,12 +15,9 @@ from notion_tasks_mcp.notion.trees import Trees
 from notion_tasks_mcp.rows.comparing import holds_values
 from notion_tasks_mcp.rows.page_values import stored_values
 
-# Past this many rows of one database, a query is cheaper than reading each.
-BULK_ROWS = 5
-
 
 class Present:
-    def __init__(self, session: Session, rebuilt: Collection[str] = ()) -> None:
+    def __init__(self, session: Session, rows: Iterable[RowHint] = (), rebuilt: Collection[str] = ()) -> None:
         self.session = session
         self.rebuilt = rebuilt
         """The ids of blocks that an undo made in place of others."""
@@ -30,7 +25,7 @@ class Present:
         self._trees = Trees(self._content, None)  # nothing read here is shown, so nothing need be hidden
         self._listings: dict[str, list[Block] | None] = {}
         self._by_id: dict[str, dict[str | None, Block]] = {}
-        self._queried: dict[str, Page] = {}
+        self.rows = RowLookup(session, rows)
 
     async def children(self, parent_id: str) -> list[Block] | None:
         """None if the parent is gone."""
@@ -58,33 +53,20 @@ class Present:
             self._by_id[parent_id] = {block.id: block for block in await self.children(parent_id) or ()}
         return self._by_id[parent_id].get(block_id)
 
+    async def body(self, page_id: str) -> list[Block]:
+        blocks = await self.children(page_id) or []
+        await self.fill(blocks)
+        return blocks
+
+    async def subpages(self, page_id: str) -> list[Block]:
+        return await self._trees.subpages(page_id)
+
     async def fill(self, blocks: Iterable[Block]) -> None:
         await self._trees.fill([block for block in blocks if not block.is_mirror])
 
-    async def load_rows(self, source_ids: Iterable[str | None], since: float | None) -> None:
-        """Fetch rows in bulk. `source_ids` has the data source of each page that is about to be looked at."""
-        for source_id, count in Counter(filter(None, source_ids)).items():
-            source = await self.session.objects.source(source_id) if count > BULK_ROWS else None
-            if source is None or source.in_trash or len(source.properties) > 100:
-                continue
-            edited = {
-                "timestamp": "last_edited_time",
-                "last_edited_time": {"on_or_after": start_of_minute(since or 60)},
-            }
-            body: Json = {"filter": edited} if since else {}
-            columns = {"filter_properties": list(source.properties)}
-            budget = count // 2
-            async with aclosing(
-                self.session.api.pages("POST", f"data_sources/{source_id}/query", body, columns)
-            ) as replies:
-                async for reply in replies:
-                    self._queried |= {raw["id"]: Page(raw) for raw in reply["results"] if raw["object"] == "page"}
-                    if (budget := budget - 1) <= 0:
-                        break
-
     async def page(self, page_id: str, expected: Json | None = None) -> Page | None:
         """A query may lag, so a row from one counts only if it holds the `expected` properties."""
-        queried = self._queried.get(page_id)
+        queried = await self.rows.row(page_id)
         if queried and holds_values(queried, expected or {}):
             return queried
         page = await self.session.objects.page(page_id)

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from notion_tasks_mcp.api.door import Api
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import NotionError
 from notion_tasks_mcp.ids import parse_id
 from notion_tasks_mcp.notion.objects import get_if_there
+from notion_tasks_mcp.notion.people import People
+from notion_tasks_mcp.notion.session import Session
 
 # Notion cuts times to the minute, and our estimate of its clock is a second or two out.
 CLOCK_MARGIN_SECONDS = 5
@@ -20,8 +21,9 @@ def start_of_minute(moment: float) -> str:
 class ReadBack:
     """`is_known` tells whether a recorded step accounts for an id, which then cannot be the one looked for."""
 
-    def __init__(self, api: Api, is_known: Callable[[str], bool]) -> None:
-        self.api = api
+    def __init__(self, session: Session, is_known: Callable[[str], bool]) -> None:
+        self._session = session
+        self.api = session.api
         self.is_known = is_known
         self.rows_seen: set[str] = set()
 
@@ -39,19 +41,20 @@ class ReadBack:
         return await self.whole(await self.api.results("GET", f"blocks/{parent_id}/children"), "blocks", "type")
 
     async def by_this_token(self, found: list[Json]) -> list[Json]:
-        if any("created_by" in raw for raw in found) and (bot := await own_author(self.api)):
+        if any("created_by" in raw for raw in found) and (bot := await own_author(self._session)):
             found = [raw for raw in found if raw.get("created_by", {"id": bot})["id"] == bot]
         return found
 
-    async def is_removed(self, path: str) -> bool:
+    async def is_in_trash(self, path: str) -> bool:
+        """Something that Notion no longer shows may only have been unshared, so that proves nothing."""
         found = await get_if_there(self.api, path)
-        return found is None or bool(found.get("in_trash"))
+        return found is not None and bool(found.get("in_trash"))
 
 
-async def own_author(api: Api) -> str | None:
+async def own_author(session: Session) -> str | None:
     """The bot's id, if Notion credits our writes to it. A personal token acts as its creator."""
     try:
-        me = await api.get("users/me")
+        me = await People(session).bot()
     except NotionError as error:
         if error.status in (403, 404) and error.code:
             return None

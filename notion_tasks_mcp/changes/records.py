@@ -1,9 +1,10 @@
 """What the journal holds of a change, of its stages and of their steps. The states are stored by their values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from notion_tasks_mcp.changes.condition import Condition
 from notion_tasks_mcp.changes.steps import Bound
 from notion_tasks_mcp.document.richtext import Json
 
@@ -61,6 +62,12 @@ class About:
     renames: dict[str, str]
     reverts: int | None
     """In an undo, the number of the stage that this one takes back."""
+    # The first format has none of the fields below.
+    summary: list[tuple[str, str]] = field(default_factory=list)
+    effects: str = ""
+    condition: Condition | None = None
+    read_at: float | None = None
+    """Notion's time when the plan began to read."""
 
 
 @dataclass(frozen=True)

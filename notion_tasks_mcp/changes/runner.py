@@ -8,12 +8,12 @@ from typing import Any, Literal
 import anyio
 
 from notion_tasks_mcp.api.activity import Activity
-from notion_tasks_mcp.changes.account import effects, stage_result, standing
+from notion_tasks_mcp.changes.account import stage_result, standing
 from notion_tasks_mcp.changes.claims import POLL_SECONDS, Claims
 from notion_tasks_mcp.changes.encoding import PLACEHOLDER
 from notion_tasks_mcp.changes.executor import Execution
 from notion_tasks_mcp.changes.journal import Journal
-from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.changes.plan import Plan, effects
 from notion_tasks_mcp.changes.records import Change, ChangeState, Stage
 from notion_tasks_mcp.errors import NotionError, NotionTasksError, PartialChange, counted
 from notion_tasks_mcp.notion.session import Session, Shared
@@ -90,26 +90,28 @@ class Runner:
         claims = Claims(self.journal.store)
         try:
             while True:
-                planned_at = claims.mark()
+                mark, planned_at = claims.mark(), self._shared.door.clock.time()
                 plan = await make_plan()
                 if isinstance(plan, Result):
                     return plan
-                if await claims.acquire(plan.touches, planned_at):
+                if await claims.acquire(plan.touches, mark):
                     break
             if not plan.steps and (reverts is None or plan.data.get("leftAlone")):
                 return Result("\n".join(plan.receipt()), plan.data)
-            stage = self.journal.add_stage(self.change_id or await self._open(), plan, reverts)
-            return await self._execute(Execution(self.session(), self.journal, stage))
+            session = self.session()
+            read_at = planned_at + session.api.notion_time() - session.api.clock.time()
+            stage = self.journal.add_stage(self.change_id or await self._open(), plan, reverts, read_at)
+            return await self._execute(Execution(session, self.journal, stage, planned_at))
         finally:
             claims.release()
 
-    async def finish(self, stage: Stage, check: Callable[[Execution], Awaitable[None]]) -> Result:
-        """Carry out the rest of a stage that stopped. `check` may first skip steps that are no longer right."""
+    async def finish(self, stage: Stage) -> Result:
+        """Carry out the rest of a stage that stopped."""
         claims = Claims(self.journal.store)
         try:
             await claims.acquire([*stage.about.touches, stage.change], 0)
             execution = Execution(self.session(), self.journal, stage)
-            await check(execution)
+            await execution.require_reach()
             return await self._execute(execution)
         finally:
             claims.release()
@@ -183,4 +185,4 @@ class Runner:
 
     async def _execute(self, execution: Execution) -> Result:
         await execution.run()
-        return stage_result(execution.stage, execution.ids)
+        return stage_result(execution.stage, execution.entries)

@@ -1,8 +1,8 @@
 """How a database, data source or view stands now, beside an update that was made to it."""
 
-import sys
 from typing import Protocol
 
+from notion_tasks_mcp.document.identity import is_same_picture
 from notion_tasks_mcp.document.richtext import Json, fold, plain, text_from_api
 from notion_tasks_mcp.document.wire import picture_from_api
 from notion_tasks_mcp.errors import listing
@@ -16,7 +16,7 @@ from notion_tasks_mcp.rows.holding import rows_holding
 from notion_tasks_mcp.rows.visible_schema import whole_schema
 from notion_tasks_mcp.views.settings import differing_settings
 
-_SETTING_NAMES = {"is_inline": "layout", "is_locked": "lock", "sorts": "sort", "configuration": "layout"}
+SETTING_NAMES = {"is_inline": "layout", "is_locked": "lock", "sorts": "sort", "configuration": "layout"}
 
 
 class Patch(Protocol):
@@ -33,12 +33,12 @@ class Patch(Protocol):
 
 async def conflict(session: Session, step: Patch) -> str | None:
     """None if sending `step.before` is safe; else what has changed since, or what would be lost."""
-    raw = await _present(session, step)
+    raw = await present(session, step)
     if raw is None or raw.get("in_trash"):
         return "it has been deleted since"
     restored = {key: value for key, value in step.body.items() if key in step.before and key != "properties"}
-    if changed := await _differing(session, step, raw, restored):
-        return f"its {listing(_SETTING_NAMES.get(key, key) for key in changed)} changed since"
+    if changed := await differing(session, step, raw, restored):
+        return f"its {listing(SETTING_NAMES.get(key, key) for key in changed)} changed since"
     sent = step.body.get("properties") or {}
     for key, patch in (step.before.get("properties") or {}).items():
         if why := await _property_conflict(session, Source(raw), key, sent.get(key), patch):
@@ -48,23 +48,23 @@ async def conflict(session: Session, step: Patch) -> str | None:
 
 async def is_applied(session: Session, step: Patch) -> bool:
     """For a step whose outcome is unknown: false if the object still is as `before` says."""
-    raw = await _present(session, step)
+    raw = await present(session, step)
     if raw is None:
         return False
-    if await _differing(session, step, raw, step.before):
+    if await differing(session, step, raw, step.before):
         return True
     # A step can have nothing to restore, and an upload looks like the picture that it replaced.
-    return not await _differing(session, step, raw, step.body)
+    return not await differing(session, step, raw, step.body)
 
 
-async def _present(session: Session, step: Patch) -> Json | None:
+async def present(session: Session, step: Patch) -> Json | None:
     if step.kind != "view":
         item = await session.objects.get(step.kind, step.id)
         return item.raw if item else None
     return await get_if_there(session.api, step.path)
 
 
-async def _differing(session: Session, step: Patch, raw: Json, patch: Json) -> list[str]:
+async def differing(session: Session, step: Patch, raw: Json, patch: Json) -> list[str]:
     """The keys of a patch that the object does not show."""
     if step.kind != "view":
         return [key for key, value in patch.items() if not _shows(raw, key, value)]
@@ -75,31 +75,31 @@ async def _differing(session: Session, step: Patch, raw: Json, patch: Json) -> l
 def _shows(raw: Json, key: str, value: Json | None) -> bool:
     held = raw.get(key)
     if key == "properties":
-        return all(_shows_property(Source(raw), name, patch) for name, patch in (value or {}).items())
+        return all(shows_property(Source(raw), name, patch) for name, patch in (value or {}).items())
     if isinstance(value, list):
         return plain(text_from_api(held)) == plain(text_from_api(value))
     if isinstance(value, dict) and isinstance(held, dict):
-        return "file" in held if "file_upload" in value else picture_from_api(held) == value
+        return is_same_picture(value, picture_from_api(held))
     return held == value
 
 
-def _found(source: Source, key: str) -> Field | None:
+def property_in(source: Source, key: str) -> Field | None:
     schema = whole_schema(source)
     return next((field for field in schema.fields if field.name == key), None) or schema.by_id(key)
 
 
-def _shows_property(source: Source, key: str, patch: Json | None) -> bool:
-    field = _found(source, key)
+def shows_property(source: Source, key: str, patch: Json | None) -> bool:
+    field = property_in(source, key)
     if field is None or patch is None:
         return field is None and patch is None
-    present = definition_of(whole_schema(source), field, source.description_of(field))
-    return patch.get("name", field.name) == field.name and fulfils(present, patch)
+    held = definition_of(whole_schema(source), field, source.description_of(field))
+    return patch.get("name", field.name) == field.name and fulfils(held, patch)
 
 
 async def _property_conflict(
     session: Session, source: Source, key: str, sent: Json | None, restored: Json | None
 ) -> str | None:
-    field = _found(source, key)
+    field = property_in(source, key)
     if sent is None and restored is not None:
         return f"there is a new property called {key}" if field else None
     if field is None:
@@ -109,7 +109,9 @@ async def _property_conflict(
     if "name" in sent and sent["name"] != field.name:
         return f"{sent['name']} was renamed to {field.name} since"
     kind = type_in(restored or {})
-    if (restored is None or kind) and not _shows_property(source, key, sent):
+    if "relation" in sent:  # the undo itself removes the far side first, which makes this one one-way
+        sent = sent | {"relation": {"data_source_id": sent["relation"]["data_source_id"]}}
+    if (restored is None or kind) and not shows_property(source, key, sent):
         what = f"the options of {field.name}" if "options" in sent.get(field.type, ()) else field.name
         return f"{what} changed since"
     if restored is not None and not kind:
@@ -123,7 +125,7 @@ async def _values_at_stake(session: Session, source: Source, field: Field, kind:
         return None
     if field.traits.has_options and traits_of(kind).has_options:
         narrows = field.is_list and kind != field.type
-        rows = await rows_holding(session, source.id, field, limit=sys.maxsize) if narrows else []
+        rows = await rows_holding(session, source.id, field, None) if narrows else []
         if any(len(body_of(row.value(field))) > 1 for row in rows):
             return f"some rows now hold several {field.name}"
     elif kind != field.notion_type or settings.get("data_source_id") != field.target:

@@ -13,7 +13,7 @@ from notion_tasks_mcp.errors import NotAllowed
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BUSY_SECONDS = 20
 _SCHEMA = """
 create table changes (

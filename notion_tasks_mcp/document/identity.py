@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from notion_tasks_mcp.document.blocks import CREATABLE_TYPES, SUBPAGES, Block, walk
-from notion_tasks_mcp.document.richtext import Mention, RichText, Span, merged, writable
+from notion_tasks_mcp.document.richtext import Json, Mention, RichText, Span, merged, writable
 from notion_tasks_mcp.document.wire import is_writable_picture, writable_settings
 from notion_tasks_mcp.errors import counted, shorten
 
@@ -26,6 +26,11 @@ def is_unchanged(expected: Block, now: Block) -> bool:
     return has_its_name and _appearance(expected) == _appearance(now)
 
 
+def content_key(block: Block) -> Fingerprint:
+    """Equal for two reads of a block that nobody changed in between."""
+    return (*_appearance(block), block.props.get("name"))
+
+
 class KnownBlocks:
     """Blocks as they were read or sent, at every depth, in which to look a present one up by its content."""
 
@@ -44,6 +49,13 @@ def _appearance(block: Block) -> Fingerprint:
     return (*fingerprint(block), *map(_styles, block.texts()), *settings, address)
 
 
+def is_same_picture(sent: Json | bool | None, held: Json | bool | None) -> bool:
+    """For an icon, a cover or a lock. An upload reads back as a hosted file, of which nothing more can be told."""
+    if held == {"type": "file"}:
+        return isinstance(sent, dict) and sent["type"] in ("file", "file_upload")
+    return bool(sent) == bool(held) and (not sent or _comparable(sent) == _comparable(held))
+
+
 def _comparable(setting: object) -> object:
     """Without what Notion normalises: a slash after a bare host, a ratio's last digits, a built-in icon's form."""
     if isinstance(setting, str):
@@ -54,7 +66,7 @@ def _comparable(setting: object) -> object:
         return setting
     if built_in := setting.get("icon"):
         return f"https://www.notion.so/icons/{built_in['name']}_{built_in.get('color', 'gray')}.svg"
-    return _comparable(setting["external"]["url"]) if "external" in setting else str(setting[setting["type"]])
+    return _comparable(setting["external"]["url"]) if "external" in setting else str(setting.get(setting["type"]))
 
 
 def _styles(text: RichText) -> tuple[Span, ...]:

@@ -11,7 +11,7 @@ from anyio.to_thread import run_sync
 
 from notion_tasks_mcp.changes.steps import Create
 from notion_tasks_mcp.document.fitting import json_size
-from notion_tasks_mcp.document.richtext import Json, RichText, fold, plain, rich, text_from_api, text_to_api
+from notion_tasks_mcp.document.richtext import Json, RichText, plain, rich, text_from_api, text_to_api
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.page_properties import update_page
 from notion_tasks_mcp.drafting.writer import NewPage, page_parent, source_parent
@@ -20,11 +20,11 @@ from notion_tasks_mcp.ids import compact, parse_link, placeholder
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.notion.people import People
 from notion_tasks_mcp.properties.cells import cell_text
-from notion_tasks_mcp.properties.dates import instant
 from notion_tasks_mcp.properties.inputs import items_of
 from notion_tasks_mcp.properties.schema import PAGE_ID, Field, Schema
-from notion_tasks_mcp.properties.values import as_list, plain_value
+from notion_tasks_mcp.properties.values import plain_value
 from notion_tasks_mcp.query.selection import select_rows
+from notion_tasks_mcp.rows.keys import key_text
 from notion_tasks_mcp.rows.page_values import ValueWriter
 from notion_tasks_mcp.rows.visible_schema import schema_of
 from notion_tasks_mcp.sql.program import quoted_name
@@ -46,6 +46,8 @@ class Row:
     values: dict[str, Any]
     """Plain values, by the keys that `ValueWriter` takes."""
     current: Page | None = None
+    key: dict[str, str] = field(default_factory=dict)
+    """In an upsert, what someone could give to another row meanwhile."""
     new_id: str = field(default_factory=placeholder)
 
 
@@ -161,7 +163,7 @@ async def _match(
     where = _narrowing(keys[0], [wanted[0] for wanted in by_key])
     found: dict[RowKey, list[Page]] = {}
     for page in await select_rows(draft.session, source, where, columns=[f.name for f in columns if f.id]):
-        found.setdefault(tuple(_comparable(key, plain_value(page.value(key), {})) for key in keys), []).append(page)
+        found.setdefault(tuple(key_text(key.type, plain_value(page.value(key), {})) for key in keys), []).append(page)
     for wanted, row in by_key.items():
         pages = found.get(wanted, [])
         if len(pages) > 1:
@@ -172,6 +174,8 @@ async def _match(
         if is_assigned and not pages:
             raise NotFound(f"{row.place}: no row has {quoted(row)}. Notion assigns it, so leave it empty in a new row.")
         row.current = next(iter(pages), None)
+        if not is_assigned:
+            row.key = {key.name: text for key, text in zip(keys, wanted, strict=True)}
         if row.current:  # it matched, perhaps in another case, and keeps its own spelling
             row.values = {name: value for name, value in row.values.items() if fields[name] not in keys}
 
@@ -183,17 +187,9 @@ def _words(value: Any) -> str:
 
 async def _given_key(writer: ValueWriter, key: Field, value: Any) -> str:
     if key.traits.writable:
-        return _comparable(key, plain_value((await writer.prepare({key.name: value}))[key.name], {}))
+        return key_text(key.type, plain_value((await writer.prepare({key.name: value}))[key.name], {}))
     link = parse_link(cell_text(value)) if key == PAGE_ID else None
-    return _comparable(key, compact(link.id) if link else value)
-
-
-def _comparable(key: Field, value: Any) -> str:
-    if key.type == "date" and value and "T" in value:
-        return "/".join(str(instant(end)) for end in value.split("/"))
-    if key.type == "unique_id":
-        return cell_text(value).rpartition("-")[2].strip()
-    return ",".join(sorted(fold(cell_text(item)) for item in as_list(value)))
+    return key_text(key.type, compact(link.id) if link else value)
 
 
 def _narrowing(key: Field, wanted: list[str]) -> str | None:
@@ -215,11 +211,15 @@ async def _write(draft: Draft, source: Source, writer: ValueWriter, rows: list[R
     for row, properties in zip(rows, await _prepared(writer, rows, dry_run=draft.dry_run), strict=True):
         await checkpoint()
         if row.current:
-            changed = await update_page(draft, row.current, properties)
+            changed = await update_page(
+                draft, row.current, properties, relative=writer.relative(row.values), key=row.key
+            )
             (outcome.updated if changed else outcome.unchanged).append(row.current.id)
         else:
             page = NewPage(_title_in(properties), properties=properties, id=row.new_id)
-            draft.writer.create_page(page, source_parent(source.id))
+            step = draft.writer.create_page(page, source_parent(source.id))
+            if row.key:
+                step.key, step.relative = row.key, writer.relative(row.values)
             outcome.added.append(page.id)
     draft.notes += writer.notes
     return outcome

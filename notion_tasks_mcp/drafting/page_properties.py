@@ -1,17 +1,19 @@
 """A page's properties: changing them, and carrying them to a copy."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from notion_tasks_mcp.changes.seen import Seen
 from notion_tasks_mcp.changes.steps import Update
 from notion_tasks_mcp.document.fitting import MAX_ITEMS, fitted_field
-from notion_tasks_mcp.document.richtext import Json, plain, text_from_api, text_to_api
+from notion_tasks_mcp.document.richtext import Json, text_from_api, text_to_api
 from notion_tasks_mcp.document.wire import hosted_url, is_writable_picture, upload_to_api
 from notion_tasks_mcp.drafting.copy.copier import Copier
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.errors import InvalidInput, listing
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.properties.values import body_of, is_filled_in, traits_in, type_of
+from notion_tasks_mcp.rows.comparing import title_among, why_not_restorable
 from notion_tasks_mcp.rows.page_values import ValueWriter, plain_values, stored_values
 
 
@@ -20,8 +22,19 @@ async def writer_for(draft: Draft, page: Page) -> ValueWriter:
     return ValueWriter(draft.session, source)
 
 
-async def update_page(draft: Draft, page: Page, properties: Json, fields: Mapping[str, Any] | None = None) -> list[str]:
-    """Add the step that sets what differs, and return its keys. `fields` may hold icon, cover and is_locked."""
+async def update_page(
+    draft: Draft,
+    page: Page,
+    properties: Json,
+    fields: Mapping[str, Any] | None = None,
+    *,
+    relative: Sequence[str] = (),
+    key: dict[str, str] | None = None,
+) -> list[str]:
+    """Add the step that sets what differs, and return its keys. `fields` may hold icon, cover and is_locked.
+
+    `relative` and `key` are as in `Update`.
+    """
     body: Json = {}
     before: Json = {}
     if properties:
@@ -37,9 +50,10 @@ async def update_page(draft: Draft, page: Page, properties: Json, fields: Mappin
         else:
             before[field] = old
     if body:
-        new_title = next((value["title"] for value in properties.values() if "title" in value), None)
-        title = page.title if new_title is None else plain(text_from_api(new_title))
-        step = Update(kind="page", id=page.id, title=title, source_id=page.source_id, body=body, before=before)
+        title = title_among(properties)
+        step = Update(kind="page", id=page.id, title=page.title if title is None else title, body=body, before=before)
+        step.source_id, step.seen = page.source_id, Seen.of(page)
+        step.relative, step.key = [name for name in relative if name in properties], key or {}
         draft.plan.steps.append(step)
     draft.plan.touches.add(page.id)
     return list(body)
@@ -49,20 +63,10 @@ async def restorable_values(draft: Draft, page: Page, replacements: Mapping[str,
     """The present values of the properties about to be replaced, for undo. Those that it could not write are named."""
     values = await stored_values(draft.session, page, replacements)
     for name in list(values):
-        if why := _why_not_restorable(values[name], replacements.get(name, {})):
+        if why := why_not_restorable(values[name], replacements.get(name, {})):
             del values[name]
             draft.notes.append(f"undo cannot bring back the old {name}: {why}.")
     return values
-
-
-def _why_not_restorable(old: Json, new: Json) -> str | None:
-    held = body_of(old)
-    if isinstance(held, list) and len(held) > MAX_ITEMS:
-        return f"one write holds only {MAX_ITEMS} items"
-    kept = {link.partition("?")[0] for entry in new.get("files", ()) if (link := hosted_url(entry))}
-    if any((link := hosted_url(entry)) and link.partition("?")[0] not in kept for entry in old.get("files", ())):
-        return "Notion drops a removed upload"
-    return None
 
 
 def filled_properties(page: Page) -> list[str]:

@@ -1,6 +1,6 @@
 """From a page's tree and the same tree edited to the fewest steps."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from notion_tasks_mcp.changes.steps import UpdateBlock
@@ -12,6 +12,7 @@ from notion_tasks_mcp.drafting.content import look_up, run_queries, upload_local
 from notion_tasks_mcp.drafting.copy.copier import Copier, leave_out, require_movable
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.editing.diff import Level, diff
+from notion_tasks_mcp.editing.redoing import Find, explaining
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
 
 _NUMBERING = ("list_start_index", "list_format")
@@ -25,8 +26,13 @@ class Rewrite:
     moved: Collection[str | None] = ()
 
 
-async def plan_rewrites(draft: Draft, rewrites: list[Rewrite], *, trash_children: bool) -> list[str]:
-    """Add the steps for several pages, all new content before any removal. Returns each page's counts in words."""
+async def plan_rewrites(
+    draft: Draft, rewrites: list[Rewrite], *, trash_children: bool, finds: Sequence[Find] = ()
+) -> list[str]:
+    """Add the steps for several pages, all new content before any removal. Returns each page's counts in words.
+
+    `finds` are the call's replacements of text, which can be made again in a block that someone changes meanwhile.
+    """
     for rewrite in rewrites:
         await run_queries(draft, rewrite.new)
     by_page = [list(diff(rewrite.page_id, rewrite.old, rewrite.new, rewrite.moved)) for rewrite in rewrites]
@@ -48,9 +54,11 @@ async def plan_rewrites(draft: Draft, rewrites: list[Rewrite], *, trash_children
         children = await _final_children(draft, copier, level, updates)
         draft.writer.insert(level.parent_id, children, level.old)
     draft.writer.finish()
+    for update in updates:
+        update.finds = explaining(update.old, update.new, finds)
     draft.plan.steps += updates
     for level in levels:
-        draft.writer.remove(level.parent_id, level.old, {block.id for block in level.removed})
+        draft.writer.remove(level.parent_id, level.old, {block.id for block in level.removed}, copied=gone)
     if gone:
         draft.notes.append(
             f"Notion cannot move blocks, so {counted(len(gone), 'block')} got a new id; comments on them stay behind."

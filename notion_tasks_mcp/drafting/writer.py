@@ -1,7 +1,7 @@
 """Turns new pages and new blocks into steps."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from itertools import groupby, takewhile
 
@@ -48,7 +48,7 @@ class Writer:
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.subpages: dict[str, Callable[[str], None]] = {}
+        self.subpages: dict[str, Callable[[str], object]] = {}
         """By a subpage block's id: what puts that page or database at the end of a given page."""
         self.wanted: set[str] = set()
         """Placeholders of blocks whose real ids a later step needs."""
@@ -70,27 +70,27 @@ class Writer:
         self.wanted.add(str(old.id))
         self._last.append(UpdateBlock(old=old, new=new, inside_new=True))
 
-    def create_page(self, page: NewPage, parent: Json) -> None:
+    def create_page(self, page: NewPage, parent: Json) -> Create:
         properties = page.properties
         if not any("title" in value for value in properties.values()):
             properties = {"title": {"title": text_to_api(fitted_field(page.title, self.plan.notes))}} | properties
         body = {"parent": parent, "properties": properties, **page.fields}
         blocks = self._prepared(list(map(without_tab_icon, page.blocks)))
         inline = self._inline(blocks, json_size(body))
-        self.plan.steps.append(
-            Create(
-                kind="page",
-                id=page.id,
-                title=plain(page.title),
-                source_id=parent.get("data_source_id"),
-                body=body,
-                children=inline,
-                lookalikes=page.lookalikes,
-                inside_new=is_placeholder(parent[parent["type"]]),
-            )
+        step = Create(
+            kind="page",
+            id=page.id,
+            title=plain(page.title),
+            source_id=parent.get("data_source_id"),
+            body=body,
+            children=inline,
+            lookalikes=page.lookalikes,
+            inside_new=is_placeholder(parent[parent["type"]]),
         )
+        self.plan.steps.append(step)
         self._created.add(page.id)
         self._place(page.id, blocks[len(inline) :], existing=(), skip=len(inline))
+        return step
 
     def insert(self, parent_id: str, children: Sequence[Block], existing: Sequence[Block]) -> None:
         """Write those of `children` that are new, among the ones that stay. `existing` is all that is there now."""
@@ -100,7 +100,14 @@ class Writer:
             prepared += blocks if is_there else self._prepared(blocks)
         self._place(parent_id, prepared, existing, skip=0)
 
-    def remove(self, parent_id: str, siblings: Sequence[Block], removed_ids: Collection[str | None]) -> None:
+    def remove(
+        self,
+        parent_id: str,
+        siblings: Sequence[Block],
+        removed_ids: Collection[str | None],
+        copied: Set[str | None] = frozenset(),
+    ) -> None:
+        """`copied` are the ids of blocks whose copies this plan writes elsewhere."""
         for index, block in enumerate(siblings):
             if block.id not in removed_ids:
                 continue
@@ -112,7 +119,8 @@ class Writer:
             else:
                 if index <= MAX_FOLLOWED:
                     follows.append(START)
-            self.plan.steps.append(RemoveBlock(parent_id=parent_id, block=block, follows=follows))
+            is_source = any(inner.id in copied for inner in walk([block], mirrors=False))
+            self.plan.steps.append(RemoveBlock(parent_id=parent_id, block=block, follows=follows, is_source=is_source))
 
     def _is_there(self, block: Block) -> bool:
         return block.id is not None and not is_placeholder(block.id) and block.id not in self.subpages

@@ -136,6 +136,11 @@ def write_shape(value: Mapping[str, Any]) -> Json | None:
     return {key: request_body(traits.shape, value.get(key))} if traits.writable else None
 
 
+def cleared(value: Mapping[str, Any]) -> Json:
+    """The request that empties a property of this value's type."""
+    return {type_key(value): request_body(traits_in(value).shape, None)}
+
+
 def request_body(shape: Shape, body: Any) -> Any:
     """What a request holds to set that body again; for None, what it holds to clear the property."""
     match shape:

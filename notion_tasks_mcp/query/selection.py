@@ -9,6 +9,7 @@ from typing import Any
 
 from anyio.to_thread import run_sync
 
+from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.notion.session import Session
@@ -61,6 +62,8 @@ async def select_rows(
     labels, schema = Labels(session), await schema_of(session, source)
     fetch = Fetch(keep=_fields(schema, columns))
     clause, fetch = await _understood(session, labels, source, where, fetch)
+    if fetch.filter:  # as with SQL, the rows carry what chose them, so that a write can tell when that has changed
+        fetch = replace(fetch, keep=list(dict.fromkeys([*(fetch.keep or ()), *_filtered_by(schema, fetch.filter)])))
     sql = await _as_query(clause, "_id", None)
     if is_whole_query(clause or ""):
         raise InvalidInput(_NOT_A_CONDITION)
@@ -91,6 +94,12 @@ async def rows_titled(
 def _fields(schema: Schema, columns: Sequence[str] | None) -> list[Field]:
     named = schema.fields if columns is None else map(schema.require, columns)
     return list(dict.fromkeys((schema.title_field, *named)))
+
+
+def _filtered_by(schema: Schema, wanted: Json) -> list[Field]:
+    if parts := wanted.get("and") or wanted.get("or"):
+        return [field for part in parts for field in _filtered_by(schema, part)]
+    return list(filter(None, [schema.by_id(wanted.get("property", ""))]))
 
 
 async def _understood(

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 
+from notion_tasks_mcp.document.fitting import MAX_ITEMS
 from notion_tasks_mcp.document.identity import wording
 from notion_tasks_mcp.document.richtext import Json, plain, text_from_api
+from notion_tasks_mcp.document.wire import hosted_url
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.properties.property_types import TypeName
-from notion_tasks_mcp.properties.values import is_filled_in, same_value, traits_in, type_of
+from notion_tasks_mcp.properties.values import body_of, is_filled_in, same_value, traits_in, type_key, type_of
 
 # Notion gives a new row a status and a verification, and fills a relation from its other side. A title is always sent.
 _FILLED_UNASKED: tuple[TypeName, ...] = ("status", "verification", "relation", "title")
@@ -39,3 +41,25 @@ def has_other_values(page: Page, sent: Mapping[str, Json]) -> bool:
     unsent = (value for name, value in page.properties.items() if name not in sent and value["id"] not in sent)
     by_hand = (value for value in unsent if traits_in(value).writable and type_of(value) not in _FILLED_UNASKED)
     return any(map(is_filled_in, by_hand))
+
+
+def why_not_restorable(old: Json, new: Json) -> str | None:
+    """What would keep an undo from writing the old value again."""
+    held = body_of(old)
+    if isinstance(held, list) and len(held) > MAX_ITEMS:
+        return f"one write holds only {MAX_ITEMS} items"
+    kept = {link.partition("?")[0] for entry in new.get("files", ()) if (link := hosted_url(entry))}
+    if any((link := hosted_url(entry)) and link.partition("?")[0] not in kept for entry in old.get("files", ())):
+        return "Notion drops a removed upload"
+    return None
+
+
+def with_change(now: Json, old: Json, new: Json) -> Json:
+    """A list as it is now, with what going from `old` to `new` adds and without what it takes away."""
+    kind = type_key(now)
+
+    def holds(value: Json, entry: Json) -> bool:
+        return any(same_value({kind: [entry]}, {kind: [other]}) for other in value[kind])
+
+    kept = [entry for entry in now[kind] if holds(new, entry) or not holds(old, entry)]
+    return {kind: kept + [entry for entry in new[kind] if not holds(old, entry) and not holds(now, entry)]}

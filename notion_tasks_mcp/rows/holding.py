@@ -4,6 +4,8 @@ from collections.abc import Collection
 from contextlib import aclosing
 
 from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.errors import InvalidInput
+from notion_tasks_mcp.notion.content import LiveContent
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.filters import MAX_CONDITIONS
@@ -12,23 +14,33 @@ from notion_tasks_mcp.properties.values import as_list, plain_value
 
 
 async def rows_holding(
-    session: Session, source_id: str, field: Field, limit: int, options: Collection[str] = ()
+    session: Session, source_id: str, field: Field, limit: int | None, options: Collection[str] = ()
 ) -> list[Page]:
-    """The first rows that have a value of their own in the property, or one of those options."""
+    """The first rows, or all, that have a value of their own in the property, or one of those options."""
     if not (field.traits.writable or field.type == "unique_id"):
         return []
-    wanted = set(options)
-    if field.type == "status" and not options:  # every row has the first status until it is given another
-        wanted = set(field.options[1:])
     found: list[Page] = []
-    async with aclosing(
-        session.content.rows(source_id, ["title", field.id]).batches(_filter(field, wanted))
-    ) as batches:
+    reader = LiveContent(session.api).rows(source_id, ["title", field.id])
+    async with aclosing(reader.batches(_filter(field, _wanted(field, options)))) as batches:
         async for rows in batches:
-            found += (Page(row) for row in rows if _holds(field, row, wanted))
-            if len(found) >= limit:
-                break
-    return found[:limit]
+            found += (row for row in map(Page, rows) if holds_a_value(field, row, options))
+            if limit and len(found) >= limit:
+                return found[:limit]
+    if not reader.complete:
+        raise InvalidInput(f"Notion will not list every row that holds a value of {field.name}, so it must stay.")
+    return found
+
+
+def holds_a_value(field: Field, row: Page, options: Collection[str] = ()) -> bool:
+    held = as_list(plain_value(row.value(field), {}))
+    if options or field.type == "status":
+        return not _wanted(field, options).isdisjoint(held)
+    return any(value is not False for value in held)
+
+
+def _wanted(field: Field, options: Collection[str]) -> set[str]:
+    is_any_status = field.type == "status" and not options  # every row has the first status until it is given another
+    return set(field.options[1:] if is_any_status else options)
 
 
 def _filter(field: Field, options: set[str]) -> Json | None:
@@ -38,10 +50,3 @@ def _filter(field: Field, options: set[str]) -> Json | None:
     if 0 < len(options) < MAX_CONDITIONS:
         tests = [{"contains" if field.is_list else "equals": name} for name in sorted(options)]
     return {"or": [{"property": field.id, field.type: test} for test in tests]}
-
-
-def _holds(field: Field, row: Json, options: set[str]) -> bool:
-    held = as_list(plain_value(field.of(row), {}))
-    if options or field.type == "status":
-        return not options.isdisjoint(held)
-    return any(value is not False for value in held)

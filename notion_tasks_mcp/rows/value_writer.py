@@ -63,6 +63,12 @@ class ValueWriter:
     def property_named(self, key: str) -> str:
         return self._target(key)[0].name
 
+    def relative(self, values: Mapping[str, Any]) -> list[str]:
+        """The lists that these values only add to or take from."""
+        targets = [self._target(key) for key in values if key.rstrip().endswith(_SIGNS)]
+        replaced = [self._schema.find(key) for key in values if not key.rstrip().endswith(_SIGNS)]
+        return list(dict.fromkeys(field.name for field, sign in targets if sign and field not in replaced))
+
     async def prepare(self, values: Mapping[str, Any], current: Page | None = None) -> dict[str, Json]:
         """By property name. With `current`, those that already hold the value are left out."""
         if self._source and not self._is_confined:

@@ -1,14 +1,14 @@
 """The plan that reverts one stage of a change: the inverses of its steps, in an order that Notion accepts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import assert_never
 
 from notion_tasks_mcp.api.concurrency import each
-from notion_tasks_mcp.changes.authorship import Authorship, OwnWork
+from notion_tasks_mcp.changes.authorship import Authorship
 from notion_tasks_mcp.changes.executor import Execution
+from notion_tasks_mcp.changes.lookups import RowHint
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.present import Present
-from notion_tasks_mcp.changes.records import StepState
 from notion_tasks_mcp.changes.steps import Create, Move, Restore, Step, Trash, Update, UpdateBlock
 from notion_tasks_mcp.changes.steps.base import PutBack, TakeOut, Undoing
 from notion_tasks_mcp.drafting.draft import Draft
@@ -21,19 +21,11 @@ Inverse = Restore | Update | Move | Trash | UpdateBlock | TakeOut | PutBack
 
 
 async def plan_reversal(draft: Draft, execution: Execution) -> Plan:
-    taken = [entry for entry in execution.entries if entry.state in (StepState.DONE, StepState.SENT)]
-    # A step in doubt that is safe to repeat is judged, like any other, by what is there now.
-    pairs = [(entry, execution.step(entry)) for entry in taken]
-    steps = [step for entry, step in pairs if entry.state is StepState.DONE or not step.creates]
+    steps = execution.taken_steps()
     outer = [step for step in steps if not step.inside_new]
-
-    present = Present(draft.session, set(execution.renames.values()))
+    present = Present(draft.session, _row_hints(outer), set(execution.renames.values()))
     await present.require_reach(target for step in outer for target in step.targets())
-    first_sent_at = min((entry.sent_at for entry in taken if entry.sent_at), default=None)
-    await present.load_rows((step.source_id for step in steps if isinstance(step, Create | Update)), first_sent_at)
-    work = OwnWork()
-    for step in steps:
-        step.record(work)
+    work = execution.own_work()
 
     undoing = Undoing(present, Authorship(present, work), draft.notes)
     await _arrange(draft, undoing, await _inverses(undoing, outer))
@@ -45,6 +37,16 @@ async def plan_reversal(draft: Draft, execution: Execution) -> Plan:
         plan.data["leftAlone"] = undoing.left_alone
     plan.touches |= {*execution.stage.about.touches, execution.stage.change}
     return plan
+
+
+def _row_hints(steps: Sequence[Step]) -> Iterator[RowHint]:
+    """The rows that the inverses will read, in the order in which they will."""
+    for step in reversed(steps):
+        if isinstance(step, Update):
+            for row in (row for row in (step, *step.implied) if row.source_id):
+                yield RowHint(row.id, str(row.source_id), row.title, list(row.body.get("properties", ())))
+        elif isinstance(step, Create) and step.source_id:
+            yield RowHint(step.id, step.source_id, step.title, None)
 
 
 async def _inverses(undoing: Undoing, steps: Sequence[Step]) -> list[Inverse]:

@@ -2,22 +2,18 @@
 
 from functools import partial
 
-from notion_tasks_mcp.changes.account import effects
 from notion_tasks_mcp.changes.executor import Execution
-from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.changes.plan import Plan, effects
 from notion_tasks_mcp.changes.records import Change, Stage, StageState
 from notion_tasks_mcp.changes.runner import Runner
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.result import Result
-from notion_tasks_mcp.undo.resuming import skip_overtaken
 from notion_tasks_mcp.undo.reversal import plan_reversal
 
 
 async def finish_open_stages(runner: Runner, change_id: str) -> list[Result]:
     stages = [stage for stage in runner.journal.stages(change_id) if stage.state is StageState.OPEN]
-    change = runner.journal.change(change_id)
-    assert change
-    return [await runner.finish(stage, partial(skip_overtaken, runner.session(), change.started)) for stage in stages]
+    return [await runner.finish(stage) for stage in stages]
 
 
 async def revert(runner: Runner, change: Change) -> list[Result]:

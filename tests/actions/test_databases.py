@@ -258,11 +258,13 @@ async def test_a_rollup_on_the_other_side_of_a_relation_is_not_broken_unasked(no
     assert 'In "Beds", Crops cannot be computed without Plants' in text
 
 
-async def test_past_200_rows_the_receipt_says_that_values_are_gone_for_good(update, emulator, plants):
+async def test_dropped_values_are_kept_at_any_size(notion, update, emulator, plants):
     emulator.add_rows(plants, [{"Name": "Bean", "Notes": "x"}] * 200)
     result = await update({"Notes": None}, dropData=True)
-    assert "undo cannot bring back the values lost in removing Notes (over 200 rows)" in result.text
+    assert "Cleared Notes values in 201 rows." in result.text
     assert len(writes(emulator)) == 1
+    await notion.run("undo")
+    assert sum(bool(row["properties"]["Notes"]["rich_text"]) for row in emulator.rows(plants)) == 201
 
 
 async def test_a_formula_that_notion_refuses_costs_no_data(update, emulator):

@@ -59,8 +59,6 @@ async def test_one_row_that_is_gone_does_not_block_the_others_return(notion, emu
     rows = emulator.add_rows(source, [{"Name": f"r{n}"} for n in range(8)])
     trashed = await notion.run("trashPages", {"pages": rows})
     emulator.unshare(rows[2])
-    with pytest.raises(PartialChange):
-        await notion.run("undo")
     assert '"r2", which is gone' in (await notion.run("undo", {"change": trashed.change})).text
     assert [title_of(row) for row in emulator.rows(source)] == [f"r{n}" for n in range(8) if n != 2]
 

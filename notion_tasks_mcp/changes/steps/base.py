@@ -6,11 +6,15 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from notion_tasks_mcp.changes.authorship import Authorship, OwnWork
+from notion_tasks_mcp.changes.lookups import RowHint
+from notion_tasks_mcp.changes.now import Now
 from notion_tasks_mcp.changes.present import Present
 from notion_tasks_mcp.changes.readback import ReadBack
+from notion_tasks_mcp.changes.seen import Seen
 from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.richtext import Json, fold
-from notion_tasks_mcp.notion.objects import PATHS, ObjectKind
+from notion_tasks_mcp.errors import shorten
+from notion_tasks_mcp.notion.objects import LABEL_LENGTH, PATHS, ObjectKind
 
 Request = tuple[str, str, Json | None]
 """A method, a path and a body."""
@@ -22,6 +26,32 @@ Target = tuple[str, str]
 """The kind and id of an object."""
 Title = tuple[str, str, str]
 """The kind, id and folded title of an object."""
+
+
+ALREADY_SO = "Someone had done this already"
+REDONE = "Changed meanwhile, and edited as it then stood"
+REPLACED = "Changed meanwhile, and replaced all the same; undo brings that back"
+UNSEEN = "Outcome unknown, because Notion no longer shows it"
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A receipt lists the subjects of all remarks with one lead in one line."""
+
+    lead: str
+    subject: str
+
+
+@dataclass(frozen=True)
+class Skip:
+    """The verdict that a step is not to be sent. With no `lead`, `subject` is left alone because it has changed."""
+
+    subject: str
+    lead: str | None = None
+
+    @classmethod
+    def gone(cls, subject: str, *, in_doubt: bool) -> "Skip":
+        return cls(subject, UNSEEN) if in_doubt else cls(f"{subject}, which is gone")
 
 
 @dataclass(frozen=True)
@@ -57,6 +87,9 @@ class Undoing:
 class BaseStep(ABC):
     inside_new: bool = False
     """It lies inside something that the same plan creates, and is undone with that."""
+    left_alone: list[str] = field(default_factory=list)
+    """What it was to change and did not, because that had changed since the plan."""
+    remarks: list[Remark] = field(default_factory=list)
 
     creates: ClassVar[bool] = False
     """Sending it twice would make two."""
@@ -73,12 +106,33 @@ class BaseStep(ABC):
         """The objects that must lie within the root for it to be sent."""
 
     @abstractmethod
+    async def confirm(self, now: Now, *, in_doubt: bool) -> "BaseStep | Skip":
+        """Compare what it expects with what is there, and give the step to send: itself, or one worked out again.
+
+        It is also asked after Notion refuses it. `in_doubt` says that an earlier try may have been saved.
+        """
+
+    @abstractmethod
     async def read_back(self, look: ReadBack, sent_at: float) -> list[Bound]:
         """After no clear answer: one entry for each time that it took effect. Empty if sending it again is safe."""
 
     @abstractmethod
     async def inverse(self, undoing: Undoing) -> Sequence["BaseStep | TakeOut | PutBack"]:
         """What takes it back, leaving alone whatever someone has changed since."""
+
+    @property
+    def can_overwrite(self) -> bool:
+        """If not, it needs no confirming before it is sent."""
+        return True
+
+    @property
+    def always_confirms(self) -> bool:
+        """However recent the plan: it removes the source of a copy, or a property."""
+        return False
+
+    def row_hint(self) -> RowHint | None:
+        """How to find the row that confirming it reads, together with those of other steps."""
+        return None
 
     def bound(self, reply: Json) -> Bound:
         """The ids that Notion's reply gives to what it created."""
@@ -116,10 +170,17 @@ class ObjectStep(BaseStep):
     """The data source, if the object is a row."""
     sources: list[str] = field(default_factory=list)
     """The data sources of an existing database."""
+    seen: Seen | None = None
+    """The object as the plan read it."""
 
     @property
     def noun(self) -> str:
         return "row" if self.source_id else self.kind.replace("_", " ")
+
+    @property
+    def label(self) -> str:
+        title = self.seen.title if self.seen and self.has_trash else self.title
+        return f'"{shorten(title, LABEL_LENGTH) or "Untitled"}"'
 
     @property
     def path(self) -> str:
@@ -129,6 +190,11 @@ class ObjectStep(BaseStep):
     def has_trash(self) -> bool:
         """Views and comments have none: they are deleted for good."""
         return self.kind not in ("view", "comment")
+
+    def row_hint(self) -> RowHint | None:
+        if not (self.source_id and self.seen):
+            return None
+        return RowHint(self.id, self.source_id, self.seen.title, self.seen.columns, self.seen.edited_at)
 
     def subject(self) -> Json:
         """The arguments for another step on the same object."""

@@ -1,16 +1,21 @@
 """Adding, changing and removing the blocks of a body."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from notion_tasks_mcp.changes.now import Now
 from notion_tasks_mcp.changes.readback import ReadBack, ids_in_details
 from notion_tasks_mcp.changes.steps.base import (
+    ALREADY_SO,
+    REDONE,
     BaseStep,
     Bound,
     Effect,
     PutBack,
+    Remark,
     Request,
+    Skip,
     TakeOut,
     Target,
     Title,
@@ -19,9 +24,10 @@ from notion_tasks_mcp.changes.steps.base import (
 from notion_tasks_mcp.changes.steps.trash import Trash
 from notion_tasks_mcp.document.blocks import Block, walk
 from notion_tasks_mcp.document.fitting import fitted_field
-from notion_tasks_mcp.document.identity import fingerprint, is_unchanged, name_of
+from notion_tasks_mcp.document.identity import fingerprint, is_unchanged, name_of, subpages_in
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.document.wire import block_from_api, block_to_api, update_to_api
+from notion_tasks_mcp.editing.redoing import Find, redone
 from notion_tasks_mcp.errors import UnknownOutcome
 
 START = "start"
@@ -76,6 +82,20 @@ class Append(BaseStep):
     def duplicates(self, extra: Bound) -> list[Trash]:
         return [Trash(kind="block", id=block_id) for block_id in extra.values()]
 
+    @property
+    def can_overwrite(self) -> bool:
+        return False
+
+    async def confirm(self, now: Now, *, in_doubt: bool) -> "Append | Skip":
+        name = f"the new {name_of(self.blocks[0])}"
+        if not await now.present.is_live(self.parent_id):
+            # If this was to be the copy of something, the change must stop before it removes the original.
+            return self if now.background.removes_sources() else Skip(f"the place for {name}, which is gone")
+        if self.after in (None, START) or await now.present.block(self.parent_id, self.after):
+            return self
+        remark = Remark("At the end, because the block that it was to follow is gone", name)
+        return replace(self, after=None, remarks=[*self.remarks, remark])
+
     async def read_back(self, look: ReadBack, sent_at: float) -> list[Bound]:
         siblings = (await look.children(self.parent_id))[self.skip :]
         prints = [None if look.is_known(raw["id"]) else fingerprint(block_from_api(raw)) for raw in siblings]
@@ -108,6 +128,8 @@ class UpdateBlock(BaseStep):
     old: Block
     new: Block
     parent_id: str | None = None
+    finds: list[Find] = field(default_factory=list)
+    """The replacements that led from the old text to the new, if nothing else did."""
 
     def request(self) -> Request:
         return "PATCH", f"blocks/{self.old.id}", update_to_api(self.old, self.new)
@@ -125,6 +147,22 @@ class UpdateBlock(BaseStep):
     def closes(self) -> bool:
         """It turns a toggle heading into a plain one, which Notion allows only once the children are gone."""
         return self.old.takes_children and not self.new.takes_children
+
+    async def confirm(self, now: Now, *, in_doubt: bool) -> "UpdateBlock | Skip":
+        block = await now.blocks.block(self.parent_id, str(self.old.id))
+        if block is None:
+            return Skip.gone(name_of(self.old), in_doubt=in_doubt)
+        if self.closes and block.unread:
+            return Skip(name_of(block))
+        if is_unchanged(self.old, block):
+            return self
+        if is_unchanged(self.new, block):
+            return self if in_doubt else Skip(f"changing {name_of(self.old)}", ALREADY_SO)
+        # After a try that may have landed, a replacement could be made twice.
+        new = None if in_doubt or now.is_undo else redone(self.old, self.new, block, self.finds)
+        if new is None:
+            return Skip(name_of(block))
+        return replace(self, old=block.alone(), new=new, remarks=[Remark(REDONE, name_of(block))])
 
     async def read_back(self, look: ReadBack, sent_at: float) -> list[Bound]:
         return []
@@ -147,6 +185,8 @@ class RemoveBlock(BaseStep):
     """With all its children, from which undo rebuilds it."""
     follows: list[str]
     """The siblings before it, nearest first, back to one that an undo is sure to leave in its place."""
+    is_source: bool = False
+    """The plan writes a copy of it, or of something in it, elsewhere."""
 
     def request(self) -> Request:
         return "DELETE", f"blocks/{self.block.id}", None
@@ -157,8 +197,36 @@ class RemoveBlock(BaseStep):
     def targets(self) -> list[Target]:
         return [("block", self.parent_id)]
 
+    @property
+    def always_confirms(self) -> bool:
+        return self.is_source
+
+    async def confirm(self, now: Now, *, in_doubt: bool) -> "RemoveBlock | Skip":
+        block = await now.blocks.block(self.parent_id, str(self.block.id))
+        name = name_of(block or self.block)
+        if block is None and self.is_source:
+            return Skip(name, "Removed or moved meanwhile, but its copy was written")
+        if block is None:
+            return Skip.gone(name, in_doubt=in_doubt)
+        if await self._has_changed(now, block):
+            return Skip(f"{name}, which now stands beside its older copy" if self.is_source else name)
+        return self
+
+    async def _has_changed(self, now: Now, block: Block) -> bool:
+        await now.present.fill([block])
+        known = {inner.id: inner for inner in walk([self.block], mirrors=False)}
+        if not all(
+            inner.id in known and is_unchanged(known[inner.id], inner) for inner in walk([block], mirrors=False)
+        ):
+            return True
+        for subpage in subpages_in([block]):
+            item = await now.session.objects.get(subpage.type.removeprefix("child_"), str(subpage.id))
+            if item and (await now.is_edited(item) or await now.is_edited_inside(item)):
+                return True
+        return False
+
     async def read_back(self, look: ReadBack, sent_at: float) -> list[Bound]:
-        return [{}] if await look.is_removed(f"blocks/{self.block.id}") else []
+        return [{}] if await look.is_in_trash(f"blocks/{self.block.id}") else []
 
     async def inverse(self, undoing: Undoing) -> list[PutBack]:
         return [PutBack(self.parent_id, self.block, self.follows)]

@@ -1,21 +1,35 @@
 """Creating a page, row, database, data source, view or comment."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, assert_never
 
 from notion_tasks_mcp.changes.authorship import OwnWork
+from notion_tasks_mcp.changes.now import Now
 from notion_tasks_mcp.changes.readback import ReadBack, ids_in_details, start_of_minute
-from notion_tasks_mcp.changes.steps.base import Bound, Effect, ObjectStep, Request, Target, Title, Undoing
+from notion_tasks_mcp.changes.seen import Seen
+from notion_tasks_mcp.changes.steps.base import (
+    Bound,
+    Effect,
+    ObjectStep,
+    Remark,
+    Request,
+    Skip,
+    Target,
+    Title,
+    Undoing,
+)
 from notion_tasks_mcp.changes.steps.trash import Trash, still_there, trash_of
+from notion_tasks_mcp.changes.steps.update import Update
 from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.identity import fingerprint, wording
 from notion_tasks_mcp.document.richtext import Json, fold, text_from_api
 from notion_tasks_mcp.document.wire import block_to_api
 from notion_tasks_mcp.errors import NotionError, UnknownOutcome
 from notion_tasks_mcp.notion.content import LiveContent
-from notion_tasks_mcp.notion.objects import PATHS, Page, is_absent, parent_of
+from notion_tasks_mcp.notion.objects import PATHS, Page, parent_of
+from notion_tasks_mcp.properties.values import cleared
 from notion_tasks_mcp.rows.comparing import holds_values
 
 
@@ -29,6 +43,9 @@ class Create(ObjectStep):
     """Existing objects that a read-back could mistake for it."""
     thread_on: str | None = None
     """The page or block that holds the thread, if it is a comment."""
+    key: dict[str, str] = field(default_factory=dict)
+    relative: list[str] = field(default_factory=list)
+    """In an upsert, these are as in the `Update` that it becomes if someone adds a row with its key."""
 
     creates = True
 
@@ -69,10 +86,37 @@ class Create(ObjectStep):
     def record(self, work: OwnWork) -> None:
         super().record(work)
         work.created.add(self.id)
-        work.values[self.id] |= self.body.get("properties") or {}
+        work.record(self.kind, self.id, self.body)
+        if self.first_source:
+            work.created.add(self.first_source)
+            work.record("data_source", self.first_source, self.body["initial_data_source"])
 
     def duplicates(self, extra: Bound) -> list[Trash]:
         return [Trash(kind=self.kind, id=extra[self.id])]
+
+    @property
+    def can_overwrite(self) -> bool:
+        return bool(self.key)
+
+    async def confirm(self, now: Now, *, in_doubt: bool) -> "Create | Update | Skip":
+        if self.key and self.source_id and (row := await now.row_with_key(self.source_id, self.key)):
+            return await self._as_update_of(now, row)
+        anchor = self.body.get("position", {}).get("after_block", {}).get("id")
+        if anchor and not await now.present.block(self.body["parent"]["page_id"], anchor):
+            remark = Remark("At the end, because the block that it was to follow is gone", self.label)
+            body = {name: value for name, value in self.body.items() if name != "position"}
+            return replace(self, body=body, remarks=[*self.remarks, remark])
+        return self
+
+    async def _as_update_of(self, now: Now, row: Page) -> Update:
+        """Whatever that row holds is newer than the plan, so `Update` treats it as it does any such value."""
+        values = {name: value for name, value in self.body["properties"].items() if name not in (*self.key, "title")}
+        empty = {name: cleared(value) for name, value in values.items()}
+        step = Update(kind="page", id=row.id, title=row.title, source_id=self.source_id, seen=Seen.of(row),
+                      body={"properties": values}, before={"properties": empty}, relative=self.relative)  # fmt: skip
+        step.remarks.append(Remark("Added by someone meanwhile, so updated instead", row.label))
+        reworked = await step.confirm(now, in_doubt=False)
+        return reworked if isinstance(reworked, Update) else replace(step, body={"properties": {}}, before={})
 
     async def read_back(self, look: ReadBack, sent_at: float) -> list[Bound]:
         found = await _Search(self, look, start_of_minute(sent_at)).matches()
@@ -91,17 +135,16 @@ class Create(ObjectStep):
 
     async def _deletion(self, undoing: Undoing) -> list[Trash]:
         try:
-            now = await undoing.present.session.api.get(self.path)
-        except NotionError as error:
-            if error.status == 403 and error.code:  # a token may add comments and not read them
-                return [Trash(**self.subject())]
-            if is_absent(error):
+            if await undoing.present.session.objects.get(self.kind, self.id) is None:
                 return []
-            raise
-        if _words(now) != _words(self.body) or now.get("name") != self.body.get("name"):
+            is_ours = await undoing.authorship.owns(self.kind, self.id)
+        except NotionError as error:
+            if not (error.status == 403 and error.code):
+                raise
+            is_ours = True  # a token may add comments and not read them
+        if not is_ours:
             undoing.left_alone.append(f'the {self.kind} "{self.title}"')
-            return []
-        return [Trash(**self.subject())]
+        return [Trash(**self.subject())] if is_ours else []
 
 
 def _words(comment: Json) -> str:

@@ -3,13 +3,16 @@
 from abc import abstractmethod
 from contextlib import aclosing
 from dataclasses import dataclass
+from typing import Self
 
 from notion_tasks_mcp.api.door import Api
+from notion_tasks_mcp.changes.now import Now
 from notion_tasks_mcp.changes.readback import ReadBack
 from notion_tasks_mcp.changes.steps.base import (
     BaseStep,
     Bound,
     Request,
+    Skip,
     TakeOut,
     Target,
     Undoing,
@@ -27,6 +30,9 @@ class Learning(BaseStep):
 
     def targets(self) -> list[Target]:
         return []
+
+    async def confirm(self, now: Now, *, in_doubt: bool) -> Self | Skip:
+        return self
 
     async def read_back(self, look: ReadBack, sent_at: float) -> list[Bound]:
         return []

@@ -1,13 +1,23 @@
 """Moving a page or database under another parent."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from notion_tasks_mcp.changes.authorship import OwnWork
+from notion_tasks_mcp.changes.now import Now
 from notion_tasks_mcp.changes.readback import ReadBack
-from notion_tasks_mcp.changes.steps.base import Bound, Effect, ObjectStep, Request, Target, Undoing
+from notion_tasks_mcp.changes.steps.base import (
+    ALREADY_SO,
+    Bound,
+    Effect,
+    ObjectStep,
+    Request,
+    Skip,
+    Target,
+    Undoing,
+)
 from notion_tasks_mcp.changes.steps.update import Update
 from notion_tasks_mcp.document.richtext import Json
-from notion_tasks_mcp.notion.objects import parent_of
+from notion_tasks_mcp.notion.objects import Page, Source, parent_of
 
 
 @dataclass(kw_only=True)
@@ -32,6 +42,20 @@ class Move(ObjectStep):
     def record(self, work: OwnWork) -> None:
         work.moved.add(self.id)
 
+    async def confirm(self, now: Now, *, in_doubt: bool) -> "Move | Skip":
+        objects, origin = now.session.objects, parent_of(self.origin)
+        item = await (now.present.page(self.id) if self.kind == "page" else objects.get(self.kind, self.id))
+        if item is None or item.in_trash:
+            return Skip.gone(self.label, in_doubt=in_doubt and item is None)
+        if item.parent == parent_of(self.to):
+            return Skip(f"moving {self.label}", ALREADY_SO)
+        if origin and item.parent != origin:  # it may stand in a toggle or column of that page
+            holder = await anext((up async for up in objects.ancestors(item) if isinstance(up, Page | Source)), None)
+            if holder is None or holder.id != origin[1]:
+                return Skip(f"{self.label}, which someone has moved")
+        # Notion may drop a row's values, and the journal holds only those that the plan read.
+        return Skip(self.label) if self.seen and not self.seen.has_its_values(item) else self
+
     async def read_back(self, look: ReadBack, sent_at: float) -> list[Bound]:
         now = await look.api.get(self.path)
         return [{}] if parent_of(now.get("parent")) == parent_of(self.to) else []
@@ -52,5 +76,5 @@ class Move(ObjectStep):
             return []
         if not self.source_id:
             undoing.displaced.append(f'"{self.title}"')
-        back = replace(self, to=self.origin, origin=self.to, values={})
+        back = Move(**self.subject(), to=self.origin, origin=self.to)
         return [back, Update(**self.subject(), body={"properties": self.values}, before={})] if self.values else [back]

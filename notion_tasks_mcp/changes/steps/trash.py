@@ -4,8 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from notion_tasks_mcp.changes.authorship import OwnWork
+from notion_tasks_mcp.changes.now import Now
 from notion_tasks_mcp.changes.readback import ReadBack
-from notion_tasks_mcp.changes.steps.base import Bound, Effect, ObjectStep, Request, TakeOut, Undoing
+from notion_tasks_mcp.changes.seen import Seen, body_digest
+from notion_tasks_mcp.changes.steps.base import (
+    ALREADY_SO,
+    Bound,
+    Effect,
+    ObjectStep,
+    Request,
+    Skip,
+    TakeOut,
+    Undoing,
+)
+from notion_tasks_mcp.errors import NotionError
 from notion_tasks_mcp.notion.objects import Database, Item, get_if_there
 
 # Past this many, rows are restored without being read first.
@@ -16,6 +28,8 @@ ROWS_READ_BEFORE_RESTORING = 5
 class Trash(ObjectStep):
     depth: int = 0
     """How many others of the same plan hold it. Those must be restored first."""
+    copied_body: str | None = None
+    """For the source of a merge: a digest of the body that was copied. Its subpages are moved out first."""
 
     def request(self) -> Request:
         if self.kind == "block" or not self.has_trash:
@@ -32,8 +46,43 @@ class Trash(ObjectStep):
     def row_id(self) -> str | None:
         return self.id if self.source_id else None
 
+    @property
+    def always_confirms(self) -> bool:
+        return self.copied_body is not None
+
+    async def confirm(self, now: Now, *, in_doubt: bool) -> "Trash | Skip":
+        try:
+            item = await self._item(now)
+        except NotionError as error:
+            if self.kind == "comment" and error.status == 403 and error.code:
+                return self  # a token may add comments and not read them
+            raise
+        if item is None:
+            return Skip.gone(self.label, in_doubt=in_doubt)
+        if item.in_trash:
+            return Skip(f"trashing {self.label}", ALREADY_SO)
+        if await self._has_changed(now, item):
+            return Skip(self.label)
+        return self if await now.still_matches(item, self.seen) else Skip(f"{self.label}, which no longer matches")
+
+    async def _item(self, now: Now) -> Item | None:
+        if self.kind == "page":
+            return await now.present.page(self.id)
+        return await now.session.objects.get(self.kind, self.id)
+
+    async def _has_changed(self, now: Now, item: Item) -> bool:
+        if now.authorship and self.id in now.authorship.work.created:
+            return not await now.authorship.owns(self.kind, self.id)
+        if self.seen is None:
+            return await now.is_edited(item) or await now.is_edited_inside(item)
+        if self.copied_body is None:
+            return not self.seen.is_unedited(item) or await now.is_edited_inside(item)
+        # Moving its subpages out has changed its edit time, so only the content can tell.
+        body = body_digest(await now.present.body(self.id), subpages=True)
+        return body != self.copied_body or not self.seen.has_its_values(item)
+
     async def read_back(self, look: ReadBack, sent_at: float) -> list[Bound]:
-        return [{}] if await look.is_removed(self.path) else []
+        return [{}] if await look.is_in_trash(self.path) else []
 
     async def inverse(self, undoing: Undoing) -> list["Restore"]:
         objects, trashed = undoing.present.session.objects, undoing.authorship.work.trashed
@@ -70,6 +119,18 @@ class Restore(ObjectStep):
     def effect(self) -> Effect:
         return 1, self.noun, "restored"
 
+    @property
+    def can_overwrite(self) -> bool:
+        return False
+
+    async def confirm(self, now: Now, *, in_doubt: bool) -> "Restore | Skip":
+        name = self.label if self.title else f"a {self.noun}"
+        item = await now.session.objects.get(self.kind, self.id)
+        if item is None:
+            return Skip.gone(name, in_doubt=in_doubt)
+        holder = await anext(now.session.objects.ancestors(item), None)
+        return Skip(f"{name}, whose parent is in the trash") if holder and holder.in_trash else self
+
     async def read_back(self, look: ReadBack, sent_at: float) -> list[Bound]:
         found = await get_if_there(look.api, self.path)
         return [{}] if found and found.get("in_trash") is False else []
@@ -96,7 +157,7 @@ async def still_there(step: ObjectStep, undoing: Undoing) -> Item | None:
 
 def trash_of(step: ObjectStep, item: Item) -> Trash:
     sources = [source["id"] for source in item.sources] if isinstance(item, Database) else []
-    return replace(Trash(**step.subject()), sources=sources)
+    return replace(Trash(**step.subject()), sources=sources, seen=Seen.of(item))
 
 
 def _gone(step: ObjectStep) -> str:

@@ -1,15 +1,33 @@
 """Setting the fields of a page, database, data source or view."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
 
 from notion_tasks_mcp.changes import schema_state
 from notion_tasks_mcp.changes.authorship import OwnWork
+from notion_tasks_mcp.changes.lookups import RowHint
+from notion_tasks_mcp.changes.now import Now
+from notion_tasks_mcp.changes.page_state import Reworking
 from notion_tasks_mcp.changes.readback import ReadBack
-from notion_tasks_mcp.changes.steps.base import Bound, Effect, ObjectStep, Request, Undoing
+from notion_tasks_mcp.changes.schema_confirming import Drop, require_nothing_new, reworked_patch
+from notion_tasks_mcp.changes.steps.base import (
+    ALREADY_SO,
+    REDONE,
+    REPLACED,
+    Bound,
+    Effect,
+    ObjectStep,
+    Remark,
+    Request,
+    Skip,
+    Undoing,
+)
+from notion_tasks_mcp.document.identity import is_same_picture
 from notion_tasks_mcp.document.richtext import Json, plain, text_from_api
 from notion_tasks_mcp.notion.objects import Page
-from notion_tasks_mcp.rows.comparing import is_same_value, title_among
+from notion_tasks_mcp.properties.values import type_key
+from notion_tasks_mcp.rows.comparing import holds_values, is_same_value, title_among, with_change
+from notion_tasks_mcp.rows.keys import key_of
 
 
 @dataclass(kw_only=True)
@@ -17,6 +35,14 @@ class Update(ObjectStep):
     body: Json
     before: Json
     """The same fields as they were."""
+    relative: list[str] = field(default_factory=list)
+    """The lists that the caller only adds to or takes from."""
+    key: dict[str, str] = field(default_factory=dict)
+    """In an upsert, the values by which the row was found."""
+    drops: list[Drop] = field(default_factory=list)
+    """The properties or options whose values a change of schema destroys."""
+    implied: list["Update"] = field(default_factory=list)
+    """What that does to each row. These are never sent; they keep the values for an undo."""
 
     def request(self) -> Request:
         return "PATCH", self.path, self.body
@@ -25,12 +51,65 @@ class Update(ObjectStep):
         return 1, self.noun, "updated"
 
     def record(self, work: OwnWork) -> None:
-        work.values[self.id] |= self.body.get("properties") or {}
+        work.record(self.kind, self.id, self.body)
         work.changed_a_schema |= self.kind == "data_source"
 
     @property
     def row_id(self) -> str | None:
         return self.id if self.source_id else None
+
+    @property
+    def always_confirms(self) -> bool:
+        return self.kind == "data_source" and (bool(self.drops) or None in self.body.get("properties", {}).values())
+
+    def row_hint(self) -> RowHint | None:
+        if self.seen or not self.source_id:
+            return super().row_hint()
+        earlier_title = title_among(self.before.get("properties", {}))
+        return RowHint(self.id, self.source_id, earlier_title or self.title, list(self.body.get("properties", ())))
+
+    async def confirm(self, now: Now, *, in_doubt: bool) -> "Update | Skip":
+        return await (self._confirm_page(now, in_doubt) if self.kind == "page" else self._confirm_schema(now, in_doubt))
+
+    async def _confirm_page(self, now: Now, in_doubt: bool) -> "Update | Skip":
+        page = await now.present.page(self.id, self.before.get("properties"))
+        if page is None or page.in_trash:
+            return Skip.gone(self.label, in_doubt=in_doubt and page is None)
+        if self.source_id and page.source_id != self.source_id:
+            return Skip(f"{page.label}, which someone has moved")
+        if key_of(page, self.key) != self.key:
+            return Skip(f"{page.label}, whose key has changed")
+        has_landed = in_doubt and holds_values(page, self.body.get("properties", {}))
+        if not has_landed and not await now.still_matches(page, self.seen):
+            return Skip(f"{page.label}, which no longer matches")
+
+        # Only a step that a caller asked for by name, in this format, may replace what someone else has written.
+        may_replace = self.seen is not None and not now.is_undo
+        work = Reworking(page, may_replace=may_replace, in_doubt=in_doubt)
+        await work.take(now.present, self)
+        if not work.body:
+            return Skip("; ".join(work.left_alone)) if work.left_alone else Skip(f"updating {self.label}", ALREADY_SO)
+        remarks = [*(Remark(REDONE, name) for name in work.merged), *(Remark(REPLACED, name) for name in work.replaced)]
+        return self._reworked(work.body, work.before, work.left_alone, [] if self.inside_new else remarks)
+
+    async def _confirm_schema(self, now: Now, in_doubt: bool) -> "Update | Skip":
+        raw = await schema_state.present(now.session, self)
+        if raw is None or raw.get("in_trash"):
+            return Skip.gone(self.label, in_doubt=in_doubt and raw is None)
+        if now.is_undo:
+            has_landed = in_doubt and not await schema_state.differing(now.session, self, raw, self.body)
+            original = replace(self, body=self.before, before=self.body)
+            conflict = None if has_landed else await schema_state.conflict(now.session, original)
+            return Skip(conflict) if conflict else self
+        kept = {row.id: row.before.get("properties", {}) for row in self.implied}
+        await require_nothing_new(now.session, self.id, self.drops, kept)
+        body, before, left_alone = await reworked_patch(now.session, self, raw)
+        names = [f"{name} of {self.label}" for name in left_alone]
+        return self._reworked(body, before, names, []) if body else Skip("; ".join(names))
+
+    def _reworked(self, body: Json, before: Json, left_alone: list[str], remarks: list[Remark]) -> "Update":
+        left_alone, remarks = [*self.left_alone, *left_alone], [*self.remarks, *remarks]
+        return replace(self, body=body, before=before, left_alone=left_alone, remarks=remarks)
 
     async def read_back(self, look: ReadBack, sent_at: float) -> list[Bound]:
         has_landed = self.kind == "data_source" and _has_schema_change(await look.api.get(self.path), self.body)
@@ -45,34 +124,41 @@ class Update(ObjectStep):
         if page is None or page.in_trash:
             undoing.left_alone.append(f'"{self.title}", which is gone')
             return []
-        values, body = await self._values_as_before(undoing, page), self._settings_as_before(undoing, page)
+        body = self._settings_as_before(undoing, page)
         before = {name: self.body[name] for name in body}
+        values, replaced = await self._values_as_before(undoing, page)
         if values:
-            body["properties"], before["properties"] = values, {name: sent[name] for name in values}
+            body["properties"], before["properties"] = values, replaced
+        step = Update(**self.subject(), body=body, before=before, relative=self.relative)
         title = title_among(values)
-        return [replace(self, title=page.title if title is None else title, body=body, before=before)] if body else []
+        step.title = page.title if title is None else title
+        return [step] if body else []
 
-    async def _values_as_before(self, undoing: Undoing, page: Page) -> Json:
+    async def _values_as_before(self, undoing: Undoing, page: Page) -> tuple[Json, Json]:
+        """The values to send, and those that they replace."""
         earlier = self.before.get("properties", {})
         held = await undoing.present.values(page, earlier)
         values: Json = {}
+        replaced: Json = {}
         for name, value in earlier.items():
-            is_of_another_type = page.properties.get(name, {}).get("type") not in value
+            sent, now = self.body["properties"][name], held.get(name)
+            is_of_another_type = now is None or type_key(now) != type_key(value)
             comes_back_empty = undoing.authorship.work.changed_a_schema and is_of_another_type
-            if comes_back_empty or is_same_value(self.body["properties"][name], held.get(name)):
-                values[name] = value
-            elif not is_same_value(value, held.get(name)):
+            if comes_back_empty or is_same_value(sent, now):
+                values[name], replaced[name] = value, sent
+            elif now and name in self.relative and not is_of_another_type:
+                if not is_same_value(without_ours := with_change(now, sent, value), now):
+                    values[name], replaced[name] = without_ours, now
+            elif not is_same_value(value, now):
                 undoing.left_alone.append(f"{name} of {page.label}")
-        return values
+        return values, replaced
 
     def _settings_as_before(self, undoing: Undoing, page: Page) -> Json:
         settings: Json = {}
         for name in self.before.keys() - {"properties"}:
-            now, sent = page.setting(name), self.body[name]
-            is_our_upload = now == {"type": "file"} and "file_upload" in (sent or {})
-            if now == sent or is_our_upload:
+            if is_same_picture(self.body[name], page.setting(name)):
                 settings[name] = self.before[name]
-            elif now != self.before[name]:
+            elif not is_same_picture(self.before[name], page.setting(name)):
                 undoing.left_alone.append(f"the {name.removeprefix('is_')} of {page.label}")
         return settings
 
@@ -83,8 +169,10 @@ class Update(ObjectStep):
         if conflict := await schema_state.conflict(session, self):
             undoing.left_alone.append(conflict)
             return []
-        title = plain(text_from_api(self.before["title"])) if "title" in self.before else self.title
-        return [replace(self, title=title, body=self.before, before=self.body)]
+        step = Update(**self.subject(), body=self.before, before=self.body)
+        if "title" in self.before:
+            step.title = plain(text_from_api(self.before["title"]))
+        return [step, *[refill for row in self.implied for refill in await row.inverse(undoing)]]
 
 
 def _has_schema_change(source: Json, body: Json) -> bool:

@@ -2,7 +2,7 @@
 
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.drafting.draft import Draft
-from notion_tasks_mcp.drafting.schema.dropped_data import clearing_steps, loss_of
+from notion_tasks_mcp.drafting.schema.dropped_data import clearing_steps, guard, loss_of, measured
 from notion_tasks_mcp.drafting.schema.resolving import PropertyChange, SchemaDraft
 from notion_tasks_mcp.drafting.schema.steps import SchemaSteps
 from notion_tasks_mcp.errors import InvalidInput, listing
@@ -34,18 +34,19 @@ async def schema_steps(draft: Draft, schema: SchemaDraft) -> SchemaSteps:
 async def change_schema(draft: Draft, source: Source, schema: SchemaDraft, *, drop_data: bool) -> None:
     losses = [loss for change in schema.changes if (loss := loss_of(change))]
     await _check_dependants(draft, schema, drop_data)
-    clearing = await clearing_steps(draft, source.id, losses, drop_data=drop_data)
+    destructive = await measured(draft, source.id, losses, drop_data=drop_data)
     writer = _SchemaWriter(source, schema, await schema_steps(draft, schema))
     risky = [loss.change for loss in losses]
     retyped = [change for change in risky if change.after and change.old and change.old.notion_type not in change.after]
     # A formula or rollup may rest on a property's new type, or else come early, where Notion's refusal costs nothing.
     late = [c for c in schema.changes if (retyped or c in risky) and is_computed(c.after)]
     writer.define([change for change in schema.changes if change not in (*risky, *late)], renames=[*risky, *late])
-    draft.plan.steps += clearing
+    draft.plan.steps += await clearing_steps(draft, source.id, (loss for loss in destructive if loss.needs_clearing))
     writer.remove([c for c in risky if c.after is None and is_computed(c.before)])
     writer.define([change for change in risky if change.after and change not in late])
     writer.define(late)
     writer.remove([c for c in risky if c.after is None and not is_computed(c.before)])
+    await guard(draft, source.id, destructive)
 
 
 async def _check_dependants(draft: Draft, schema: SchemaDraft, drop_data: bool) -> None:

@@ -1,7 +1,10 @@
-"""The values that a change of schema would destroy: refused unasked, and kept for undo where that is cheap."""
+"""The values that a change of schema would destroy: refused unasked, and kept for undo."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from urllib.parse import unquote
 
+from notion_tasks_mcp.changes.schema_confirming import Drop
 from notion_tasks_mcp.changes.steps import Update
 from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.drafting.draft import Draft
@@ -15,7 +18,8 @@ from notion_tasks_mcp.properties.schema import Field
 from notion_tasks_mcp.properties.values import body_of, request_body
 from notion_tasks_mcp.rows.holding import rows_holding
 
-MAX_ROWS_KEPT = 200
+# Past this many rows, a refusal does not count on.
+ROWS_COUNTED = 200
 
 
 @dataclass
@@ -30,14 +34,15 @@ class Loss:
     rows: tuple[Page, ...] = ()
 
     @property
+    def needs_clearing(self) -> bool:
+        """Notion converts a retyped property's values as it sees fit, and undo could not tell them from new ones."""
+        return self.change.after is not None and not self.options
+
+    @property
     def can_be_cleared(self) -> bool:
         """A cleared status holds its default, which a retyping would turn into a value that the row never had."""
         is_retyped = self.change.after is not None and self.field.notion_type not in self.change.after
         return self.field.traits.writable and not (self.field.type == "status" and is_retyped)
-
-    @property
-    def extent(self) -> str:
-        return f"over {MAX_ROWS_KEPT} rows" if len(self.rows) > MAX_ROWS_KEPT else counted(len(self.rows), "row")
 
 
 def loss_of(change: PropertyChange) -> Loss | None:
@@ -61,13 +66,14 @@ def loss_of(change: PropertyChange) -> Loss | None:
     return Loss(change, old, f"removing {listing(gone, 5)} from {name}", gone) if gone else None
 
 
-async def clearing_steps(draft: Draft, source_id: str, losses: list[Loss], *, drop_data: bool) -> list[Update]:
-    """Steps that empty the rows before the schema changes, so that an undo, which runs backwards, refills them."""
-    real = [loss for loss in [await _measured(draft, source_id, loss) for loss in losses] if loss.rows]
+async def measured(draft: Draft, source_id: str, losses: list[Loss], *, drop_data: bool) -> list[Loss]:
+    """The losses that destroy values, each with the rows that hold any. Refuses them unless `drop_data` is given."""
+    losses = [await _with_rows(draft, source_id, loss, drop_data) for loss in losses]
+    real = [loss for loss in losses if loss.rows]
     unseen = [loss.what for loss in losses if await _hides_values(draft, loss.field)]
     unknown = [loss.what for loss in losses if loss.field.type == "unknown"]
     if (real or unseen or unknown) and not drop_data:
-        risks = [f"{loss.what} (values in {loss.extent})" for loss in real]
+        risks = [f"{loss.what} (values in {_extent(loss)})" for loss in real]
         risks += (f"{what} (its links lead to a database that is not shared)" for what in unseen)
         risks += (f"{what} (its values are of a type that cannot be read here)" for what in unknown)
         raise InvalidInput(
@@ -76,25 +82,45 @@ async def clearing_steps(draft: Draft, source_id: str, losses: list[Loss], *, dr
         )
     draft.notes += (f"undo cannot bring back the links lost in {what}." for what in unseen)
     draft.notes += (f"undo cannot bring back the values lost in {what}." for what in unknown)
-    steps: dict[str, Update] = {}
     for loss in (loss for loss in real if not loss.keeps_values):
-        rows = {*steps, *(row.id for row in loss.rows)}
-        if len(rows) > MAX_ROWS_KEPT or not loss.can_be_cleared:
-            draft.notes.append(f"undo cannot bring back the values lost in {loss.what} ({loss.extent}).")
-            continue
-        draft.plan.say("clear", f"{listing(loss.options, 5) or loss.field.name + ' values'} in {loss.extent}.")
+        extent = counted(len(loss.rows), "row")
+        if loss.can_be_cleared:
+            draft.plan.say("clear", f"{listing(loss.options, 5) or loss.field.name + ' values'} in {extent}.")
+            draft.notes.append("Rows in the trash lose theirs too, and undo cannot bring those back.")
+            draft.plan.touches |= {row.id for row in loss.rows}
+        else:
+            draft.notes.append(f"undo cannot bring back the values lost in {loss.what} ({extent}).")
+    return [loss for loss in losses if not loss.keeps_values and (loss.can_be_cleared or not loss.rows)]
+
+
+async def clearing_steps(draft: Draft, source_id: str, losses: Iterable[Loss]) -> list[Update]:
+    """Steps that empty the rows. An undo runs backwards, and so refills them once the schema is as it was."""
+    steps: dict[str, Update] = {}
+    for loss in losses:
         for row in loss.rows:
             blank = Update(kind="page", id=row.id, title=row.title, source_id=source_id, body={}, before={})
             await _clear(draft, steps.setdefault(row.id, blank), row, loss)
-    if steps:
-        draft.notes.append("Rows in the trash lose theirs too, and undo cannot bring those back.")
-    draft.plan.touches |= steps.keys()
     return list(steps.values())
 
 
-async def _measured(draft: Draft, source_id: str, loss: Loss) -> Loss:
-    rows = await rows_holding(draft.session, source_id, loss.field, MAX_ROWS_KEPT + 1, loss.options)
-    return replace(loss, rows=tuple(rows))
+async def guard(draft: Draft, source_id: str, losses: list[Loss]) -> None:
+    """Tell each step that destroys values which they are, so that it keeps them and stops if there are new ones."""
+    for step in draft.plan.steps:
+        if isinstance(step, Update) and step.id == source_id:
+            patches = step.body["properties"]
+            redefined = {unquote(key) for key, patch in patches.items() if patch is None or type_in(patch)}
+            own = [loss for loss in losses if loss.field.id in redefined]
+            step.drops = [Drop(loss.field.id, loss.what, list(loss.options)) for loss in own]
+            step.implied = await clearing_steps(draft, source_id, (loss for loss in own if not loss.needs_clearing))
+
+
+async def _with_rows(draft: Draft, source_id: str, loss: Loss, drop_data: bool) -> Loss:
+    limit = None if drop_data and not loss.keeps_values else ROWS_COUNTED + 1
+    return replace(loss, rows=tuple(await rows_holding(draft.session, source_id, loss.field, limit, loss.options)))
+
+
+def _extent(loss: Loss) -> str:
+    return f"over {ROWS_COUNTED} rows" if len(loss.rows) > ROWS_COUNTED else counted(len(loss.rows), "row")
 
 
 async def _hides_values(draft: Draft, field: Field) -> bool:
@@ -105,6 +131,7 @@ async def _clear(draft: Draft, step: Update, row: Page, loss: Loss) -> None:
     """The property goes by its new name, since renames come first."""
     field, left = loss.field, request_body(loss.field.traits.shape, None)
     if loss.options and field.is_list:
+        step.relative.append(loss.change.name)
         left = [{"name": held["name"]} for held in body_of(row.value(field)) if held["name"] not in loss.options]
     step.body.setdefault("properties", {})[loss.change.name] = {field.type: left}
     for value in (await restorable_values(draft, row, {field.name: {}})).values():

@@ -7,12 +7,14 @@ from typing import Any
 
 from anyio.to_thread import run_sync
 
+from notion_tasks_mcp.changes.seen import Seen
 from notion_tasks_mcp.changes.steps import Create, Trash, Update
 from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.schema.steps import new_view
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, listing
 from notion_tasks_mcp.ids import compact
+from notion_tasks_mcp.notion.objects import Item
 from notion_tasks_mcp.notion.people import is_me
 from notion_tasks_mcp.properties.filters import MAX_CONDITIONS, MAX_NESTING, flattened, nesting
 from notion_tasks_mcp.properties.schema import Schema
@@ -53,7 +55,7 @@ class ViewDraft:
         held = self._match(view.get("id") or view["name"]) or self._match(view.get("rename") or "")
         if held and view.get("remove"):
             self._draft.notes.append(f'undo cannot bring back the view "{view["name"]}".')
-            return Trash(kind="view", id=held["id"], title=view["name"])
+            return Trash(kind="view", id=held["id"], title=view["name"], seen=Seen.of(Item(held)))
         if held:
             return await self._update(view, held)
         if self._present and view.keys() & {"remove", "rename", "id"}:

@@ -1,0 +1,117 @@
+"""One look at the workspace, against which steps are confirmed just before they are sent."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import anyio
+
+from notion_tasks_mcp.changes.authorship import Authorship
+from notion_tasks_mcp.changes.condition import Condition
+from notion_tasks_mcp.changes.lookups import BlockLookup
+from notion_tasks_mcp.changes.present import Present
+from notion_tasks_mcp.changes.readback import own_author, start_of_minute
+from notion_tasks_mcp.changes.seen import Seen
+from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.notion.content import LiveContent
+from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
+from notion_tasks_mcp.rows.keys import key_of
+
+
+@dataclass
+class Background:
+    """What all the looks of one run of a stage share."""
+
+    read_at: float
+    """Notion's time when the plan began to read."""
+    is_resumed: bool
+    removes_sources: Callable[[], bool]
+    """Whether a step that is still to come removes something of which the plan writes a copy."""
+    condition: Condition | None
+    matching: set[str] | None = None
+    """The rows that met the condition when it was last tested."""
+    long_parents: set[str] = field(default_factory=set)
+    rows_by_key: defaultdict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
+    """By data source, the rows that were edited since the plan, under their keys as an upsert compares them."""
+    keys_read_at: dict[str, float] = field(default_factory=dict)
+
+
+class Now:
+    """`authorship` is given in an undo, and knows what the change that is being undone wrote."""
+
+    def __init__(
+        self, background: Background, present: Present, blocks: BlockLookup, authorship: Authorship | None
+    ) -> None:
+        self.background = background
+        self.present = present
+        self.blocks = blocks
+        self.authorship = authorship
+        self.session = present.session
+        self._has_tested = False
+        self._has_read_keys: set[str] = set()
+        self._lock = anyio.Lock()
+
+    @property
+    def is_undo(self) -> bool:
+        return self.authorship is not None
+
+    async def still_matches(self, row: Item, seen: Seen | None) -> bool:
+        """A row that is just as it was read is not tested again, unless the plan is from an earlier run."""
+        background = self.background
+        if background.condition is None:
+            return True
+        is_the_same = seen is not None and seen.is_all_the_same(row)
+        if is_the_same and not background.is_resumed:
+            return True
+        async with self._lock:
+            if background.matching is None or not (is_the_same or self._has_tested):
+                background.matching, self._has_tested = await background.condition.matching(self.session), True
+        return row.id in background.matching
+
+    async def row_with_key(self, source_id: str, key: dict[str, str]) -> Page | None:
+        """One that someone has added, or given that key, since the plan."""
+        background = self.background
+        known = background.rows_by_key[source_id]
+        if source_id not in self._has_read_keys:
+            since, started = background.keys_read_at.get(source_id, background.read_at), self.session.api.notion_time()
+            async for rows in LiveContent(self.session.api).rows(source_id, list(key)).batches(_edited_from(since)):
+                known |= {str(key_of(Page(row), key)): row["id"] for row in rows}
+            background.keys_read_at[source_id] = started
+            self._has_read_keys.add(source_id)
+        row = await self.session.objects.page(known[str(key)]) if str(key) in known else None
+        return row if row and not row.in_trash and key_of(row, key) == key else None
+
+    async def is_edited(self, item: Item, usual_editor: str | None = None) -> bool:
+        """Since the plan, by its edit time. Within the plan's own minute only a new editor shows."""
+        edited, read_at = item.edited, self.background.read_at
+        if edited.at is None or edited.at < datetime.fromisoformat(start_of_minute(read_at)):
+            return False
+        if edited.at.timestamp() > read_at + 1:
+            return True
+        if edited.by in (None, usual_editor):
+            return False
+        return await own_author(self.session) not in (None, edited.by)
+
+    async def is_edited_inside(self, item: Item, usual_editor: str | None = None) -> bool:
+        """Whether any page, schema or row below a page or database is. The subpages of rows are not opened."""
+        usual_editor = usual_editor or item.edited.by
+        objects = self.session.objects
+        inside: list[Item | None] = []
+        if isinstance(item, Source):
+            batches = LiveContent(self.session.api).rows(item.id).batches(_edited_from(self.background.read_at))
+            inside = [Page(row) async for rows in batches for row in rows]
+        elif isinstance(item, Database):
+            sources = [await objects.source(source["id"]) for source in item.sources]
+            inside = [source for source in sources if source and source.database_id == item.id]
+        elif isinstance(item, Page) and not item.source_id:
+            blocks = await self.present.subpages(item.id)
+            inside = [await objects.get(block.type.removeprefix("child_"), str(block.id)) for block in blocks]
+        for inner in filter(None, inside):
+            if await self.is_edited(inner, usual_editor) or await self.is_edited_inside(inner, usual_editor):
+                return True
+        return False
+
+
+def _edited_from(time: float) -> Json:
+    return {"timestamp": "last_edited_time", "last_edited_time": {"on_or_after": start_of_minute(time)}}
