@@ -20,7 +20,7 @@ from notion_tasks_mcp.tables.columns import typed_columns
 from notion_tasks_mcp.tables.layout import Layout
 from notion_tasks_mcp.tables.parsing import Parser, Spelling
 from notion_tasks_mcp.tables.reading import read_file, read_given
-from notion_tasks_mcp.tables.sheet import MAX_BYTES, Sheet
+from notion_tasks_mcp.tables.sheet import MAX_BYTES, Sheet, check_size
 
 TYPES_SHOWN = 30
 _TABLE_NAMES = ("csv", "tsv", "markdown", "content", "text", "json")
@@ -135,7 +135,7 @@ async def add_rows(ctx: Context, args: AddRows) -> Plan:
         raise InvalidInput("rows is empty.")
     else:
         known = frozenset(map(fold, source.properties))
-        rows = [_unwrapped(row, known) for row in args.rows] if isinstance(args.rows, list) else args.rows
+        rows = await run_sync(_all_unwrapped, args.rows, known) if isinstance(args.rows, list) else args.rows
         sheet = await _read(ctx, args, rows or args.table or "", known)
     draft, parser = Draft(ctx, dry_run=args.dry_run), _parser(sheet, args)
     outcome = await add_to_database(draft, source, parser, args.key)
@@ -154,6 +154,10 @@ async def add_rows(ctx: Context, args: AddRows) -> Plan:
     return draft.finished()
 
 
+def _all_unwrapped(rows: list[Any], known: frozenset[str]) -> list[Any]:
+    return [_unwrapped(row, known) for row in rows]
+
+
 def _unwrapped(row: Any, known: frozenset[str]) -> Any:
     """A row may come as createPage or Notion's API takes it: its values under one key, perhaps beside a title."""
     for key in ("properties", "values", "fields"):
@@ -167,7 +171,7 @@ async def _read(ctx: Context, args: FromTable, given: Any, known: frozenset[str]
     layout = Layout(args.header, args.sheet, known)
     if args.file is None:
         return await run_sync(read_given, given, layout)
-    data = Folder(ctx.settings.files).read(args.file, MAX_BYTES)
+    data = await run_sync(Folder(ctx.settings.files).read, args.file, MAX_BYTES)
     return await run_sync(read_file, data, args.file, layout, args.encoding)
 
 
@@ -175,7 +179,9 @@ async def _queried(ctx: Context, sql: str) -> Sheet:
     table = await run_sql(ctx, sql)
     if not table.complete:
         raise InvalidInput(f"The query's result is not whole, so no row was added. {' '.join(table.notes)}")
-    return Sheet(table.columns, table.records(), [f"Row {n}" for n in range(1, len(table.rows) + 1)], table.notes)
+    check_size(len(table.rows), len(table.columns))
+    records = await run_sync(table.records)
+    return Sheet(table.columns, records, [f"Row {n}" for n in range(1, len(table.rows) + 1)], table.notes)
 
 
 def _parser(sheet: Sheet, args: FromTable) -> Parser:

@@ -12,11 +12,11 @@ from typing import Any
 from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.tables.formula_guard import unguarded
 from notion_tasks_mcp.tables.layout import Layout, sheet_of
-from notion_tasks_mcp.tables.sheet import MAX_BYTES, Line, Sheet, too_large
+from notion_tasks_mcp.tables.sheet import MAX_BYTES, WIDEST_LINE, Line, Sheet, too_large
 
 _SEPARATORS = "\t;,|"  # on a tie the earlier wins, since a comma may be a decimal mark
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
-_WIDEST_SHEET = 16_384
+_LINE = re.compile(r"[^\n]+\n?|\n")
 _SAMPLE_ROWS = 200
 _SAMPLE_CHARS = 500_000
 _RULE = re.compile(r"[-=+]{3,}")
@@ -28,15 +28,8 @@ def read_delimited(text: str, layout: Layout) -> Sheet:
     declared = _DECLARED.match(text)
     text = "\n" + text[declared.end() :] if declared else text
     separator = declared[1] if declared else max(_SEPARATORS, key=lambda each: _fit(text[:_SAMPLE_CHARS], each))
-    unpadded = re.sub(rf'" +(?={re.escape(separator)}|$)', '"', text, flags=re.MULTILINE)
-    attempts: list[tuple[str, dict[str, Any]]] = [(text, {}), (unpadded, {})]
-    if '\\"' in text:
-        attempts.append((text, {"escapechar": "\\"}))
-    # Where tabs or bars part the cells, a quotation mark is often just a character.
-    if separator in "\t|":
-        attempts.append((text, {"quoting": csv.QUOTE_NONE}))
     errors = []
-    for source, options in attempts:
+    for source, options in _attempts(text, separator):
         try:
             sheet = sheet_of(_lines(source, separator, options), layout, noun="Line")
         except csv.Error as error:
@@ -50,16 +43,28 @@ def read_delimited(text: str, layout: Layout) -> Sheet:
     )
 
 
+def _attempts(text: str, separator: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Ways to read the text, strictest first."""
+    yield text, {}
+    yield re.sub(rf'" +(?={re.escape(separator)}|$)', '"', text, flags=re.MULTILINE), {}
+    if '\\"' in text:
+        yield text, {"escapechar": "\\"}
+    # Where tabs or bars part the cells, a quotation mark is often just a character.
+    if separator in "\t|":
+        yield text, {"quoting": csv.QUOTE_NONE}
+
+
 def _lines(text: str, separator: str, options: dict[str, Any]) -> Iterator[Line]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True, **options)
+    lines = (found[0] for found in _LINE.finditer(text))  # a StringIO would copy it at four bytes a character
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True, **options)
     number = 1
     try:
         for cells in reader:
-            if len(cells) > _WIDEST_SHEET:
+            if len(cells) > WIDEST_LINE:
                 raise too_large()
             underlines_header = number < 4 and cells and all(_RULE.fullmatch(cell.strip()) for cell in cells)
             if not underlines_header:
-                yield number, [unguarded(cell.strip()) for cell in cells]
+                yield number, [unguarded(cell.strip()) for cell in cells] if any(cells) else []
             number = reader.line_num + 1
     except csv.Error:
         raise csv.Error(number) from None

@@ -9,24 +9,38 @@ from notion_tasks_mcp.document.richtext import RichText, Span, plain, rich
 from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.markdown import inline_markdown, parse_html, parse_inline, split_table_row
 from notion_tasks_mcp.tables.layout import Layout, sheet_of
-from notion_tasks_mcp.tables.sheet import Formatted, Line, Sheet, check_size
+from notion_tasks_mcp.tables.sheet import (
+    MOST_LINES,
+    WIDEST_LINE,
+    Formatted,
+    Line,
+    Sheet,
+    SizeSoFar,
+    check_size,
+    too_large,
+)
 
 _RULE = re.compile(r"(?=.*\|)(?=.*-)[-|:+ \t]+")
 _INNER_RULE = re.compile(r"\|?[ :]*+---++[ :]*+([|+][ :]*+---++[ :]*+)++\|?")
 # A lone asterisk, underscore or dollar sign is left alone: in a table of data it is seldom markup.
 _MARKUP = re.compile(r"\*\*.*\*\*|~~.*~~|`.*`|\]\(|<https?:|\\[*_`~\[\]<$]|\A\*[^*]+\*\Z|&(amp|lt|gt|nbsp);", re.DOTALL)
 _LONGEST_WITH_MARKUP = 5000
+_TABLE_TAG = re.compile(r"<table\b", re.IGNORECASE)
+_ROW_TAG = re.compile(r"<tr\b", re.IGNORECASE)
+_ROW_WITH_TEXT = re.compile(r">\s*+[^<\s&]")
 
 
 def pipe_tables(text: str) -> list[list[Line]]:
     """Each table's lines, without the prose around it."""
     if "|" not in text:
         return []
+    if text.count("\n") > MOST_LINES:
+        raise too_large()
     lines = [line.lstrip(" \t>") for line in text.split("\n")]
     tables = list(_ruled_tables(lines))
-    written = [(number, line.rstrip()) for number, line in enumerate(lines, 1) if line.strip()]
-    if not tables and written and all(line[0] == line[-1] == "|" for _, line in written):
-        return [_split(written)]
+    is_all_bordered = all(line[0] == line.rstrip()[-1] == "|" for line in lines if line.strip())
+    if not tables and is_all_bordered:
+        return [_split([(number, line.rstrip()) for number, line in enumerate(lines, 1) if line.strip()])]
     return tables
 
 
@@ -48,12 +62,19 @@ def _ruled_tables(lines: list[str]) -> Iterator[list[Line]]:
                 break
             if lines[index].strip() and not _INNER_RULE.fullmatch(lines[index].strip()):
                 table.append((index + 1, lines[index]))
+                check_size(len(table) - 1, 1)
             index += 1
         yield _split(table)
 
 
 def _split(lines: list[tuple[int, str]]) -> list[Line]:
     check_size(len(lines) - 1, 1)
+    size = SizeSoFar()
+    for _, line in lines:  # counting is ten times as quick as parsing
+        cells = line.replace("\\|", "x").split("|", WIDEST_LINE)
+        if len(cells) > WIDEST_LINE:
+            raise too_large()
+        size.add_line(sum(1 for cell in cells if cell.strip()))
     return [(number, _cells(line)) for number, line in lines]
 
 
@@ -76,8 +97,18 @@ def markdown_cell(text: str) -> str:
 
 
 def html_tables(text: str) -> list[list[Line]]:
+    _refuse_long_html_tables(text)
     tables = (block for block in walk(parse_html(text).blocks) if block.type == "table")
     return [[(n, list(map(_cell, row.cells))) for n, row in enumerate(table.children, 1)] for table in tables]
+
+
+def _refuse_long_html_tables(text: str) -> None:
+    """Parsing HTML takes seconds for each megabyte, so the rows of a lone table are counted first."""
+    _, *tables = _TABLE_TAG.split(text, maxsplit=2)
+    if len(tables) == 1:
+        size = SizeSoFar()
+        for row in _ROW_TAG.split(tables[0]):
+            size.add_line(1 if _ROW_WITH_TEXT.search(row) else 0)
 
 
 def read_one_of(tables: list[list[Line]], layout: Layout, noun: str) -> Sheet:

@@ -16,6 +16,8 @@ def guarded(text: str) -> str:
 
 
 def unguarded(text: str) -> str:
+    if not text.startswith(("'", "=")):
+        return text
     if _GUARDED.match(text):
         return Verbatim(text[1:])
     quoted = _QUOTED_AS_FORMULA.fullmatch(text)

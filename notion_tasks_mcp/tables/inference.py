@@ -2,15 +2,17 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from notion_tasks_mcp.document.richtext import fold, utf16_length
 from notion_tasks_mcp.errors import shorten
 from notion_tasks_mcp.properties.cells import cell_text
-from notion_tasks_mcp.properties.days import numeric_date
+from notion_tasks_mcp.properties.days import date_readings, numeric_date
 from notion_tasks_mcp.properties.definitions import MAX_OPTIONS
 from notion_tasks_mcp.properties.inputs import MAX_NAME_LENGTH
+from notion_tasks_mcp.properties.numbers import number_readings
 from notion_tasks_mcp.properties.property_types import TypeName
 from notion_tasks_mcp.properties.typed_values import truth_word
 from notion_tasks_mcp.tables.parsing import Parser, link_of, list_items, stands_for_nothing
@@ -60,11 +62,12 @@ def infer_type(parser: Parser, column: str) -> TypeName:
         return "rich_text"
     if all(truth_word(cell) is not None for cell in stated) and not {"x", "y"} <= set(map(str.lower, texts)):
         return "checkbox"
-    if parser.holds_only(column, parser.dates(column)):
+    # One cell of words rules out dates and numbers, which spares reading the whole column as each.
+    if date_readings(stated[0]) and parser.holds_only(column, parser.dates(column)):
         return "date"
     if all(map(_PHONE.fullmatch, texts)) and (_PHONE_HEADER.search(column) or all(map(_is_surely_phone, texts))):
         return "phone_number"
-    if parser.holds_only(column, parser.numbers(column)):
+    if number_readings(stated[0]) and parser.holds_only(column, parser.numbers(column)):
         return "number" if _are_quantities(parser, column, stated) else "rich_text"
     return "rich_text" if _is_spoilt(parser, column) else _kind_of_words(column, cells)
 
@@ -127,9 +130,10 @@ def _is_spoilt(parser: Parser, column: str) -> bool:
     """Whether a few cells keep it from being numbers or dates. The first is named."""
     cells = parser.sheet.cells(column)
     stated = [index for index, cell in enumerate(cells) if not (is_empty(cell) or stands_for_nothing(cell))]
-    kinds: dict[str, Sequence[Any]] = {"number": parser.numbers(column), "date": parser.dates(column)}
-    for kind, readings in kinds.items():
-        odd = [index for index in stated if not readings[index]]
+    readers: dict[str, Callable[[Any], object]] = {"number": number_readings, "date": date_readings}
+    for kind, read in readers.items():
+        unreadable = (index for index in stated if not read(cells[index]))
+        odd = list(islice(unreadable, len(stated) // 4 + 1))
         if 0 < len(odd) * 4 <= len(stated):
             place, text = parser.sheet.places[odd[0]].lower(), shorten(cell_text(cells[odd[0]]), 30)
             parser.notes.append(f'{column} is text, since "{text}" in {place} is no {kind}.')

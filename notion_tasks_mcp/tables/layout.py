@@ -9,10 +9,18 @@ from typing import Any
 from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
 from notion_tasks_mcp.properties.cells import cell_text
-from notion_tasks_mcp.tables.sheet import MAX_ROWS, Line, Sheet, check_size, filled, is_empty, too_large
+from notion_tasks_mcp.tables.sheet import (
+    LINES_AROUND,
+    MOST_LINES,
+    Line,
+    Sheet,
+    SizeSoFar,
+    check_size,
+    filled,
+    is_empty,
+    too_large,
+)
 
-_LINES_SEARCHED = 30
-_MOST_LINES = 2**20 + 1  # a spreadsheet may save all its empty rows
 _FIGURE = re.compile(r"[-+($€£]*\d[\d\s.,:/T%€)+Z-]*")
 _FOOTER = re.compile(r"(source|notes?|generated|exported|printed|end of)\b|\(?\d+ (rows?|records?)\b|\*", re.IGNORECASE)
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt):?", re.IGNORECASE)
@@ -66,13 +74,15 @@ def _with_content(every: Iterable[Line]) -> tuple[list[Line], set[int]]:
     lines: list[Line] = []
     after_gaps: set[int] = set()
     is_gap = False
+    size = SizeSoFar()
     for number, cells in every:
-        follows_gap, is_gap = is_gap, all(map(is_empty, cells))
+        size.add_line(filled_cells := len(filled(cells)))
+        follows_gap, is_gap = is_gap, not filled_cells
         if not is_gap:
             lines.append((number, cells))
             if follows_gap:
                 after_gaps.add(number)
-        if len(lines) > MAX_ROWS + _LINES_SEARCHED or number > _MOST_LINES:
+        if number > MOST_LINES:
             raise too_large()
     if not lines:
         raise InvalidInput("The table is empty.")
@@ -97,7 +107,7 @@ def _header_index(lines: list[Line], layout: Layout, framed: bool) -> int | None
         return index
     if framed:
         return 0
-    top = lines[:_LINES_SEARCHED]
+    top = lines[:LINES_AROUND]
     named = [len({fold(cell_text(cell)) for cell in cells} & layout.known) for _, cells in top]
     if max(named) > 1:
         return named.index(max(named))
@@ -129,7 +139,7 @@ def _without_asides(
     footer_from = next(after_gap, len(body))
 
     def is_aside(index: int, cells: list[Any]) -> bool:
-        first, is_bare = cell_text(filled(cells)[0]), len(cells) == 1 and not grid
+        first, is_bare = cell_text(next(cell for cell in cells if not is_empty(cell))), len(cells) == 1 and not grid
         if index >= footer_from and (is_bare or _FOOTER.match(first)):
             return True
         return cells == header or (is_bare and first.startswith("# "))

@@ -53,17 +53,18 @@ class Parser:
         self.sheet = sheet
         self.notes: list[str] = []
         self._spelling = spelling
+        # Readings take twenty times the memory of their cells, so only the latest column's are kept.
         self._numbers: dict[str, list[Number | None]] = {}
         self._dates: dict[str, list[dict[str, str]]] = {}
 
     def numbers(self, column: str) -> list[Number | None]:
         if column not in self._numbers:
-            self._numbers[column] = list(map(number_readings, self.sheet.cells(column)))
+            self._numbers = {column: list(map(number_readings, self.sheet.cells(column)))}
         return self._numbers[column]
 
     def dates(self, column: str) -> list[dict[str, str]]:
         if column not in self._dates:
-            self._dates[column] = list(map(date_readings, self.sheet.cells(column)))
+            self._dates = {column: list(map(date_readings, self.sheet.cells(column)))}
         return self._dates[column]
 
     def holds_only(self, column: str, readings: Sequence[Any]) -> bool:
@@ -123,7 +124,7 @@ class Parser:
 
     @cached_property
     def _marks_in_table(self) -> set[str]:
-        columns = [self.numbers(name) for name in self.sheet.columns if self.holds_only(name, self.numbers(name))]
+        columns = (self.numbers(name) for name in self.sheet.columns if self.holds_only(name, self.numbers(name)))
         return _proven(number.readings for column in columns for number in column if number)
 
     def _date_values(self, column: str) -> list[Any]:
@@ -147,7 +148,7 @@ class Parser:
 
     @cached_property
     def _orders_in_table(self) -> set[str]:
-        columns = [self.dates(name) for name in self.sheet.columns if self.holds_only(name, self.dates(name))]
+        columns = (self.dates(name) for name in self.sheet.columns if self.holds_only(name, self.dates(name)))
         return _proven(readings for column in columns for readings in column)
 
     def _ambiguous(self, column: str, index: int, readings: Mapping[str, Any], option: str) -> Ambiguous:

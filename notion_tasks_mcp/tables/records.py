@@ -9,16 +9,20 @@ from typing import Any
 from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
 from notion_tasks_mcp.tables.layout import Layout, clean_name, sheet_of
-from notion_tasks_mcp.tables.sheet import MAX_COLUMNS, Sheet, Verbatim, check_size, is_empty, too_large
-from notion_tasks_mcp.text.lenient_json import json_values
+from notion_tasks_mcp.tables.sheet import MAX_CELLS, Sheet, Verbatim, check_size, is_empty
+from notion_tasks_mcp.text.lenient_json import holds_more_values, json_values
 
 _HEADER_KEYS = ("columns", "headers", "header", "fields")
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_MOST_VALUES = 3 * MAX_CELLS
+"""A cell may hold a list, and a wrapper other lists than the table."""
 _SHAPES = "a list of objects, or a list of lists whose first is the header"
 
 
 def parse_json(text: str) -> Any:
     """One value, or the list of those in JSON Lines. Comments and trailing commas are let through."""
+    if holds_more_values(text, _MOST_VALUES):
+        raise InvalidInput(f"The table is too large: its JSON holds over {_MOST_VALUES:,} values. Split it.")
     try:
         values = json_values(text, json.JSONDecoder(strict=False, parse_constant=str, object_pairs_hook=_object))
     except (ValueError, RecursionError) as error:
@@ -69,11 +73,13 @@ def _unwrapped(data: Mapping[str, Any], layout: Layout, notes: list[str]) -> Any
         return [header, *data[key]] if header and isinstance(data[key][0], list) else data[key]
     values = list(data.values())
     if values and all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
+        check_size(len(values[0]), 1)
         return [list(data), *map(list, zip(*values, strict=True))]
     inner = [value for value in values if isinstance(value, Mapping)]
     if holder := next((value for value in inner if any(map(_holds_rows, value.values()))), None):
         return _unwrapped(holder, layout, notes)
     if len(inner) == len(values) > 1:
+        check_size(len(values) - 1, 1)
         return [{"Key" if "Key" not in row else "Row key": key, **row} for key, row in data.items()]
     return [data]
 
@@ -81,18 +87,19 @@ def _unwrapped(data: Mapping[str, Any], layout: Layout, notes: list[str]) -> Any
 def _from_objects(objects: list[Any]) -> Sheet:
     names: dict[str, str] = {}
     spellings: dict[Any, str] = {}
-    rows, places = [], []
+    rows: list[dict[str, Any]] = []
+    places = []
     for number, given in enumerate(objects, 1):
         row: dict[str, Any] = {}
         for key, value in (given or {}).items():
             if key not in spellings:
+                check_size(0, len(names))
                 name = clean_name(key) or "Column"
                 spellings[key] = names.setdefault(fold(name), name)
             if spellings[key] in row:
                 raise InvalidInput(f'Row {number} gives "{shorten(spellings[key])}" twice.')
             row[spellings[key]] = _cell(value)
-        if len(names) > MAX_COLUMNS:
-            raise too_large()
+        check_size(len(rows), len(names))
         if not all(map(is_empty, row.values())):
             rows.append(row)
             places.append(f"Row {number}")

@@ -11,6 +11,12 @@ MAX_BYTES = 20 * 2**20
 MAX_ROWS = 25_000
 MAX_COLUMNS = 500
 MAX_CELLS = 1_000_000
+LINES_AROUND = 30
+"""How many lines a header, titles and footers may add to a table's rows."""
+WIDEST_LINE = 16_384
+"""In cells, empty ones included. It is as wide as a spreadsheet gets."""
+MOST_LINES = 2**20 + 1
+"""A spreadsheet may save all its empty rows."""
 
 Line = tuple[int, list[Any]]
 """A row's number in its source, and its cells."""
@@ -48,6 +54,20 @@ class Sheet:
         return [row.get(column) for row in self.rows]
 
 
+class SizeSoFar:
+    """Counts lines as they are read, so that a table which cannot fit is refused before the rest is parsed."""
+
+    def __init__(self) -> None:
+        self._lines = 0
+        self._cells = 0
+
+    def add_line(self, filled_cells: int) -> None:
+        self._lines += bool(filled_cells)
+        self._cells += filled_cells
+        if self._lines > MAX_ROWS + LINES_AROUND or self._cells > MAX_CELLS + LINES_AROUND * MAX_COLUMNS:
+            raise too_large()
+
+
 def check_size(rows: int, columns: int) -> None:
     if rows > MAX_ROWS or columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
         raise too_large()
@@ -61,7 +81,9 @@ def too_large() -> InvalidInput:
 
 
 def is_empty(cell: Any) -> bool:
-    return cell is None or cell == [] or (isinstance(cell, str) and not cell.strip())
+    if isinstance(cell, str):
+        return not cell or cell.isspace()
+    return cell is None or cell == []
 
 
 def filled(cells: Iterable[Any]) -> list[Any]:

@@ -14,6 +14,7 @@ from notion_tasks_mcp.errors import InvalidInput, NotionTasksError, listing, sho
 from notion_tasks_mcp.properties.numbers import UNITS, Amount
 from notion_tasks_mcp.tables.layout import Layout, sheet_of
 from notion_tasks_mcp.tables.sheet import MAX_CELLS, Line, Sheet, Verbatim, filled, too_large
+from notion_tasks_mcp.tables.workbook_size import refuse_large_sheet
 
 MAX_UNPACKED_BYTES = 64 * 2**20
 _MAX_SLOTS = 10 * MAX_CELLS
@@ -39,6 +40,7 @@ def _read(data: bytes, layout: Layout) -> Sheet:
         parts = archive.infolist()
         if sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
             raise InvalidInput(f"The workbook unpacks to over {MAX_UNPACKED_BYTES >> 20} MiB. Save one sheet as CSV.")
+        refuse_large_sheet(data, layout.sheet)
         lacks_results = any(_UNCOMPUTED.search(archive.read(part)) for part in parts if "sheets/" in part.filename)
     from openpyxl import load_workbook
 
