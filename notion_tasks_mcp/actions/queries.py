@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from anyio.to_thread import run_sync
+
 from notion_tasks_mcp.actions.overview import overview
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import Arguments, LongRead, action, arg
@@ -46,6 +48,10 @@ async def query_database(ctx: Context, args: QueryDatabase) -> Result:
         raise InvalidInput("That cursor is not from queryDatabase. Repeat the call with the one that its reply gave.")
     start = int(cursor)
     table = await _table(ctx, args, Demand(start, args.limit, None if ctx.all_data else args.max_chars))
+    return await run_sync(_result, table, args, start)
+
+
+def _result(table: Table, args: QueryDatabase, start: int) -> Result:
     wanted = slice(start, None if args.limit is None else start + args.limit)
     data = {
         "columns": table.columns,

@@ -7,8 +7,6 @@ from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any
 
-from anyio.to_thread import run_sync
-
 from notion_tasks_mcp.api.door import PAGE_SIZE
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import NotionError
@@ -23,10 +21,10 @@ from notion_tasks_mcp.rows.completion import complete, conceal, with_inputs
 from notion_tasks_mcp.rows.labels import Labels
 from notion_tasks_mcp.rows.probes import Ages, creation_minute, ignores_case
 from notion_tasks_mcp.rows.views import View, rows_in_view, view_of
+from notion_tasks_mcp.sql.bounded import BoundedSql
 from notion_tasks_mcp.sql.demand import Demand, Tally
-from notion_tasks_mcp.sql.engine import Engine
 from notion_tasks_mcp.sql.program import Program, Stored
-from notion_tasks_mcp.sql.pushdown import clauses_for, condition, text_tests
+from notion_tasks_mcp.sql.pushdown import condition
 
 _SPARE_ROWS = 5
 
@@ -44,7 +42,7 @@ class Fetch:
 
 
 class Loader:
-    def __init__(self, session: Session, program: Program, engine: Engine, labels: Labels, fetch: Fetch) -> None:
+    def __init__(self, session: Session, program: Program, engine: BoundedSql, labels: Labels, fetch: Fetch) -> None:
         self.session = session
         self.program = program
         self.engine = engine
@@ -92,11 +90,8 @@ class Loader:
         return True
 
     async def _clauses(self, stored: Stored) -> Clauses:
-        cautious, bold = (clauses_for(stored, ignores_case=assumed) for assumed in (False, True))
-        texts = [
-            ({"property": test.field.id, "type": test.field.type}, "".join(map(str, test.values)))
-            for test in text_tests(stored)
-        ]
+        narrowing = await self.engine.narrowing(stored)
+        cautious, bold, texts = narrowing.cautious, narrowing.bold, narrowing.texts
         return bold if bold != cautious and await ignores_case(self.session, stored.schema.id, texts) else cautious
 
     def note_cap(self, stored: Stored) -> None:
@@ -107,6 +102,11 @@ class Loader:
         """Gets the names that SQLite needs for the rows stored so far."""
         while self._unlabelled:
             await self._labels.learn(*self._unlabelled.popitem())
+
+    async def probe(self, rowids: list[int]) -> list[tuple[Any, ...]]:
+        """What the listing's probe says of the rows that were stored last."""
+        await self.label()
+        return await self.engine.probe(self.program, self._labels.known, rowids)
 
     async def store(self, stored: Stored, rows: list[Json], rowids: list[int]) -> None:
         session, schema, fields = self.session, stored.schema, stored.fields
@@ -119,7 +119,7 @@ class Loader:
             if field.type == "rollup":
                 await self._labels.learn_values(schema, field, rows)
         cells = [[self._cell(field, field.of(row)) for field in fields] for row in rows]
-        await run_sync(self.engine.insert, stored, list(zip(rowids, cells, strict=True)))
+        self.engine.insert(stored, list(zip(rowids, cells, strict=True)))
         self._count += len(rows)
         session.api.activity.report(self._count, None, "rows")
 
@@ -213,8 +213,7 @@ class _Reading:
         listing = tally.listing
         if self._scan.exhausted and not listing.order:
             return False  # the total is known at no further cost
-        await self._loader.label()
-        probed = await run_sync(self._loader.engine.select, listing.probe, json.dumps(rowids))
+        probed = await self._loader.probe(rowids)
         by_rowid = {rowid: rest for rowid, *rest in probed}
         for row, rowid in zip(rows, rowids, strict=True):
             key, passes, width = by_rowid[rowid]

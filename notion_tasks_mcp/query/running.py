@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import Any
 
 from anyio.to_thread import run_sync
@@ -20,8 +20,7 @@ from notion_tasks_mcp.properties.schema import PAGE_ID, Schema, best_name
 from notion_tasks_mcp.query.loading import Fetch, Loader
 from notion_tasks_mcp.rows.labels import Labels
 from notion_tasks_mcp.rows.visible_schema import schema_of
-from notion_tasks_mcp.sql import compile_query, table_names
-from notion_tasks_mcp.sql.engine import Engine
+from notion_tasks_mcp.sql.bounded import BoundedSql
 from notion_tasks_mcp.sql.program import Listing, Lookup, Program, Stored, Term, Use
 from notion_tasks_mcp.sql.scope import Relation
 
@@ -37,29 +36,28 @@ class Query:
         self._labels = labels
         self._fetch = fetch
         self._strict = strict
+        self._sql = BoundedSql(session.shared)
         self._program = Program()
         self._kept: dict[str, str] = {}
 
     async def run(self, sql: str | None, default: Source | None) -> Table:
         """With no SQL, every column of `default`."""
-        program = self._program
         schema = await schema_of(self._session, default) if default else None
-        with closing(Engine(program, self._labels.known)) as engine:
-            if sql is not None:
-                await self._compile(sql, schema, engine)
-            elif schema:
-                _list_everything(program, schema)
-            await run_sync(engine.prepare)
-            for lookup in program.lookups:
-                await self._look_up(lookup, is_last_try=False)
-            self._refuse_misspellings()
-            loader = Loader(self._session, program, engine, self._labels, self._fetch)
-            for stored in program.tables.values():
-                await loader.load(stored)
-            for lookup in program.lookups:
-                await self._look_up(lookup, is_last_try=True)
-            self._refuse_misspellings()
-            cells = await run_sync(engine.run)
+        if sql is not None:
+            await self._compile(sql, schema)
+        elif schema:
+            _list_everything(self._program, schema)
+        program = self._program
+        for lookup in program.lookups:
+            await self._look_up(lookup, is_last_try=False)
+        self._refuse_misspellings()
+        loader = Loader(self._session, program, self._sql, self._labels, self._fetch)
+        for stored in program.tables.values():
+            await loader.load(stored)
+        for lookup in program.lookups:
+            await self._look_up(lookup, is_last_try=True)
+        self._refuse_misspellings()
+        cells = await self._sql.run(program, self._labels.known)
         self._kept = loader.pages
         return await self._table(cells, loader)
 
@@ -67,11 +65,13 @@ class Query:
         """Those that `Fetch.keep` asked for."""
         return [Page(json.loads(self._kept[key])) for key in ids]
 
-    async def _compile(self, sql: str, default: Schema | None, engine: Engine) -> None:
-        names = await run_sync(table_names, sql)
+    async def _compile(self, sql: str, default: Schema | None) -> None:
+        names = await self._sql.table_names(sql)
         schemas = {name: await self._schema(name, default, alone=len(names) == 1) for name in names if name}
         now = local_time(self._session.api.clock.time())
-        await run_sync(compile_query, sql, schemas, default, self._program, now, engine.evaluate)
+        notes_on_tables = self._program.notes
+        self._program = await self._sql.compile(sql, schemas, default, now)
+        self._program.notes[:0] = notes_on_tables
 
     async def _schema(self, name: str, default: Schema | None, *, alone: bool) -> Schema:
         """Beside `database`, a query's only table is that database, whatever it is called."""
@@ -136,7 +136,7 @@ class Query:
         ids = [row[-1] for row in cells] if program.pages_of else None
         for index, term in enumerate(terms):
             if term.holds_ids and term.origin:
-                held = {key for row in cells for key in split_items(row[index] or "")}
+                held = await run_sync(_items_in_column, cells, index)
                 await self._labels.learn(term.origin, held, ids or () if term.use else ())
         readers = [_Reader(term, self._labels.known, loader) for term in terms]
         rows = await run_sync(lambda: [[read(cell) for read, cell in zip(readers, row, strict=False)] for row in cells])
@@ -164,12 +164,20 @@ def _list_everything(program: Program, schema: Schema) -> None:
     program.listing = Listing.of(use, terms)
 
 
+def _items_in_column(cells: list[tuple[Any, ...]], index: int) -> set[str]:
+    return {key for row in cells for key in split_items(row[index] or "")}
+
+
 def _distinct(names: list[str]) -> list[str]:
-    result: list[str] = []
+    taken: dict[str, None] = {}
+    last_numbers: dict[str, int] = {}
     for name in names:
-        candidates = (name if number == 1 else f"{name} {number}" for number in range(1, len(names) + 1))
-        result.append(next(candidate for candidate in candidates if candidate not in result))
-    return result
+        candidate = name
+        while candidate in taken:
+            last_numbers[name] = last_numbers.get(name, 1) + 1
+            candidate = f"{name} {last_numbers[name]}"
+        taken[candidate] = None
+    return list(taken)
 
 
 class _Reader:

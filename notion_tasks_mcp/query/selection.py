@@ -7,8 +7,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from anyio.to_thread import run_sync
-
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.notion.objects import Page, Source
@@ -22,7 +20,7 @@ from notion_tasks_mcp.rows.filter_objects import as_clause, checked_filter, is_f
 from notion_tasks_mcp.rows.labels import Labels
 from notion_tasks_mcp.rows.titles import Titles
 from notion_tasks_mcp.rows.visible_schema import schema_of
-from notion_tasks_mcp.sql import clause_as_query
+from notion_tasks_mcp.sql.bounded import BoundedSql
 from notion_tasks_mcp.sql.clauses import is_whole_query, select_list
 from notion_tasks_mcp.sql.demand import Demand
 
@@ -48,7 +46,7 @@ async def read_table(
 ) -> Table:
     labels = Labels(session)
     clause, fetch = await _understood(session, labels, source, where, Fetch(demand))
-    sql = await _as_query(clause, select_list(columns, await schema_of(session, source)), sort)
+    sql = await _as_query(session, clause, select_list(columns, await schema_of(session, source)), sort)
     return await Query(session, labels, fetch).run(sql, source)
 
 
@@ -64,7 +62,7 @@ async def select_rows(
     clause, fetch = await _understood(session, labels, source, where, fetch)
     if fetch.filter:  # as with SQL, the rows carry what chose them, so that a write can tell when that has changed
         fetch = replace(fetch, keep=list(dict.fromkeys([*(fetch.keep or ()), *_filtered_by(schema, fetch.filter)])))
-    sql = await _as_query(clause, "_id", None)
+    sql = await _as_query(session, clause, "_id", None)
     if is_whole_query(clause or ""):
         raise InvalidInput(_NOT_A_CONDITION)
     if where is not None and not fetch.filter and not _SELECTS.search(sql or ""):
@@ -116,10 +114,10 @@ async def _understood(
     return None, replace(fetch, filter=await checked_filter(labels, await schema_of(session, source), where))
 
 
-async def _as_query(clause: str | None, columns: str, sort: str | None) -> str | None:
+async def _as_query(session: Session, clause: str | None, columns: str, sort: str | None) -> str | None:
     """None for a plain listing, which needs no parser."""
     if clause and is_whole_query(clause):
         return clause
     if not (clause or sort) and columns == "*":
         return None
-    return await run_sync(clause_as_query, clause, columns, sort)
+    return await BoundedSql(session.shared).clause_as_query(clause, columns, sort)

@@ -1,6 +1,7 @@
 """Translating a whole query: its tables, joins, grouping and order."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import count
@@ -13,10 +14,11 @@ from notion_tasks_mcp.properties.property_types import TypeName
 from notion_tasks_mcp.properties.schema import CREATED, PAGE_ID, Schema, best_name
 from notion_tasks_mcp.sql.calls import Calls, common_kind
 from notion_tasks_mcp.sql.comparisons import Comparisons, joined
+from notion_tasks_mcp.sql.engine import Engine
 from notion_tasks_mcp.sql.expressions import Expressions, unsupported, window_name
+from notion_tasks_mcp.sql.limits import MAX_COMPILED_CHARS
 from notion_tasks_mcp.sql.parsing import parse_query, source_text
 from notion_tasks_mcp.sql.program import Listing, Program, Stored, Term, Use
-from notion_tasks_mcp.sql.runtime import Value
 from notion_tasks_mcp.sql.scope import Relation, Scope
 
 Columns = list[tuple[str, Term]]
@@ -28,24 +30,20 @@ _ITEM_TABLES = ("json_each", "unnest", "each", "explode")
 _MAX_LIMIT = 2**62
 
 
-def compile_query(
-    sql: str,
-    schemas: Mapping[str, Schema],
-    default: Schema | None,
-    program: Program,
-    now: datetime,
-    evaluate: Callable[[str], Value],
-) -> None:
-    """Fills in `program`. `schemas` are by the names that the query uses; `default` serves where it has no FROM."""
+def compile_query(sql: str, schemas: Mapping[str, Schema], default: Schema | None, now: datetime) -> Program:
+    """`schemas` are by the names that the query uses; `default` serves where it has no FROM."""
     every = [*schemas.values(), *filter(None, [default])]
     tree = parse_query(sql, [field.name for schema in every for field in schema.fields])
-    compiler = _Compiler(schemas, default, program, Calls(Comparisons(program, now, evaluate), now))
-    try:
+    program = Program()
+    with closing(Engine(program, {})) as engine:
+        compiler = _Compiler(schemas, default, program, Calls(Comparisons(program, now, engine.evaluate), now))
         program.sql, program.columns = compiler.query(tree, Scope(), outermost=True)
-    except RecursionError:
-        raise InvalidInput("The SQL is nested too deeply.") from None
+        if len(program.sql) > MAX_COMPILED_CHARS:
+            raise InvalidInput("The SQL is too long once its aliases are written out. Use fewer that build on others.")
+        engine.check()
     if program.listing and sum(len(stored.uses) for stored in program.tables.values()) > 1:
         program.listing = None
+    return program
 
 
 @dataclass

@@ -4,7 +4,7 @@
 import pytest
 
 from notion_tasks_mcp.errors import InvalidInput
-from notion_tasks_mcp.sql import engine
+from notion_tasks_mcp.sql import limits
 from tests.garden import cells, garden, queries, relation, titles, zone
 
 pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("garden")]
@@ -200,17 +200,17 @@ async def test_sql_is_bounded(notion, monkeypatch):
         await cells(notion, "select zeroblob(100000000)")
     with pytest.raises(InvalidInput, match="not authorized"):
         await cells(notion, "select load_extension('x')")
-    monkeypatch.setattr(engine, "MAX_RESULT_BYTES", 200_000)
+    monkeypatch.setattr(limits, "MAX_RESULT_BYTES", 200_000)
     with pytest.raises(InvalidInput, match="too large"):
         await cells(notion, f"{endless} select i from n")
-    monkeypatch.setattr(engine, "MAX_SECONDS", 0.05)
+    monkeypatch.setattr(limits, "MAX_SECONDS", 0.05)
     with pytest.raises(InvalidInput, match="ran for over"):
         await cells(notion, f"{endless} select count(*) from n")
 
 
 async def test_a_sort_cannot_fill_the_disk(notion, monkeypatch):
     endless = "with recursive n(i) as (select 1 union all select i + 1 from n)"
-    monkeypatch.setattr(engine, "MAX_TEMP_BYTES", 4 * 2**20)
+    monkeypatch.setattr(limits, "MAX_TEMP_BYTES", 4 * 2**20)
     with pytest.raises(InvalidInput, match="needs over 4 MB of temporary files"):
         await cells(notion, f"{endless} select i, printf('%2000d', i) from n order by i desc")
 

@@ -2,6 +2,7 @@
 
 # ruff: noqa: F401, F811  (fixtures are imported by name)
 import random
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -102,7 +103,7 @@ async def test_pushdown_changes_no_result(connect, emulator, monkeypatch, zone, 
     for _ in range(70):
         params = {"sql": query(draws), **draws.choice([{}, {}, {"limit": 4, "cursor": "2"}])}
         with monkeypatch.context() as patch:
-            patch.setattr(loading, "clauses_for", lambda *_, **__: [])
+            patch.setattr(loading.Loader, "_clauses", AsyncMock(return_value=[]))
             patch.setattr(loading.Tally, "towards", lambda *_: None)
             expected = (await plain.run("queryDatabase", params)).data
         actual = (await pushing.run("queryDatabase", params)).data

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from anyio.to_thread import run_sync
-
 from notion_tasks_mcp.changes.seen import Seen
 from notion_tasks_mcp.changes.steps import Create, Trash, Update
 from notion_tasks_mcp.document.richtext import Json, fold
@@ -20,7 +18,7 @@ from notion_tasks_mcp.properties.filters import MAX_CONDITIONS, MAX_NESTING, fla
 from notion_tasks_mcp.properties.schema import Schema
 from notion_tasks_mcp.rows.filter_objects import as_clause, checked_filter, is_filter_object
 from notion_tasks_mcp.rows.labels import Labels
-from notion_tasks_mcp.sql import filter_for
+from notion_tasks_mcp.sql.bounded import BoundedSql
 from notion_tasks_mcp.views.layouts import layout_for, read_views, sorts_for
 from notion_tasks_mcp.views.settings import DEFAULT_VIEW, by_property_id, differing_settings
 
@@ -38,6 +36,7 @@ class ViewDraft:
         self._schema = schema
         self._present = present
         self._labels = Labels(draft.session)
+        self._sql = BoundedSql(draft.session.shared)
 
     async def steps(self, given: list[Any] | Mapping[str, Any]) -> list[ViewStep]:
         """None for a view that is already as asked."""
@@ -124,7 +123,7 @@ class ViewDraft:
             where = {"and": where}
         if where and not (isinstance(where, Mapping) and is_filter_object(where)):
             clause = as_clause(where) if isinstance(where, Mapping) else str(where)
-            where = await run_sync(filter_for, self._schema, clause)
+            where = await self._sql.view_filter(self._schema, clause)
         if not where:
             return None
         checked = flattened(await self._checked(where, 0))
