@@ -39,6 +39,7 @@ QUERIES = {
     "One slow ltrim": [_SLOW],
     "Endless rows": [f"{_ENDLESS} select i from n"],
     "500,000 rows": [f"{_ENDLESS} select i from n limit 500000"],
+    "Twelve of those at once": [f"{_ENDLESS} select i from n limit {500_000 + n}" for n in range(12)],
     "Four of the CTE and four of the ltrim at once": [f"{sql} limit {n}" for sql in (_DOUBLING, _SLOW) for n in "1234"],
 }
 
@@ -102,7 +103,8 @@ TABLES: dict[str, tuple[str, Callable[[], bytes]]] = {
 
 async def _outcome(notion: Workspace, action: str, params: dict[str, Any]) -> str:
     try:
-        return (await notion.run(action, params, all_data=False)).text.splitlines()[0]
+        lines = (await notion.run(action, params, all_data=False)).text.splitlines()
+        return "Answered" if action == "queryDatabase" else lines[0]
     except NotionTasksError as error:
         return str(error).partition(". ")[0]
 

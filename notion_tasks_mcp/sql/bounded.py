@@ -13,6 +13,7 @@ from typing import Any, cast
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.properties.schema import Schema
 from notion_tasks_mcp.sql import limits
+from notion_tasks_mcp.sql.clauses import with_keyword
 from notion_tasks_mcp.sql.narrowing import Narrowing
 from notion_tasks_mcp.sql.program import Program, Stored
 from notion_tasks_mcp.sql.runtime import Value
@@ -35,6 +36,8 @@ class BoundedSql:
         """Each table's rows, pickled, which takes a fraction of the memory."""
 
     async def clause_as_query(self, where: str | None, columns: str, sort: str | None) -> str:
+        if not sort:  # nothing has to be parsed
+            return f"select {columns} {with_keyword(where)}"
         return cast(str, await self._call("parsing:clause_as_query", where, columns, sort))
 
     async def view_filter(self, schema: Schema, clause: str) -> Json | None:

@@ -22,6 +22,13 @@ def is_whole_query(text: str) -> bool:
     return _STATEMENT.match(text) is not None
 
 
+def with_keyword(where: str | None) -> str:
+    """A `where` as it stands in a query: after WHERE, unless it only sorts, groups or limits."""
+    clause = re.sub(r"^\s*where\b", "", where or "", flags=re.IGNORECASE).strip().rstrip(";")
+    is_condition = clause and not re.match(r"(order\s+by|group\s+by|limit\s+\d)", clause, re.IGNORECASE)
+    return f"where {clause}" if is_condition else clause
+
+
 def select_list(columns: Sequence[str], schema: Schema) -> str:
     """Each is a column's name, several with commas between, or an expression."""
     return ", ".join(_column(name, schema) for given in columns for name in _several(given, schema)) or "*"

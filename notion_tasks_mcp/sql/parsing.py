@@ -14,6 +14,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import InvalidInput, shorten
 from notion_tasks_mcp.ids import ANY_ID
+from notion_tasks_mcp.sql.clauses import with_keyword
 
 MAX_LENGTH = 100_000
 MAX_DEPTH = 30
@@ -116,9 +117,7 @@ def parse_query(sql: str, columns: Collection[str]) -> exp.Query:
 
 def clause_as_query(where: str | None, columns: str, sort: str | None) -> str:
     """The query that a `where` stands for. It has no FROM, so it reads the database that was named beside it."""
-    clause = re.sub(r"^\s*where\b", "", where or "", flags=re.IGNORECASE).strip().rstrip(";")
-    if clause and not re.match(r"(order\s+by|group\s+by|limit\s+\d)", clause, re.IGNORECASE):
-        clause = f"where {clause}"
+    clause = with_keyword(where)
     if sort:
         tokens = _tokens(clause)
         if any(token.token_type == TokenType.ORDER_BY for token in tokens):

@@ -8,6 +8,7 @@ from notion_tasks_mcp.document.blocks import walk
 from notion_tasks_mcp.document.richtext import RichText, Span, plain, rich
 from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.markdown import inline_markdown, parse_html, parse_inline, split_table_row
+from notion_tasks_mcp.markdown.limits import check_length
 from notion_tasks_mcp.tables.layout import Layout, sheet_of
 from notion_tasks_mcp.tables.sheet import (
     MOST_LINES,
@@ -96,19 +97,19 @@ def markdown_cell(text: str) -> str:
     return inline_markdown(rich(text)) if _has_markup(text) else text
 
 
-def html_tables(text: str) -> list[list[Line]]:
-    _refuse_long_html_tables(text)
+def html_tables(text: str, layout: Layout) -> list[list[Line]]:
+    check_length(text)
+    _refuse_long_html_table(text, layout.sheet or "1")
     tables = (block for block in walk(parse_html(text).blocks) if block.type == "table")
     return [[(n, list(map(_cell, row.cells))) for n, row in enumerate(table.children, 1)] for table in tables]
 
 
-def _refuse_long_html_tables(text: str) -> None:
-    """Parsing HTML takes seconds for each megabyte, so the rows of a lone table are counted first."""
-    _, *tables = _TABLE_TAG.split(text, maxsplit=2)
-    if len(tables) == 1:
-        size = SizeSoFar()
-        for row in _ROW_TAG.split(tables[0]):
-            size.add_line(1 if _ROW_WITH_TEXT.search(row) else 0)
+def _refuse_long_html_table(text: str, wanted: str) -> None:
+    """Parsing HTML takes seconds for each megabyte, so the rows are counted first."""
+    tables = {str(number): table for number, table in enumerate(_TABLE_TAG.split(text)[1:], 1)}
+    size = SizeSoFar()
+    for row in _ROW_TAG.split(tables.get(wanted, "")):
+        size.add_line(1 if _ROW_WITH_TEXT.search(row) else 0)
 
 
 def read_one_of(tables: list[list[Line]], layout: Layout, noun: str) -> Sheet:

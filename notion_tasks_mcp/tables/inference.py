@@ -93,11 +93,12 @@ def title_column(parser: Parser, kinds: Mapping[str, TypeName]) -> str:
 
 
 def can_be_options(names: Iterable[str]) -> bool:
-    distinct = set(names)
-    is_allowed = all(
-        "," not in name and "\n" not in name and utf16_length(name) <= MAX_NAME_LENGTH for name in distinct
-    )
-    return is_allowed and len(set(map(fold, distinct))) <= MAX_OPTIONS
+    folded = set()
+    for name in set(names):
+        folded.add(fold(name))
+        if "," in name or "\n" in name or utf16_length(name) > MAX_NAME_LENGTH or len(folded) > MAX_OPTIONS:
+            return False
+    return True
 
 
 def is_nested(cell: Any) -> bool:
@@ -147,10 +148,11 @@ def _kind_of_words(column: str, cells: Sequence[Any]) -> TypeName:
     if _PROSE_HEADER.search(column) or figures * 2 > len(texts):
         return "rich_text"
     lists = list_items(cells)
-    if _LIST_HEADER.search(column) or (not _PAIR_HEADER.search(column) and _are_recombined(lists)):
-        items = [item for each in lists for item in each]
+    items = [item for each in lists for item in each]
+    may_be_lists = can_be_options(items) and max(map(len, items), default=0) <= _LONGEST_CHOICE
+    if may_be_lists and (_LIST_HEADER.search(column) or (not _PAIR_HEADER.search(column) and _are_recombined(lists))):
         is_whole = all(each and len(set(map(fold, each))) == len(each) for each in lists)
-        if is_whole and can_be_options(items) and max(map(len, items)) <= _LONGEST_CHOICE:
+        if is_whole:
             return "multi_select"
     if not can_be_options(texts) or max(map(len, texts)) > _LONGEST_CHOICE:
         return "rich_text"

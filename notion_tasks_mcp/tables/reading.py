@@ -52,7 +52,7 @@ def read_given(table: Any, layout: Layout) -> Sheet:
 def _read_text(text: str, suffix: str, layout: Layout) -> Sheet:
     if _JSON_START.match(text):
         return read_records(parse_json(text), layout)
-    if _HTML_TABLE.match(text) and (tables := html_tables(text)):
+    if _HTML_TABLE.match(text) and (tables := html_tables(text, layout)):
         return read_one_of(tables, layout, "Row")
     is_document = suffix in _DOCUMENTS
     if (tables := pipe_tables(text)) and (is_document or not _is_quoted(text, tables[0][0][0])):

@@ -59,13 +59,12 @@ class SizeSoFar:
 
     def __init__(self) -> None:
         self._lines = 0
-        self._cells = 0
 
     def add_line(self, filled_cells: int) -> None:
-        self._lines += bool(filled_cells)
-        self._cells += filled_cells
-        if self._lines > MAX_ROWS + LINES_AROUND or self._cells > MAX_CELLS + LINES_AROUND * MAX_COLUMNS:
-            raise too_large()
+        if filled_cells:
+            self._lines += 1
+        if self._lines > LINES_AROUND:
+            check_size(self._lines - LINES_AROUND, filled_cells)
 
 
 def check_size(rows: int, columns: int) -> None:
