@@ -3,17 +3,24 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
+from anyio.to_thread import run_sync
 from pydantic import field_validator, model_validator
 
 from notion_tasks_mcp.calls.arguments import squash
 from notion_tasks_mcp.calls.declaration import Arguments, arg
 from notion_tasks_mcp.changes.plan import past_tense
-from notion_tasks_mcp.drafting.content import look_up, read_content, run_queries
+from notion_tasks_mcp.document.blocks import Block, block_count
+from notion_tasks_mcp.drafting.content import look_up, parse_content, read_content, run_queries
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.editing.editor import Destination, Edit, Editor, Op, Relation
 from notion_tasks_mcp.editing.text import Variables
-from notion_tasks_mcp.errors import InvalidInput, shorten
+from notion_tasks_mcp.errors import InvalidInput, NotAllowed, NotFound, shorten
 from notion_tasks_mcp.folders.front_matter import as_code_block
+from notion_tasks_mcp.folders.written_back import Recognised, has_relative_links, recognised_blocks
+from notion_tasks_mcp.local.folder import Folder
+from notion_tasks_mcp.markdown import Parsed
+from notion_tasks_mcp.notion.uploads import MAX_LOCAL_BYTES
+from notion_tasks_mcp.notion.workload import computed
 
 MAX_EDITS = 500
 EDITS_HELP = (
@@ -94,10 +101,17 @@ class EditSpec(Arguments):
 
 
 async def prepare_edit(
-    draft: Draft, spec: EditSpec, variables: Variables, other_page: Editor | None = None
+    draft: Draft, spec: EditSpec, variables: Variables, other_page: Editor | None = None, present: Sequence[Block] = ()
 ) -> tuple[Edit, dict[str, Any]]:
-    """The edit with its markdown parsed, and the front matter of markdown that replaces a whole body."""
-    parsed = await read_content(draft, spec.markdown or "")
+    """The edit with its markdown parsed, and the front matter of markdown that replaces a whole body.
+
+    `present` is the body that it edits, whose own export the markdown may be.
+    """
+    markdown = spec.markdown or ""
+    if present and spec.replaces_body and has_relative_links(markdown):
+        parsed = await _read_export(draft, markdown, present)
+    else:
+        parsed = await read_content(draft, markdown)
     blocks = [] if spec.find and spec.op == "replace" else parsed.blocks  # the editor reads that in its context
     if parsed.front_matter and not spec.replaces_body:
         blocks = [as_code_block(parsed.front_matter), *blocks]
@@ -113,6 +127,28 @@ async def prepare_edit(
     to = Destination(relation, target, other_page) if spec.op == "move" else None
     edit = Edit(spec.op, section, block, find, variables.in_string(spec.markdown or ""), blocks, spec.all, to)
     return edit, parsed.front_matter if spec.replaces_body else {}
+
+
+async def _read_export(draft: Draft, markdown: str, present: Sequence[Block]) -> Parsed:
+    parsed = await parse_content(markdown)
+    size = block_count(present) + block_count(parsed.blocks)
+    for match in await computed(size, recognised_blocks, markdown, parsed, present):
+        if not await _is_another_file(draft, match):
+            match.restore()
+    draft.notes += parsed.warnings
+    return parsed
+
+
+async def _is_another_file(draft: Draft, match: Recognised) -> bool:
+    """A local image may have the name of the page's own and yet be meant to replace it."""
+    path, url = match.written.props.get("path"), match.original.file_url
+    if not (path and url and draft.session.settings.files):
+        return False
+    try:
+        local = await run_sync(Folder(draft.session.settings.files).read, path, MAX_LOCAL_BYTES)
+    except (NotFound, NotAllowed):  # an export's paths start from its own folder, which may be any
+        return False
+    return local != (await draft.session.api.download(url))[0]
 
 
 def apply_edits(editor: Editor, edits: Sequence[Edit], where: str = "") -> list[str]:

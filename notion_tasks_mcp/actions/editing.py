@@ -1,12 +1,12 @@
 """Editing pages in place."""
 
 from collections.abc import Sequence
-from difflib import unified_diff
+from dataclasses import replace
 from typing import Any
 
-from anyio.to_thread import run_sync
 from pydantic import model_validator
 
+from notion_tasks_mcp.actions.after_reading import AfterReading
 from notion_tasks_mcp.actions.edit_list import EDITS_HELP, MAX_EDITS, EditSpec, apply_edits, prepare_edit
 from notion_tasks_mcp.actions.selection import distinct
 from notion_tasks_mcp.api.concurrency import each
@@ -20,19 +20,22 @@ from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.page_properties import update_page, writer_for
 from notion_tasks_mcp.drafting.rewriting import Rewrite, plan_rewrites
 from notion_tasks_mcp.editing.editor import Destination, Edit, Editor
+from notion_tasks_mcp.editing.line_diff import unified_lines
 from notion_tasks_mcp.editing.places import matching_headings
 from notion_tasks_mcp.editing.redoing import Find
+from notion_tasks_mcp.editing.structure import without_repeated_heading
 from notion_tasks_mcp.editing.text import Variables
 from notion_tasks_mcp.errors import InvalidInput, NotFound, counted, listing, shorten
 from notion_tasks_mcp.folders.front_matter import as_code_block, differing, shown_values
+from notion_tasks_mcp.folders.written_back import without_own_files
 from notion_tasks_mcp.markdown import to_markdown
 from notion_tasks_mcp.notion.excerpts import fill_layout
 from notion_tasks_mcp.notion.objects import Page
+from notion_tasks_mcp.notion.workload import computed
 from notion_tasks_mcp.query.hierarchy import MAX_DEPTH, Node, descend
 
 MAX_PAGES = 200
 PREVIEW_LINES = 30
-MAX_VISITS_ON_LOOP = 20_000
 _FIELD_WORDS = {"properties": "properties set", "icon": "icon set", "cover": "cover set", "is_locked": "lock set"}
 
 
@@ -45,7 +48,7 @@ class EditPage(Write):
     cover: str | None = arg(default=None)
     locked: bool | None = arg(default=None, also=("isLocked", "lock"))
     trash_children: bool = arg("allow trashing subpages", default=False)
-    overwrite: bool = arg("allow replacing more than one read shows", default=False)
+    overwrite: bool = arg("allow replacing more than one read shows, or others' edits", default=False)
 
     @model_validator(mode="after")
     def _has_work(self) -> "EditPage":
@@ -79,27 +82,37 @@ async def edit_page(ctx: Context, args: EditPage) -> Plan:
     destinations = {spec.to_page: await ctx.names.page(spec.to_page) for spec in args.edits if spec.to_page}
     pages = {page.id: page for page in (*targets, *destinations.values())}
     bodies = dict(zip(pages, await each(lambda page: _read_for(ctx, page, args.edits), pages.values()), strict=True))
+    readings = await _earlier_readings(ctx, targets, bodies, args)
     limit = None if args.overwrite else DEFAULT_MAX_CHARS
-    editors = {key: Editor(bodies[key], page.title or "Untitled", draft.notes, limit) for key, page in pages.items()}
+    size = sum(map(block_count, bodies.values()))
+    editors: dict[str, Editor] = {}
+    for key, page in pages.items():
+        merge = readings[key].merge if key in readings else None
+        editors[key] = await computed(size, Editor, bodies[key], page.title or "Untitled", draft.notes, limit, merge)
 
     edits: list[Edit] = []
     front_matter: dict[str, Any] = {}
     for spec in args.edits:
         other = editors[destinations[spec.to_page].id] if spec.to_page else None
-        edit, values = await prepare_edit(draft, spec, Variables({}), other)
+        edit, values = await prepare_edit(
+            draft, spec, Variables({}), other, bodies[targets[0].id] if len(targets) == 1 else ()
+        )
+        if spec.replaces_body and len(targets) == 1:
+            edit = _without_old_title(edit, targets[0], bodies[targets[0].id], readings.get(targets[0].id))
         edits.append(edit)
         front_matter |= values
-    if len(edits) * sum(map(block_count, bodies.values())) > MAX_VISITS_ON_LOOP:  # each edit looks at every block
-        await run_sync(_apply_to_each, draft, targets, editors, edits)
-    else:
-        _apply_to_each(draft, targets, editors, edits)
+    await computed(_effort(size, edits), _apply_to_each, draft, targets, editors, edits)
     properties = {
-        page.id: await _properties(draft, page, editors[page.id], front_matter, args.title) for page in targets
+        page.id: await _properties(draft, page, editors[page.id], front_matter, args.title, readings.get(page.id))
+        for page in targets
     }
+    for key, reading in readings.items():
+        reading.merge.check(pages[key].label)
 
     rewrites = [Rewrite(key, bodies[key], editor.blocks, editor.moved) for key, editor in editors.items()]
     if args.dry_run:
-        draft.plan.preview = [line for rewrite in rewrites for line in _preview(rewrite)][:PREVIEW_LINES]
+        written = sum(block_count(rewrite.new) for rewrite in rewrites)
+        draft.plan.preview = await computed(size + written, _preview, rewrites)
     finds = [Find(e.find, e.markdown, e.every) for e in edits if e.find and e.op in ("replace", "delete")]
     counts = await plan_rewrites(draft, rewrites, trash_children=args.trash_children, finds=finds)
     fields: Json = {
@@ -117,16 +130,42 @@ async def edit_page(ctx: Context, args: EditPage) -> Plan:
             words += [renamed if f == "properties" and args.title else _FIELD_WORDS[f] for f in done]
         if words:
             draft.plan.say("edit", f"{page.label}: {', '.join(words)}.")
+        for sentence in readings[page.id].merge.report() if page.id in readings else ():
+            draft.plan.say("", f"{page.label}: {sentence}" if len(pages) > 1 else sentence)
         if words and page.setting("is_locked") and args.locked is None:
             draft.notes.append(f"{page.label} is locked in Notion's app.")
     for wanted in (spec.find for spec in args.edits if spec.find and spec.all and args.title is None):
         if titled := [page.label for page in targets if wanted in page.title]:
             draft.notes.append(f"Titles are not edited, and these hold the text: {listing(titled, 8)}.")
     if not draft.plan.steps:
-        draft.plan.say("", "No change: the content is already as asked.")
+        has_kept = any(reading.merge.kept for reading in readings.values())
+        draft.plan.say(
+            "", "No change of yours to write." if has_kept else "No change: the content is already as asked."
+        )
+    for reading in () if args.dry_run else readings.values():
+        reading.note_plan(draft.plan.steps)
     draft.plan.touches.update(pages)
     draft.plan.data |= {"ids": [page.id for page in targets]}
     return draft.finished()
+
+
+async def _earlier_readings(
+    ctx: Context, targets: Sequence[Page], bodies: dict[str, list[Block]], args: EditPage
+) -> dict[str, AfterReading]:
+    """By id, for each of the pages that this caller has read."""
+    sections = [spec.section for spec in args.edits if spec.section and spec.op == "replace"]
+    readings = {}
+    for page in targets if args.edits else ():
+        if reading := await AfterReading.of(ctx, page, bodies[page.id], sections, force=args.overwrite):
+            readings[page.id] = reading
+    return readings
+
+
+def _without_old_title(edit: Edit, page: Page, body: list[Block], reading: AfterReading | None) -> Edit:
+    """A page that was renamed since it was read does not get its old title as a heading."""
+    if reading is None or reading.read.title in (None, page.title):
+        return edit
+    return replace(edit, blocks=without_repeated_heading(edit.blocks, body, reading.read.title or "Untitled", level=1))
 
 
 async def _with_subpages(draft: Draft, pages: list[Page]) -> list[Page]:
@@ -137,6 +176,12 @@ async def _with_subpages(draft: Draft, pages: list[Page]) -> list[Page]:
     if databases := [f'"{node.title}"' for node in nodes if node.kind == "database"]:
         draft.notes.append(f"The rows of these databases were left out: {listing(databases, 8)}.")
     return distinct(await each(draft.session.names.page, [node.id for node in nodes if node.kind != "database"]))
+
+
+def _effort(size: int, edits: Sequence[Edit]) -> int:
+    """In blocks. Each edit glances at every block, and its own may be compared with, or copied to, each of them."""
+    written = sum(block_count(edit.blocks) for edit in edits)
+    return size + written + size * len(edits) // 10 + size * written // 50
 
 
 def _apply_to_each(draft: Draft, targets: Sequence[Page], editors: dict[str, Editor], edits: list[Edit]) -> None:
@@ -180,9 +225,17 @@ async def _read_for(ctx: Context, page: Page, edits: Sequence[EditSpec]) -> list
 
 
 async def _properties(
-    draft: Draft, page: Page, editor: Editor, front_matter: dict[str, Any], title: str | None
+    draft: Draft,
+    page: Page,
+    editor: Editor,
+    front_matter: dict[str, Any],
+    title: str | None,
+    reading: AfterReading | None,
 ) -> Json:
-    values = differing(front_matter, await shown_values(draft.session, page)) if front_matter else {}
+    present = await shown_values(draft.session, page) if front_matter else {}
+    values = differing(without_own_files(page, front_matter, present), present)
+    if reading:
+        values = reading.merged_values(page, values, present)
     if not page.source_id and (homeless := {key: value for key, value in values.items() if key != "title"}):
         editor.blocks.insert(0, as_code_block(homeless))
         draft.notes.append("The front matter is kept as a code block, since the page has no properties.")
@@ -197,9 +250,12 @@ async def _properties(
     return properties
 
 
-def _preview(rewrite: Rewrite) -> list[str]:
-    old, new = (
-        to_markdown([b for b in blocks if b.type != "query"]).split("\n") for blocks in (rewrite.old, rewrite.new)
-    )
-    lines = list(unified_diff(old, new, lineterm="", n=0))[2:]
-    return [shorten(line, 120) for line in lines if line[1:].strip() and not line.startswith("@@")]
+def _preview(rewrites: Sequence[Rewrite]) -> list[str]:
+    lines: list[str] = []
+    for rewrite in rewrites:
+        old, new = (
+            to_markdown([b for b in blocks if b.type != "query"]).split("\n") for blocks in (rewrite.old, rewrite.new)
+        )
+        hunks = unified_lines([line for line in old if line.strip()], [line for line in new if line.strip()], context=0)
+        lines += [line for line in hunks if not line.startswith("@@")]
+    return [shorten(line, 120) for line in lines[:PREVIEW_LINES]]

@@ -1,18 +1,19 @@
 """Reading pages."""
 
 import re
-from difflib import unified_diff
 from typing import Any
 
+from notion_tasks_mcp.actions.after_reading import note_read
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import LongRead, action, arg
 from notion_tasks_mcp.calls.paging import page_of_lines
-from notion_tasks_mcp.document.blocks import SUBPAGES, Block, short_ref, walk
+from notion_tasks_mcp.document.blocks import SUBPAGES, Block, block_count, short_ref, walk
 from notion_tasks_mcp.document.identity import subpages_in
 from notion_tasks_mcp.document.richtext import rich
 from notion_tasks_mcp.drafting.content import CUT_MARK
-from notion_tasks_mcp.editing.places import ambiguous, headings
+from notion_tasks_mcp.editing.line_diff import unified_lines
+from notion_tasks_mcp.editing.places import Stretch, ambiguous, headings
 from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
 from notion_tasks_mcp.folders.front_matter import front_matter, shown_values
 from notion_tasks_mcp.ids import compact
@@ -20,6 +21,7 @@ from notion_tasks_mcp.markdown import to_markdown
 from notion_tasks_mcp.notion.excerpts import Excerpt, Position, fill_layout, read_excerpt, sections_named
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.uploads import file_name
+from notion_tasks_mcp.notion.workload import computed
 from notion_tasks_mcp.result import Result
 
 MAX_PAGES = 100
@@ -62,7 +64,11 @@ async def get_page(ctx: Context, args: GetPage) -> Result:
             parts.append(f'{CUT_MARK} {counted(len(pages) - number, "more page")}. Continue with cursor "{cursor}".]')
         if cursor and not ctx.all_data:
             break
-        blocks = await _blocks_asked_for(ctx, page, args)
+        moment = ctx.runner.call.caller.reads.moment
+        asked = await _blocks_asked_for(ctx, page, args)
+        blocks = asked.blocks
+        shows_head = not (args.section or args.outline) and (ctx.all_data or position is None)
+        excerpt = None
         values = await shown_values(ctx, page)
         if not cursor:
             head = "" if position else await _head(ctx, page, {} if args.section or args.outline else values, args.ids)
@@ -78,7 +84,11 @@ async def get_page(ctx: Context, args: GetPage) -> Result:
         if ctx.all_data:
             await ctx.trees.fill(blocks)
             record = {"id": page.id, "title": page.title, "url": page.url, "properties": values}
-            records.append(record | {"markdown": to_markdown(blocks, ids=args.ids)})
+            records.append(
+                record | {"markdown": await computed(block_count(blocks), to_markdown, blocks, ids=args.ids)}
+            )
+        if not args.outline:  # a program is given all of it, however the text was cut
+            await note_read(ctx, page, asked, None if ctx.all_data else excerpt, values if shows_head else None, moment)
     return Result("\n\n".join(parts), (records[0] if len(records) == 1 else {}) | {"pages": records, "cursor": cursor})
 
 
@@ -101,17 +111,19 @@ def _read_cursor(cursor: str | None, pages: int) -> tuple[int, Position | None]:
     return int(found[1]), Position(found[2], int(found[3] or 0)) if found[2] else None
 
 
-async def _blocks_asked_for(ctx: Context, page: Page, args: GetPage) -> list[Block]:
+async def _blocks_asked_for(ctx: Context, page: Page, args: GetPage) -> Stretch:
     blocks = await ctx.trees.top_level(page.id)
+    asked = Stretch.all_of(blocks)
     if args.section is not None:
         found = await sections_named(ctx.trees, blocks, args.section)
         if len(found) > 1:
             raise ambiguous(found, args.section, "Name one by its id")
-        blocks = found[0].section().blocks
+        asked = found[0].section()
     if args.outline:
-        await fill_layout(ctx.trees, blocks)
-        return [Block(place.block.type, rich(place.block.words), id=place.block.id) for place in headings(blocks)]
-    return blocks
+        await fill_layout(ctx.trees, asked.blocks)
+        titles = [place.block for place in headings(asked.blocks)]
+        return Stretch.all_of([Block(title.type, rich(title.words), id=title.id) for title in titles])
+    return asked
 
 
 async def _head(ctx: Context, page: Page, values: dict[str, Any], with_id: bool) -> str:
@@ -145,8 +157,11 @@ async def diff_pages(ctx: Context, args: DiffPages) -> Result:
         names = [f"{names[0]} {compact(page.id)}" for page in pages]
     bodies = await each(lambda page: ctx.trees.whole(page.id), pages)
     heads = [front_matter(await shown_values(ctx, page)) for page in pages]
-    first, second = map(_compared_lines, heads, bodies)
-    lines = list(unified_diff(first, second, names[0], names[1], lineterm="", n=1))
+    first, second = [
+        await computed(block_count(body), _compared_lines, head, body) for head, body in zip(heads, bodies, strict=True)
+    ]
+    hunks = await computed(len(first) + len(second), unified_lines, first, second, context=1)
+    lines = [f"--- {names[0]}", f"+++ {names[1]}", *hunks] if hunks else []
     is_partial = any(block.type in SUBPAGES or "hosted" in block.props for block in walk(bodies[0]))
     same = "No differences."
     if is_partial:

@@ -15,6 +15,7 @@ from notion_tasks_mcp.changes.executor import Execution
 from notion_tasks_mcp.changes.journal import Journal
 from notion_tasks_mcp.changes.plan import Plan, effects
 from notion_tasks_mcp.changes.records import Change, ChangeState, Stage
+from notion_tasks_mcp.editing.reads import Reads
 from notion_tasks_mcp.errors import NotionError, NotionTasksError, PartialChange, counted
 from notion_tasks_mcp.notion.session import Session, Shared
 from notion_tasks_mcp.result import Result
@@ -31,6 +32,7 @@ class Caller:
     latest: str | None = None
     latest_call: str | None = field(default=None, init=False, repr=False)
     """The key of its latest write call."""
+    reads: Reads = field(default_factory=Reads, init=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ class Runner:
 
     def another(self, action: str) -> "Runner":
         """For a change of its own that this call makes on the side: the undo of a failed batch."""
-        return Runner(self.journal, self._shared, self._activity, Call(action, "", Caller("none")), self.stop_job)
+        return Runner(self.journal, self._shared, self._activity, Call(action, "", self.call.caller), self.stop_job)
 
     async def write(self, make_plan: Planner) -> Result:
         async with self.recording():
@@ -184,5 +186,8 @@ class Runner:
             self.journal.note_write(change_id)
 
     async def _execute(self, execution: Execution) -> Result:
-        await execution.run()
+        try:
+            await execution.run()
+        finally:
+            self.call.caller.reads.note_write(execution.stage.change, execution.stage.number)
         return stage_result(execution.stage, execution.entries)

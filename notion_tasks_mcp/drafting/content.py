@@ -14,26 +14,33 @@ from notion_tasks_mcp.markdown import Parsed, parse_html, parse_markdown
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.notion.people import People
 from notion_tasks_mcp.notion.reach import HIDDEN_TITLE, outside
+from notion_tasks_mcp.notion.workload import in_turns
 from notion_tasks_mcp.properties.cells import cell_text
 from notion_tasks_mcp.query.selection import run_sql
 
 CUT_MARK = "[Cut here:"
 MAX_QUERY_ROWS = 5000
 MAX_CHARS_ON_LOOP = 100_000
+MAX_LINES_ON_LOOP = 4000
 _QUERY_IN_TEXT = re.compile(r".\{\{ ?select\s", re.IGNORECASE)
 _CUT_LINE = re.compile(rf"^{re.escape(CUT_MARK)} .*\bcursor\b", re.MULTILINE)
 
 
 async def read_content(draft: Draft, text: str, *, html: bool = False) -> Parsed:
+    parsed = await parse_content(text, html=html)
+    draft.notes += parsed.warnings
+    return parsed
+
+
+async def parse_content(text: str, *, html: bool = False) -> Parsed:
     if _CUT_LINE.search(text):
         raise InvalidInput(
             "The markdown holds the marker of a read that was cut, so it is only part of a page and would drop "
             "the rest. Edit by section, block or find instead."
         )
     parse = parse_html if html else parse_markdown
-    parsed = await run_sync(parse, text) if len(text) > MAX_CHARS_ON_LOOP else parse(text)
-    draft.notes += parsed.warnings
-    return parsed
+    is_long = len(text) > MAX_CHARS_ON_LOOP or text.count("\n") > MAX_LINES_ON_LOOP
+    return await run_sync(parse, text) if is_long else parse(text)
 
 
 async def run_queries(draft: Draft, blocks: list[Block]) -> None:
@@ -64,7 +71,7 @@ async def _query_result(draft: Draft, sql: str) -> list[Block]:
 
 async def look_up(draft: Draft, blocks: list[Block]) -> None:
     """Resolve mentions given by name, and refuse any link into Notion that leaves the root."""
-    for block in walk(blocks, mirrors=False):
+    async for block in in_turns(walk(blocks, mirrors=False)):
         block.set_texts([await looked_up(draft, text) for text in block.texts()])
         if block.id is None and draft.session.reach.confined:
             for key, kind in (("synced_from", "block"), ("page_id", "page"), ("database_id", "database")):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from notion_tasks_mcp.changes.steps import UpdateBlock
-from notion_tasks_mcp.document.blocks import Block, walk
+from notion_tasks_mcp.document.blocks import Block, block_count, walk
 from notion_tasks_mcp.document.fitting import fitted_alone
 from notion_tasks_mcp.document.identity import irreplaceable, name_of, subpages_in
 from notion_tasks_mcp.document.wire import content_to_api, update_to_api
@@ -14,6 +14,7 @@ from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.editing.diff import Level, diff
 from notion_tasks_mcp.editing.redoing import Find, explaining
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
+from notion_tasks_mcp.notion.workload import computed, in_turns
 
 _NUMBERING = ("list_start_index", "list_format")
 
@@ -35,7 +36,8 @@ async def plan_rewrites(
     """
     for rewrite in rewrites:
         await run_queries(draft, rewrite.new)
-    by_page = [list(diff(rewrite.page_id, rewrite.old, rewrite.new, rewrite.moved)) for rewrite in rewrites]
+    size = sum(max(block_count(rewrite.old), block_count(rewrite.new)) for rewrite in rewrites)
+    by_page = await computed(size, _levels_by_page, rewrites)
     levels = [level for page in by_page for level in page]
     written = [block for level in levels for block in level.added]
     removed = [block for level in levels for block in level.removed]
@@ -45,25 +47,33 @@ async def plan_rewrites(
     _check_removals(draft, removed, trash_children)
     await look_up(draft, [*written, *(_detached(level.new, i) for level in levels for i in level.changed)])
     gone = rebuilt.keys() & {block.id for block in walk(removed, mirrors=False)}
-    counts = [_counts(page, gone) for page in by_page]
+    counts = await computed(size, lambda: [_counts(page, gone) for page in by_page])
 
     copier = Copier(draft, leave_out, removes_source="Rebuilding the moved blocks")
     await upload_local_files(draft, written)
     updates: list[UpdateBlock] = []
-    for level in levels:
+    async for level in in_turns(levels):
         children = await _final_children(draft, copier, level, updates)
-        draft.writer.insert(level.parent_id, children, level.old)
-    draft.writer.finish()
-    for update in updates:
+        await computed(block_count(children), draft.writer.insert, level.parent_id, children, level.old)
+    await computed(size, draft.writer.finish)
+    async for update in in_turns(updates):
         update.finds = explaining(update.old, update.new, finds)
     draft.plan.steps += updates
-    for level in levels:
-        draft.writer.remove(level.parent_id, level.old, {block.id for block in level.removed}, copied=gone)
+    await computed(size, _plan_removals, draft, levels, gone)
     if gone:
         draft.notes.append(
             f"Notion cannot move blocks, so {counted(len(gone), 'block')} got a new id; comments on them stay behind."
         )
     return counts
+
+
+def _levels_by_page(rewrites: list[Rewrite]) -> list[list[Level]]:
+    return [list(diff(rewrite.page_id, rewrite.old, rewrite.new, rewrite.moved)) for rewrite in rewrites]
+
+
+def _plan_removals(draft: Draft, levels: list[Level], copied: Collection[str | None]) -> None:
+    for level in levels:
+        draft.writer.remove(level.parent_id, level.old, {block.id for block in level.removed}, copied=copied)
 
 
 def _detached(siblings: list[Block], index: int) -> Block:
@@ -87,7 +97,7 @@ def _check_removals(draft: Draft, removed: list[Block], trash_children: bool) ->
 async def _final_children(draft: Draft, copier: Copier, level: Level, updates: list[UpdateBlock]) -> list[Block]:
     children: list[Block] = []
     changed = set(level.changed)
-    for index, block in enumerate(level.new):
+    async for index, block in in_turns(enumerate(level.new)):
         if index not in level.kept:
             children += await copier.blocks([block])
             continue

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.identity import irreplaceable
@@ -28,7 +29,7 @@ class Level:
     def added(self) -> list[Block]:
         return [block for index, block in enumerate(self.new) if index not in self.kept]
 
-    @property
+    @cached_property
     def changed(self) -> list[int]:
         return [index for index, old in self.kept.items() if old.alone() != self.new[index].alone()]
 
@@ -42,7 +43,7 @@ def diff(parent_id: str, old: list[Block], new: list[Block], moved: Collection[s
         if block.id in position and _continues(old[position[block.id]], block)
     ]
     level = Level(parent_id, old, new, {j: old[i] for i, j in heaviest_in_order(candidates)})
-    if level.removed or level.added or level.changed:
+    if level.changed or level.removed or level.added:
         yield level
     for index, before in level.kept.items():
         if not before.is_mirror:

@@ -1,13 +1,15 @@
 """Applies a list of edits to a tree in memory."""
 
 import re
-from collections.abc import Sequence
+from collections import ChainMap
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, assert_never
 
-from notion_tasks_mcp.document.blocks import MEDIA, Block, walk
+from notion_tasks_mcp.document.blocks import MEDIA, TEXT_TYPES, Block, walk
 from notion_tasks_mcp.document.identity import name_of
 from notion_tasks_mcp.editing.finding import Hit, Passages, find_text, is_behind_text, replace_hits
+from notion_tasks_mcp.editing.merging import Merge, ids_for_new_blocks
 from notion_tasks_mcp.editing.places import (
     Place,
     Stretch,
@@ -21,6 +23,7 @@ from notion_tasks_mcp.editing.places import (
 )
 from notion_tasks_mcp.editing.reconcile import reconcile, references, resolve_references
 from notion_tasks_mcp.editing.replacing import in_kind, is_plain, marker_is_text, with_children_of
+from notion_tasks_mcp.editing.since import are_identical
 from notion_tasks_mcp.editing.structure import check_structure, suited_to, without_repeated_heading
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, shorten
 from notion_tasks_mcp.markdown import parse_markdown, to_markdown
@@ -61,10 +64,18 @@ class Edit:
 class Editor:
     """`blocks` starts as a copy of the page's tree. Blocks keep their ids through the edits, and new ones have none.
 
-    `max_replaced` is the longest content, in characters, that an edit may replace.
+    `max_replaced` is the longest content, in characters, that an edit may replace. With a `merge`, a replace keeps
+    what others have changed since the caller read the page.
     """
 
-    def __init__(self, blocks: Sequence[Block], title: str, notes: list[str], max_replaced: int | None = None) -> None:
+    def __init__(
+        self,
+        blocks: Sequence[Block],
+        title: str,
+        notes: list[str],
+        max_replaced: int | None = None,
+        merge: Merge | None = None,
+    ) -> None:
         self.blocks = [block.clone() for block in blocks]
         self.moved: set[str | None] = set()
         self.matches = 0
@@ -72,6 +83,7 @@ class Editor:
         self._title = title
         self._notes = notes
         self._max_replaced = max_replaced
+        self._merge = merge if merge and merge.since else None
         self._references = references(blocks)
 
     def apply(self, edit: Edit) -> None:
@@ -108,12 +120,11 @@ class Editor:
 
     def _edit_page(self, edit: Edit) -> None:
         page = Stretch.all_of(self.blocks)
-        content = self._content(edit)
         match edit.op:
             case "replace":
-                self._replace(page, without_repeated_heading(content, self.blocks, self._title, level=1))
+                self._replace_body(page, Stretch.all_of, edit, self._title, level=1)
             case "append" | "prepend":
-                self._insert(page.edge(at_end=edit.op == "append"), content, edit)
+                self._insert(page.edge(at_end=edit.op == "append"), self._content(edit), edit)
             case "before" | "after" | "delete" | "move" | "check" | "uncheck":
                 raise InvalidInput(f"{edit.op} needs a section, block or find.")
             case unknown:
@@ -139,8 +150,7 @@ class Editor:
             case "before" | "after":
                 self._insert(whole.edge(at_end=edit.op == "after"), self._content(edit), edit)
             case "replace" if as_section:
-                body = place.body()
-                self._replace(body, without_repeated_heading(self._content(edit), body.blocks, place.block.words))
+                self._replace_section(place, edit)
             case "replace":
                 self._replace_block(place, edit)
             case "delete":
@@ -236,9 +246,10 @@ class Editor:
         self._notes += [] if quietly else parsed.warnings
         return parsed.blocks
 
-    def _content(self, edit: Edit) -> list[Block]:
+    def _content(self, edit: Edit, as_read: Sequence[Block] = ()) -> list[Block]:
+        """A reference to one of the blocks `as_read` stands for it as it was then."""
         content = [block.clone() for block in edit.blocks]
-        resolve_references(content, self._references)
+        resolve_references(content, ChainMap(references(as_read), self._references))
         return content
 
     def _insert(self, point: Stretch, content: list[Block], edit: Edit) -> None:
@@ -246,21 +257,87 @@ class Editor:
         point.become(content)
 
     def _replace(self, stretch: Stretch, content: list[Block]) -> None:
+        self._check_length(stretch)
+        stretch.become(reconcile(stretch.blocks, content))
+
+    def _check_length(self, stretch: Stretch) -> None:
         if self._max_replaced and (length := len(to_markdown(stretch.blocks))) > self._max_replaced:
             raise InvalidInput(
                 f"This replaces {length:,} characters, more than one read shows, so unseen content could be lost. "
                 "Edit by section, block or find, or pass overwrite:true."
             )
-        stretch.become(reconcile(stretch.blocks, content))
+
+    def _replace_section(self, place: Place, edit: Edit) -> None:
+        heading = place.block
+
+        def body_among(siblings: list[Block]) -> Stretch | None:
+            if heading.props.get("is_toggleable"):
+                return Stretch.all_of(siblings)
+            found = (place for place in places(siblings) if not place.ancestors and place.block.id == heading.id)
+            return next((known.body() for known in found if known.block.heading_level), None)
+
+        self._replace_body(place.body(), body_among, edit, heading.words)
+
+    def _replace_body(
+        self,
+        body: Stretch,
+        body_among: Callable[[list[Block]], Stretch | None],
+        edit: Edit,
+        heading: str,
+        level: int | None = None,
+    ) -> None:
+        """Replace what stands under a title or a heading. `body_among` finds the same among the siblings as read."""
+        merge = self._merge
+        if merge is None:
+            self._replace(body, without_repeated_heading(self._content(edit), body.blocks, heading, level))
+            return
+        parent_id = body.parent.id if body.parent else merge.since.page_id
+        with ids_for_new_blocks(body):
+            known = body_among(merge.since.as_known(parent_id, body.siblings, self.moved))
+            if known and merge.adopt_repeated(body.blocks, known.blocks, edit.blocks):
+                known = body_among(merge.since.as_known(parent_id, body.siblings, self.moved))
+            if known is None or are_identical(known.blocks, body.blocks):
+                self._replace(body, without_repeated_heading(self._content(edit), body.blocks, heading, level))
+                return
+            self._check_length(body)
+            content = without_repeated_heading(self._content(edit, known.blocks), known.blocks, heading, level)
+            mine = list(known.siblings)
+            mine[known.start : known.stop] = reconcile(known.blocks, content, follow_moves=True)
+            scope = {block.id for block in (*known.blocks, *body.blocks)}
+            body.siblings[:] = merge.siblings(known.siblings, mine, body.siblings, scope)
 
     def _replace_block(self, place: Place, edit: Edit) -> None:
         old = place.block
+        if self._merge and self._merge.since.block_as_known(old, self.moved) is not old:
+            self._merge_block(self._merge, place, edit)
+            return
         _, content = suited_to(place.alone(), self._content(edit), edit.markdown)
         content = with_children_of(old, in_kind(old, content, edit.markdown))
         if len(content) == 1 and content[0].children is old.children:
             place.alone().become(content)
         else:
             self._replace(place.alone(), content)
+
+    def _merge_block(self, merge: Merge, place: Place, edit: Edit) -> None:
+        """Replace a block in which someone else has changed something."""
+        old, stretch = place.block, place.alone()
+        if edit.find is not None:  # the caller has just quoted its present text
+            merge.accept(old)
+        with ids_for_new_blocks(stretch):
+            known = merge.since.block_as_known(old, self.moved)
+            if merge.adopt_repeated([old], [known], edit.blocks):
+                known = merge.since.block_as_known(old, self.moved)
+            _, content = suited_to(stretch, self._content(edit, [known]), edit.markdown)
+            content = in_kind(known, content, edit.markdown)
+            if content and old.type in TEXT_TYPES and not any(block.children for block in content):
+                # The edit says nothing of the children, so they stay as they are now.
+                if content[0].heading_level and known.heading_level and known.children:
+                    content[0].props["is_toggleable"] = True
+                mine = reconcile([known.alone()], content)
+                stretch.become(with_children_of(old, merge.siblings([known.alone()], mine, [old.alone()])))
+            else:
+                self._check_length(stretch)
+                stretch.become(merge.siblings([known], reconcile([known], content, follow_moves=True), [old]))
 
     def _move(self, sources: list[Stretch], edit: Edit) -> None:
         """The sources, given in reading order, arrive as one run."""

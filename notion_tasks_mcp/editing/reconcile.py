@@ -1,5 +1,6 @@
 """Matches blocks parsed from markdown with the blocks that they replace, so that those keep their ids."""
 
+from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -92,23 +93,49 @@ class _Side:
 Matcher = Callable[[Sequence[_Side], Sequence[_Side]], list[Pair]]
 
 
-def reconcile(old: Sequence[Block], new: Sequence[Block]) -> list[Block]:
+def reconcile(old: Sequence[Block], new: Sequence[Block], *, follow_moves: bool = False) -> list[Block]:
     """The new blocks, each with the id of the old one that it continues.
 
     One that reads as it did before is the old block itself, so whatever markdown cannot show is kept.
+    With `follow_moves`, so is one that has changed places with its siblings.
     """
-    return _reconciled([_Side(block) for block in old], [_Side(block) for block in new])
+    pair = _pairs_in_any_order if follow_moves else _pairs_in_order
+    return _reconciled([_Side(block) for block in old], [_Side(block) for block in new], pair)
 
 
-def _reconciled(old: Sequence[_Side], new: Sequence[_Side]) -> list[Block]:
+def _reconciled(old: Sequence[_Side], new: Sequence[_Side], pair: Matcher) -> list[Block]:
     result = [side.block for side in new]
-    for i, j in _pairs(old, new, (_by_reference, _by_whole, _by_likeness)):
+    for i, j in pair(old, new):
         before, after = old[i], new[j]
         block = before.block.alone() if before.own == after.own else replace(after.block, id=before.block.id)
         block.file_url = before.block.file_url
-        block.children = before.block.children if block.is_mirror else _reconciled(before.children, after.children)
+        if block.is_mirror:
+            block.children = before.block.children
+        else:
+            block.children = _reconciled(before.children, after.children, pair)
         result[j] = block
     return result
+
+
+def _pairs_in_order(old: Sequence[_Side], new: Sequence[_Side]) -> list[Pair]:
+    return _pairs(old, new, (_by_reference, _by_whole, _by_likeness))
+
+
+def _pairs_in_any_order(old: Sequence[_Side], new: Sequence[_Side]) -> list[Pair]:
+    unmoved = dict(_pairs(old, new, (_by_reference, _by_whole)))
+    left_over: defaultdict[int, deque[int]] = defaultdict(deque)
+    for i, side in enumerate(old):
+        if i not in unmoved:
+            left_over[side.whole].append(i)
+    taken = set(unmoved.values())
+    moved = {
+        left_over[side.whole].popleft(): j for j, side in enumerate(new) if j not in taken and left_over[side.whole]
+    }
+    arrived = set(moved.values())
+    olds = [i for i in range(len(old)) if i not in moved]
+    news = [j for j in range(len(new)) if j not in arrived]
+    others = _pairs_in_order([old[i] for i in olds], [new[j] for j in news])
+    return [*moved.items(), *((olds[i], news[j]) for i, j in others)]
 
 
 def _pairs(old: Sequence[_Side], new: Sequence[_Side], matchers: Sequence[Matcher]) -> list[Pair]:

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlsplit
 from uuid import uuid4
 
 from notion_tasks_mcp.api.concurrency import each
-from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
+from notion_tasks_mcp.document.blocks import SUBPAGES, Block, block_count, walk
 from notion_tasks_mcp.document.richtext import Json, RichText, Span, plain, rich
 from notion_tasks_mcp.document.wire import hosted_url
 from notion_tasks_mcp.errors import InvalidInput, NotionError, listing
@@ -19,6 +19,7 @@ from notion_tasks_mcp.markdown import to_markdown
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.notion.uploads import file_name, hosted_links
+from notion_tasks_mcp.notion.workload import computed
 from notion_tasks_mcp.properties.cells import Table
 from notion_tasks_mcp.query.hierarchy import Node, sources_of
 from notion_tasks_mcp.query.selection import read_table, select_rows
@@ -57,6 +58,19 @@ def require_whole(table: Table) -> Table:
     return table
 
 
+def attachment_name(name: str | None, url: str) -> str:
+    """The name under which a hosted file is saved, with the extension of the file itself."""
+    name = name or file_name(url)
+    suffix = PurePosixPath(file_name(url)).suffix
+    return name if name.lower().endswith(suffix.lower()) else name + suffix
+
+
+def picture_address(picture: Json) -> str | None:
+    """An icon or a cover that needs no file, as front matter shows it."""
+    address: str | None = picture.get("emoji") or picture.get("external", {}).get("url")
+    return address
+
+
 class PageFiles:
     """A page is `Title.md`, and what it holds goes in the folder `Title` beside it."""
 
@@ -86,7 +100,9 @@ class PageFiles:
 
     async def contents(self) -> dict[PurePosixPath, bytes]:
         room = MAX_DOWNLOADED_BYTES
-        files = {document.path: self._markdown(document) for document in self._documents} | self._tables
+        size = sum(block_count(document.blocks) for document in self._documents)
+        files = await computed(size, lambda: {each.path: self._markdown(each) for each in self._documents})
+        files |= self._tables
         for download in self._downloads:
             files[download.path] = await self._fetch(download)
             if (room := room - len(files[download.path])) < 0:
@@ -110,7 +126,7 @@ class PageFiles:
             if block.unreadable or block.type == "unsupported":
                 self._miss("as it is out of reach", f'some content of "{title}"')
             if block.props.get("hosted") and block.file_url:
-                name = block.props.get("name") or file_name(block.file_url)
+                name = block.props.get("name")
                 if saved := self._attach(folder, name, block.file_url, f"blocks/{block.id}"):
                     self._paths[compact(str(block.id))] = saved
         for block in walk(blocks, mirrors=False):
@@ -169,7 +185,7 @@ class PageFiles:
     def _attach_own_files(self, page: Page, document: _Document, folder: PurePosixPath) -> None:
         def located(entry: Json, otherwise: str | None) -> str | None:
             url = hosted_url(entry)
-            saved = url and self._attach(folder, entry.get("name") or file_name(url), url, f"pages/{page.id}")
+            saved = url and self._attach(folder, entry.get("name"), url, f"pages/{page.id}")
             return _relative(saved, document.path) if saved else otherwise
 
         for name, files in page.bodies("files").items():
@@ -178,15 +194,14 @@ class PageFiles:
         for key in ("icon", "cover"):
             picture = page.picture(key)
             if picture and key not in document.values:
-                document.values[key] = located(picture, picture.get("emoji") or picture.get("external", {}).get("url"))
+                document.values[key] = located(picture, picture_address(picture))
 
-    def _attach(self, folder: PurePosixPath, name: str, url: str, holder: str) -> PurePosixPath | None:
+    def _attach(self, folder: PurePosixPath, name: str | None, url: str, holder: str) -> PurePosixPath | None:
         if not self._scope.attachments:
             self._miss("as asked", "hosted files")
             return None
         self.counts["attachment"] += 1
-        suffix = PurePosixPath(file_name(url)).suffix
-        path = self._names.file(folder, name if name.lower().endswith(suffix.lower()) else name + suffix)
+        path = self._names.file(folder, attachment_name(name, url))
         self._downloads.append(_Download(path, url, holder))
         return path
 

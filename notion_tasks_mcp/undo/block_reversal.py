@@ -9,12 +9,13 @@ from itertools import takewhile
 
 from notion_tasks_mcp.changes.steps import START, Restore
 from notion_tasks_mcp.changes.steps.base import PutBack, Undoing
-from notion_tasks_mcp.document.blocks import Block, walk
+from notion_tasks_mcp.document.blocks import Block, block_count, walk
 from notion_tasks_mcp.document.identity import irreplaceable, name_of
 from notion_tasks_mcp.drafting.copy.copier import Copier, leave_out
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.errors import InvalidInput, counted
 from notion_tasks_mcp.notion.objects import ObjectKind
+from notion_tasks_mcp.notion.workload import computed, in_turns
 
 
 class BlockReversal:
@@ -32,14 +33,15 @@ class BlockReversal:
         restores: list[Restore] = []
         for parent_id, blocks in self.returning.items():
             restores += await self._bring_back(parent_id, blocks, leaving)
-        self._draft.writer.finish()
+        await computed(self._rebuilt, self._draft.writer.finish)
         self._draft.plan.steps += restores
         if self._rebuilt:
             self._draft.notes.append(f"{counted(self._rebuilt, 'block')} came back under a new id, to keep the order.")
 
     async def take_out(self) -> None:
         for parent_id, ids in self.going.items():
-            self._draft.writer.remove(parent_id, await self._present.children(parent_id) or [], ids)
+            siblings = await self._present.children(parent_id) or []
+            await computed(len(siblings), self._draft.writer.remove, parent_id, siblings, ids)
 
     async def _bring_back(self, parent_id: str, removals: list[PutBack], leaving: set[str]) -> list[Restore]:
         if not await self._present.is_live(parent_id):
@@ -47,14 +49,12 @@ class BlockReversal:
             return []
         existing = await self._present.children(parent_id) or []
         there = {block.id for block in existing}
-        order = [block for block in existing if block.id not in leaving]
-        for step in removals:
-            if step.block.id not in there:
-                order.insert(_position(order, step.follows), step.block)
+        staying = [block for block in existing if block.id not in leaving]
+        order = _in_their_places(staying, [step for step in removals if step.block.id not in there])
         stranded = {block.id for block in order if block.id not in there and await self._is_stranded(parent_id, block)}
         tail = list(takewhile(lambda block: block.id not in there and block.id not in stranded, reversed(order)))[::-1]
         children: list[Block] = []
-        for block in order[: len(order) - len(tail)]:
+        async for block in in_turns(order[: len(order) - len(tail)]):
             if block.id in there:
                 children.append(block)
             elif copies := await self._rebuild(block, exactly=block.id not in stranded):
@@ -62,7 +62,7 @@ class BlockReversal:
             elif block.id not in stranded:
                 tail.append(block)
                 self._undoing.displaced.append(name_of(block))
-        self._draft.writer.insert(parent_id, children, existing)
+        await computed(block_count(children), self._draft.writer.insert, parent_id, children, existing)
         return [_restore(parent_id, block) for block in tail]
 
     async def _is_stranded(self, parent_id: str, block: Block) -> bool:
@@ -88,14 +88,29 @@ class BlockReversal:
         return copies
 
 
-def _position(order: list[Block], follows: list[str]) -> int:
-    """After the furthest predecessor that is still there, and past those nearer ones that still follow it."""
-    ids = [block.id for block in order]
-    anchor = next((earlier for earlier in reversed(follows) if earlier == START or earlier in ids), None)
-    if anchor is None:
-        return len(order)
-    start = 0 if anchor == START else ids.index(anchor) + 1
-    return start + sum(1 for _ in takewhile(lambda block_id: block_id in follows, ids[start:]))
+def _in_their_places(staying: list[Block], returning: list[PutBack]) -> list[Block]:
+    """Each goes after its furthest predecessor that is still there, and past those nearer ones that still follow it."""
+    blocks = {str(block.id): block for block in staying}
+    # A linked list, so that each insertion takes the same time however long the page is.
+    following: dict[str, str | None] = dict(zip([START, *blocks], [*blocks, None], strict=True))
+    last = next(reversed(blocks), START)
+    for step in returning:
+        block_id = str(step.block.id)
+        if block_id in blocks:
+            continue
+        anchor = next((earlier for earlier in reversed(step.follows) if earlier in following), last)
+        while (nearer := following[anchor]) is not None and nearer in step.follows:
+            anchor = nearer
+        blocks[block_id] = step.block
+        following[block_id], following[anchor] = following[anchor], block_id
+        if anchor == last:
+            last = block_id
+    order = []
+    current = following[START]
+    while current is not None:
+        order.append(blocks[current])
+        current = following[current]
+    return order
 
 
 def _restore(parent_id: str, block: Block) -> Restore:
