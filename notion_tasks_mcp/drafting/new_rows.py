@@ -30,7 +30,7 @@ from notion_tasks_mcp.rows.visible_schema import schema_of
 from notion_tasks_mcp.sql.program import quoted_name
 from notion_tasks_mcp.tables.columns import Column
 from notion_tasks_mcp.tables.parsing import Parser, list_items
-from notion_tasks_mcp.tables.sheet import is_empty
+from notion_tasks_mcp.tables.sheet import Formatted, Sheet, is_empty
 
 MAX_ROW_BYTES = 490_000
 MAX_KEYS_ASKED_FOR = 40
@@ -105,10 +105,25 @@ async def add_to_database(draft: Draft, source: Source, parser: Parser, key_name
     if keys:
         draft.plan.touches.add(source.id)
         await _match(draft, source, writer, rows, fields, keys)
+        await run_sync(_leave_texts_as_exported, sheet, rows, fields)
     for row in rows:
         for name in computed:
             row.values.pop(name, None)
     return await _write(draft, source, writer, rows)
+
+
+def _leave_texts_as_exported(sheet: Sheet, rows: list[Row], fields: Mapping[str, Field]) -> None:
+    """Reading a table trims its cells and takes "N/A" for empty. Neither may change a text that a cell only repeats."""
+    texts = {name: each for name, each in fields.items() if each.traits.shape in ("text", "string")}
+    for row, cells in zip(rows, sheet.rows, strict=True):
+        if row.current is None:
+            continue
+        for name in texts.keys() & row.values.keys():
+            held = cell_text(plain_value(row.current.value(texts[name]), {}))
+            if sheet.separator:
+                held = re.sub(r"\r\n?", "\n", held).strip()
+            if cells[name] == held and not isinstance(cells[name], Formatted):
+                del row.values[name]
 
 
 def _key_field(schema: Schema, name: str) -> Field:

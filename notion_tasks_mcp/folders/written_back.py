@@ -156,13 +156,17 @@ def _exported_forms(present: Sequence[Block], written: Sequence[Block]) -> list[
         has_own_file = block.type in SUBPAGES or "hosted" in block.props
         if has_own_file and short_ref(str(block.id)) not in references:
             markdown = to_markdown([exported], link=lambda _: "exported/file")
-            [read] = parse_markdown(markdown.replace("](exported/file)", f"]({_ANY_TARGET})")).blocks[:1]
-            forms.append((block, _form(read, _ANY_TARGET)))
+            forms.append((block, _form_once_read(markdown.replace("](exported/file)", f"]({_ANY_TARGET})"))))
         elif block.type == "link_to_page" and _target(block) not in still_named:
             forms.append((block, ""))
         elif any(is_linked(span) for text in block.texts() for span in text):
-            forms.append((block, _form(exported, _ANY_TARGET)))
+            form = _form(exported, _ANY_TARGET)
+            forms.append((block, _form_once_read(form) if has_own_file else form))
     return forms
+
+
+def _form_once_read(markdown: str) -> str:
+    return _form(parse_markdown(markdown).blocks[0], _ANY_TARGET)
 
 
 def _target(block: Block) -> str | None:
@@ -172,9 +176,11 @@ def _target(block: Block) -> str | None:
 def _likeness(original: Block, form: str, written: _Linking) -> float:
     if original.type == "link_to_page":  # it is exported under its target's file name, which the block does not hold
         return 1 if written.is_lone_link and plain(written.block.text) == written.path.stem else 0
+    if original.type in SUBPAGES and not original.words:
+        return 2 if written.is_lone_link and plain(written.block.text) == written.path.name else 0
     if form != written.form:
         return 0
-    is_known_by_its_path = original.type == "image" and "hosted" in original.props
+    is_known_by_its_path = original.type == "image" and "hosted" in original.props and not written.block.ref
     return 0 if is_known_by_its_path and not is_saved_as(written.path, _file_name(original)) else 2
 
 

@@ -4,6 +4,7 @@
 import pytest
 
 from notion_tasks_mcp.errors import InvalidInput
+from tests.databases import add_properties
 from tests.garden import garden, zone
 from tests.pages import add_page, block, body, mention, text, tree, uploaded, writes
 from tests.tables.fixtures import folder, notion
@@ -117,9 +118,10 @@ AWKWARD_ROWS = [
     {"Name": "=1+1", "Notes": "'=quoted", "Phone": "+49 30 1", "Height": -1e-9},
     {"Name": "007", "Notes": "null", "Height": 1234.567, "Link": "example.com", "Tags": ["a;b", "N/A"]},
     {"Name": "Marked", "Notes": "**not bold** <b>x</b> `a`\r\nb", "Height": 1e21, "Stage": "-"},
-    {"Name": "Blank", "Notes": " ", "Mail": "not a mail", "Height": 0},
+    {"Name": "Blank", "Notes": " ", "Mail": "not a mail", "Height": 0, "Share": 0.125},
     {"Name": "Zoned", "Sown on": {"start": "2027-03-04T09:00:00", "time_zone": "Europe/Berlin"}, "Notes": "N/A"},
     {"Name": "Ranged", "Sown on": {"start": "2027-03-04T09:00:30+02:00", "end": "2027-03-05T10:00:00+02:00"}},
+    {"Name": "Unknown", "Link": "N/A", "Phone": "-", "Mail": " none ", "Height": 1.234, "Tags": ["a|b"]},
     {"Name": "Placed", "Spot": {"lat": 1.5, "lon": -2.25}},
 ]
 
@@ -127,10 +129,14 @@ AWKWARD_ROWS = [
 @pytest.fixture
 def awkward(emulator, garden):
     source = garden.plants.data_source_id
+    others = {"Share": {"number": {"format": "percent"}}, "Edited": {"last_edited_time": {}}}
+    add_properties(emulator, source, **others, Editor={"last_edited_by": {}})
     twins = emulator.add_rows(garden.beds.data_source_id, [{"Name": "Twin"}, {"Name": "Twin"}, {"Name": ""}])
     namesakes = [emulator.add_user("Sam Lee"), emulator.add_user("Sam Lee"), emulator.add_user("Lee, Kim")]
     named_link = {"name": "Leaf, dried", "type": "external", "external": {"url": "https://example.com/a,b.png"}}
+    many = emulator.add_rows(garden.beds.data_source_id, [{"Name": f"Bed {n}"} for n in range(30)])
     rows = [
+        {"Name": "Spread", "Bed": many, "Notes": [text("long " * 400), text("tail", bold=True)]},
         *AWKWARD_ROWS,
         {"Name": "Twinned", "Bed": twins[1:], "Keeper": namesakes[1:]},
         {"Name": "Mentioning", "Notes": [text("See "), mention("page", id=garden.home)]},
