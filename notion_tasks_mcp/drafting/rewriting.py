@@ -1,6 +1,6 @@
 """From a page's tree and the same tree edited to the fewest steps."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Set
 from dataclasses import dataclass
 
 from notion_tasks_mcp.changes.steps import UpdateBlock
@@ -71,7 +71,7 @@ def _levels_by_page(rewrites: list[Rewrite]) -> list[list[Level]]:
     return [list(diff(rewrite.page_id, rewrite.old, rewrite.new, rewrite.moved)) for rewrite in rewrites]
 
 
-def _plan_removals(draft: Draft, levels: list[Level], copied: Collection[str | None]) -> None:
+def _plan_removals(draft: Draft, levels: list[Level], copied: Set[str | None]) -> None:
     for level in levels:
         draft.writer.remove(level.parent_id, level.old, {block.id for block in level.removed}, copied=copied)
 

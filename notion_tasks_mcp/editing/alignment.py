@@ -5,8 +5,6 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import TypeVar
 
-from rapidfuzz.distance import LCSseq
-
 T = TypeVar("T", bound=Hashable)
 Pair = tuple[int, int]
 MAX_COMPARISONS = 250_000
@@ -69,6 +67,8 @@ def equal_in_order(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pai
 def _common_subsequence(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
     """The longest one where that is affordable. Longer inputs are first divided into parts."""
     if len(old) * len(new) <= MAX_BIT_COMPARISONS:
+        from rapidfuzz.distance import LCSseq  # imported here, since it would slow every start
+
         numbers = {item: number for number, item in enumerate({*old, *new})}
         edits = LCSseq.editops([numbers[item] for item in old], [numbers[item] for item in new])
         return [(run.a + step, run.b + step) for run in edits.as_matching_blocks() for step in range(run.size)]
