@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any, assert_never
 
 import anyio
@@ -17,13 +18,16 @@ from notion_tasks_mcp.calls.repeats import ACTIONS_ON_CHANGES, CallIdentity, joi
 from notion_tasks_mcp.changes.jobs import Job, Jobs, Progress
 from notion_tasks_mcp.changes.journal import AlreadyBegun, Journal
 from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.changes.records import Hearing
 from notion_tasks_mcp.changes.runner import Call, Caller, Runner, preview
 from notion_tasks_mcp.changes.store import Store
-from notion_tasks_mcp.errors import InvalidInput, NotionError, NotionTasksError, PartialChange
+from notion_tasks_mcp.errors import InvalidInput, NotionError, NotionTasksError, PartialChange, counted
 from notion_tasks_mcp.notion.diagnosis import Finding, diagnose
 from notion_tasks_mcp.notion.session import Session, Shared
 from notion_tasks_mcp.result import Result
 from notion_tasks_mcp.settings import Settings
+
+_REPEAT = "This repeats an earlier call and joined its work"
 
 
 class Dispatcher:
@@ -42,7 +46,7 @@ class Dispatcher:
         with anyio.CancelScope(shield=True):
             await self.jobs.aclose()
             await self.shared.door.aclose()
-        self._journal.store.close()
+            await self._journal.store.aclose()
 
     async def run(
         self,
@@ -63,15 +67,27 @@ class Dispatcher:
             raise
         identity = CallIdentity.of(action, args, caller, self._settings.root, all_data=all_data)
         key = identity.key
-        job = self.jobs.find(key)
-        if job is None or not joins(identity, job, caller):
-            previous = self._begin_write(caller, key) if identity.writes else self._latest_write(caller)
+        if identity.writes or identity.acts_on_a_change:  # no other call may depend on the journal
+            await self._journal.store.wait_until_readable()
+        joined = next((job for job in self.jobs.find(key) if joins(identity, job, caller)), None)
+        if (job := joined) is None:
+            previous = self._latest_write(caller) if identity.acts_on_a_change else None
+            if identity.writes:
+                self._begin_write(caller, key)
             call = Call(action.name, key, caller, previous, args.as_given() if action.name == "batch" else {})
             job = self.jobs.start(key, lambda activity: self._perform(action, args, call, activity, all_data))
-        if not await job.follow(wait, progress):
-            self.jobs.keep(key, job)
+        has_ended = False
+        try:
+            has_ended = await job.follow(wait, progress)
+        finally:
+            if not has_ended:
+                self._note_unheard(job.activity)
+        if not has_ended:
             return self._still_running(job.activity)
-        return self._deliver(key, job, caller)
+        result = self._deliver(job, caller)
+        if joined is None:
+            return result
+        return _as_repeat(result) if identity.writes else self._dated(result, job)
 
     def note_refused_write(self, caller: Caller | None) -> None:
         """A bare `undo` that follows must not take back the write before it."""
@@ -101,8 +117,8 @@ class Dispatcher:
 
     async def _carry_on(self, change_id: str, call: Call, activity: Activity, all_data: bool) -> Result:
         resume, resuming = self.catalog.read_call("resume", {"change": change_id})
-        result = await self._perform(resume, resuming, call, activity, all_data)
-        lines = ["This repeats an earlier call, so nothing was done twice.", result.text]
+        result = _as_repeat(await self._perform(resume, resuming, call, activity, all_data))
+        lines = [result.text]
         if later := self._journal.overtaker(change_id):
             lines.append(f"Change {later} has written there since. The same call, sent again, starts anew.")
         return replace(result, text="\n".join(lines))
@@ -112,7 +128,7 @@ class Dispatcher:
         if self._settings.read_only:
             return findings
         try:
-            with self._journal.store.transaction():
+            async with self._journal.store.transaction():
                 return [*findings, Finding("ok", f"The undo journal is in {self._journal.store.folder}.")]
         except NotionTasksError as error:
             return [*findings, Finding("fail", str(error))]
@@ -128,20 +144,32 @@ class Dispatcher:
             case unknown:
                 assert_never(unknown)
 
-    def _begin_write(self, caller: Caller, key: str | None = None) -> str | None:
+    def _begin_write(self, caller: Caller, key: str | None = None) -> None:
         """Until it changes something, a write leaves a bare `undo` with nothing to mean."""
-        previous = self._latest_write(caller)
         caller.latest, caller.latest_call = None, key
         if not self._settings.read_only:
             self._journal.note_write(None)
-        return previous
 
-    def _deliver(self, key: str, job: Job, caller: Caller) -> Result:
-        self.jobs.forget(key, job)
+    def _note_unheard(self, activity: Activity) -> None:
+        activity.is_unheard = True
+        if activity.change:
+            self._journal.note_hearing(activity.change, Hearing.UNHEARD)
+
+    def _dated(self, result: Result, job: Job) -> Result:
+        """A read that waited to be collected says how old it is."""
+        ended_at = job.ended_at or self._clock.time()
+        if (minutes := int(self._clock.time() - ended_at) // 60) < 1:
+            return result
+        note = f"This was read {counted(minutes, 'minute')} ago. Repeat the call to read it afresh."
+        as_of = datetime.fromtimestamp(ended_at, UTC).isoformat(timespec="seconds")
+        return replace(result, text=f"{result.text}\n{note}", data=result.data | {"asOf": as_of})
+
+    def _deliver(self, job: Job, caller: Caller) -> Result:
+        self.jobs.forget(job)
         if change := job.activity.change:
             caller.latest = change
-            if not (job.was_stopped or job.activity.repeat_resumes):
-                self._journal.mark_reported(change)
+            is_to_be_repeated = job.was_stopped or job.activity.repeat_resumes
+            self._journal.note_hearing(change, Hearing.UNHEARD if is_to_be_repeated else Hearing.HEARD)
         if (result := job.result()) is not None:
             if job.overtaken_by and not change:
                 note = f"This began before change {job.overtaken_by} ended. Repeat the call to take that in."
@@ -155,8 +183,15 @@ class Dispatcher:
         lines = [f"Not finished: {activity.progress} so far. It goes on in the background."]
         if (pause := math.ceil(activity.paused_until - self._clock.time())) > 0:
             lines.append(f"Notion's rate limit holds it for {pause} s.")
-        lines.append("Repeat this same call to wait for the result; nothing is done twice.")
+        lines.append("Repeat this same call to wait for the result; that joins this work, and does not start it again.")
         if activity.change:
             lines.append(f"getChanges shows the progress of change {activity.change}.")
         data = {"running": True, "done": activity.done, "total": activity.total}
         return Result(" ".join(lines), data, activity.change)
+
+
+def _as_repeat(result: Result) -> Result:
+    if result.text.startswith(_REPEAT):
+        return result
+    claim = "." if result.data.get("mayBeTwice") else ", so nothing was done twice."
+    return replace(result, text=f"{_REPEAT}{claim}\n{result.text}")

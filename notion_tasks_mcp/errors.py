@@ -58,6 +58,11 @@ class PartialChange(NotionTasksError):
         self.change = change
 
 
+def internal_error(error: Exception) -> NotionTasksError:
+    """For a fault of our own, whose text could quote anything."""
+    return NotionTasksError(f"Internal error ({type(error).__name__}); the server's log has the details.")
+
+
 def shorten(text: str, limit: int = 60) -> str:
     """One line of at most `limit` characters, for quoting in a message."""
     line = " ".join(text[: limit * 8].split())

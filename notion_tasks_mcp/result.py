@@ -4,6 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 
+class Lasting(str):
+    """A note in a receipt that tells of something that `undo` cannot take back."""
+
+
 @dataclass(frozen=True)
 class Result:
     text: str

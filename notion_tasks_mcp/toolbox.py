@@ -11,7 +11,7 @@ from notion_tasks_mcp.calls.describe import index
 from notion_tasks_mcp.calls.tool_schema import flat_schema
 from notion_tasks_mcp.changes.jobs import Progress
 from notion_tasks_mcp.changes.runner import Caller
-from notion_tasks_mcp.errors import InvalidInput, NotAllowed, NotionTasksError, shorten
+from notion_tasks_mcp.errors import InvalidInput, NotAllowed, NotionTasksError, internal_error, shorten
 from notion_tasks_mcp.workspace import Workspace, dispatcher_of
 
 READ, WRITE, DESCRIBE = "notion_read", "notion_write", "notion_describe"
@@ -77,7 +77,7 @@ class Toolbox:
         except Exception as error:
             logger.exception("%s failed", tool)
             hint = " getChanges says whether anything was written." if self.writes(tool) else ""
-            return ToolReply(f"Internal error ({type(error).__name__}); the server's log has the details.{hint}", True)
+            return ToolReply(f"{internal_error(error)}{hint}", True)
 
     def _addressed(
         self, tool: str, arguments: Mapping[str, Any] | str | None, caller: Caller | None

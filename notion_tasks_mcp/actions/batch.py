@@ -12,13 +12,25 @@ from notion_tasks_mcp.calls.declaration import Action, Arguments, Write, action,
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.runner import preview
 from notion_tasks_mcp.document.richtext import fold
-from notion_tasks_mcp.errors import InvalidInput, NotionTasksError, PartialChange
+from notion_tasks_mcp.errors import (
+    Ambiguous,
+    InvalidInput,
+    NotFound,
+    NotionTasksError,
+    PartialChange,
+    internal_error,
+    shorten,
+)
+from notion_tasks_mcp.ids import parse_link
 from notion_tasks_mcp.result import Result
 from notion_tasks_mcp.undo.stages import revert, standing_stages
 
 MAX_STEPS = 100
 # Each is a change of its own, or cannot be taken back if a later step fails.
 _NOT_IN_A_BATCH = ("batch", "undo", "resume", "api", "export")
+# These can give rise to titles that their arguments do not show.
+_MAKING_TITLES = ("splitPage", "copyAndModify", "importTable", "addRows", "createPage", "restorePages")
+_CLAIM_OF_NO_CHANGE = re.compile(r" ?(Nothing was (changed|written)|No row was changed)\.")
 # `$1` is read only where a page or database is named: anywhere else it may be a price.
 _NAMING_KEYS = ("page", "pages", "parent", "into", "database", "template", "under", "toPage")
 _TEXT_KEYS = ("values", "rows", "variables", "table")
@@ -58,17 +70,51 @@ async def run_steps(ctx: Context, args: Batch, *, starting_over: bool = False) -
     for number, (declared, params) in enumerate(steps, 1):
         try:
             _, step_args = ctx.catalog.read_call(declared.name, _with_ids(params, results))
-            results.append(await ctx.runner.apply(partial(_plan, ctx, declared, step_args)))
+            results.append(await ctx.runner.apply(partial(_checked_plan, ctx, steps[number - 1 :], step_args)))
         except NotionTasksError as error:
             raise await _failed(ctx, error, f"Step {number} ({declared.name}) failed: {error}") from None
         except Exception as error:
             logger.exception("Step %d of a batch failed", number)
-            message = f"Step {number} ({declared.name}) failed with an internal error ({type(error).__name__})."
-            raise await _failed(ctx, NotionTasksError(), message) from error
+            internal = internal_error(error)
+            raise await _failed(ctx, internal, f"Step {number} ({declared.name}) failed: {internal}") from error
     text = "\n".join(f"{number}. {result.text}" for number, result in enumerate(results, 1))
+    data: dict[str, Any] = {"steps": [result.data for result in results]}
     if notes := _notes(undone):
         text += "\nThe first try was undone before starting over. " + " ".join(notes)
-    return Result(text, {"steps": [result.data for result in results]})
+    if any(r.data.get("leftAlone") for r in undone) or any(r.data.get("mayBeTwice") for r in results):
+        data["mayBeTwice"] = True
+    return Result(text, data)
+
+
+async def _checked_plan(ctx: Context, steps: Sequence[BatchStep], args: Arguments) -> Plan | Result:
+    """The plan of the first of these steps. If that cannot be undone, the names in the others are checked first."""
+    outcome = await _plan(ctx, steps[0][0], args)
+    if isinstance(outcome, Plan) and outcome.lasting:
+        for index in range(1, len(steps)):
+            await _check_names(ctx, steps[index], steps[:index])
+    return outcome
+
+
+async def _check_names(ctx: Context, step: BatchStep, earlier: Sequence[BatchStep]) -> None:
+    declared, params = step
+    names = list(_names(params))
+    if any(map(_EARLIER.fullmatch, names)) or any(before.name in _MAKING_TITLES for before, _ in earlier):
+        return
+    try:
+        await _dry_run(ctx, step)
+    except (NotFound, Ambiguous) as error:
+        given_earlier = fold(str([before for _, before in earlier]))
+        at_fault = [name for name in names if f'"{shorten(name)}"' in str(error) or parse_link(name)]
+        if any(fold(name.rpartition("/")[2]) not in given_earlier for name in at_fault):
+            raise type(error)(f"it cannot be undone, and a later step ({declared.name}) would fail: {error}") from None
+    except InvalidInput:
+        return  # an earlier step may well remove the cause
+
+
+async def _dry_run(ctx: Context, step: BatchStep) -> Plan | Result:
+    declared, params = step
+    _, args = ctx.catalog.read_call(declared.name, params | {"dryRun": True} if declared.writes else params)
+    return await _plan(ctx, declared, args)
 
 
 async def _plan(ctx: Context, declared: Action, args: Arguments) -> Plan | Result:
@@ -83,8 +129,18 @@ async def _failed(ctx: Context, error: NotionTasksError, message: str) -> Notion
         return PartialChange(
             f"{message}\nUndoing the earlier steps failed too: {cause}", change=str(ctx.runner.change_id)
         )
-    lines = [message, "What it had done was undone.", *_notes(undone)] if undone else [message]
-    error.args = ("\n".join(lines),)
+    change_id = ctx.runner.change_id or ""
+    stages = ctx.runner.journal.stages(change_id) if undone else []
+    lasting = [note for stage in stages for note in stage.about.lasting]
+    is_whole = not lasting and not any(result.data.get("leftAlone") for result in undone)
+    traces = [*_notes(undone), *lasting]
+    if traces:
+        ctx.runner.has_left_traces, message = True, _CLAIM_OF_NO_CHANGE.sub("", message)
+    if not is_whole:
+        return PartialChange(
+            "\n".join([message, "What it had done was undone only in part.", *traces]), change=change_id
+        )
+    error.args = ("\n".join([message, "What it had done was undone.", *traces] if undone else [message]),)
     return error
 
 
@@ -158,10 +214,7 @@ async def _preview(ctx: Context, args: Batch) -> Result:
             if any(map(_EARLIER.fullmatch, names)):
                 lines.append(waits)
             else:
-                _, step_args = ctx.catalog.read_call(
-                    declared.name, params | {"dryRun": True} if declared.writes else params
-                )
-                outcome = await _plan(ctx, declared, step_args)
+                outcome = await _dry_run(ctx, (declared, params))
                 text = preview(outcome).text.partition("\n")[2] if isinstance(outcome, Plan) else outcome.text
                 lines.append(f"{number}. {text}")
         except InvalidInput as error:

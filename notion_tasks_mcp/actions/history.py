@@ -11,7 +11,7 @@ from notion_tasks_mcp.changes.account import receipts, standing
 from notion_tasks_mcp.changes.encoding import PLACEHOLDER
 from notion_tasks_mcp.changes.journal import KEPT_DAYS
 from notion_tasks_mcp.changes.plan import Plan
-from notion_tasks_mcp.changes.records import Change, ChangeState
+from notion_tasks_mcp.changes.records import Change, ChangeState, Hearing
 from notion_tasks_mcp.changes.runner import preview
 from notion_tasks_mcp.errors import InvalidInput, NotFound, shorten
 from notion_tasks_mcp.result import Result
@@ -28,6 +28,7 @@ class GetChanges(Arguments):
 @action(example={"change": "c104729"}, also=("getChange", "listChanges", "history", "status"))
 async def get_changes(ctx: Context, args: GetChanges) -> Result:
     """List this token's recent changes, or show how far one is."""
+    await ctx.runner.journal.store.wait_until_readable()
     if args.change is None:
         changes = ctx.runner.journal.recent(await ctx.reach.root_id(), args.limit)
         text = "\n".join(_line(ctx, change) for change in changes) or f"No changes in the last {KEPT_DAYS} days."
@@ -102,7 +103,7 @@ async def resume(ctx: Context, args: OnChange) -> Result:
 def _completed(ctx: Context, change: Change) -> Result:
     runner = ctx.runner
     if runner.call.action == "resume":
-        runner.journal.mark_reported(change.id)
+        runner.journal.note_hearing(change.id, Hearing.HEARD)
     else:  # a repeat of the call that made it
         runner.answer_for(change.id)
     done = _joined(receipts(runner.journal, change.id), "")

@@ -14,6 +14,7 @@ from notion_tasks_mcp.drafting.page_properties import filled_properties, restora
 from notion_tasks_mcp.errors import InvalidInput, NotAllowed, NotFound, listing
 from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
 from notion_tasks_mcp.properties.values import type_key
+from notion_tasks_mcp.result import Lasting
 
 PREVIEWED = 30
 
@@ -71,7 +72,7 @@ async def move_pages(ctx: Context, args: MovePages) -> Plan:
 async def _move(draft: Draft, item: Item, parent: Page | Source) -> Move:
     origin = await draft.holder_of(item)
     if origin is None:
-        draft.notes.append(f"undo cannot move {item.label} back: the API cannot write to where it is now.")
+        draft.notes.append(Lasting(f"undo cannot move {item.label} back: the API cannot write to where it is now."))
     step = Move(**_identity(item), to=parent_json(parent), origin=parent_json(origin) if origin else None)
     if isinstance(item, Page) and item.source_id:
         step.seen = Seen.of(item)

@@ -16,6 +16,8 @@ class Activity:
     paused_until: float = 0
     """When the rate limit next lets it send."""
     change: str | None = None
+    is_unheard: bool = False
+    """Its caller has stopped waiting, so the same call again means this one."""
     repeat_resumes: bool = False
     """A fault stopped it midway, so the same call again must carry on and not start over."""
     on_update: Callable[[], None] = lambda: None

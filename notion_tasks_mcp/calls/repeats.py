@@ -34,12 +34,14 @@ class CallIdentity:
 
 def joins(call: CallIdentity, job: Job, caller: Caller) -> bool:
     """Whether the call takes its answer from the job that an equal call started. Otherwise it starts its own."""
+    if not job.in_background:
+        return False  # its own caller still waits for it, so this call is another one that happens to be the same
     if job.was_stopped:
-        return False
+        return False  # the journal knows how far it got
     if job.has_failed and job.overtaken_by:
         return False  # the change that came later may have removed the cause
     if not call.writes:
-        return job.in_background  # a short read may have begun before a write that its repeat must see
+        return True
     if call.is_bare:
         return caller.latest_call == call.key  # after another write, the same words mean another change
     if job.ended_at is None or not job.activity.change:

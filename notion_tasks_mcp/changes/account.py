@@ -2,7 +2,8 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,8 @@ from notion_tasks_mcp.changes.journal import Journal
 from notion_tasks_mcp.changes.plan import effects
 from notion_tasks_mcp.changes.records import About, Entry, Stage, StageState, StepState
 from notion_tasks_mcp.changes.steps import Create, ObjectStep, Step, Update
-from notion_tasks_mcp.errors import listing
+from notion_tasks_mcp.changes.steps.base import SENT_TWICE
+from notion_tasks_mcp.errors import NotAllowed, listing
 from notion_tasks_mcp.ids import compact, is_placeholder
 from notion_tasks_mcp.result import Result
 
@@ -36,6 +38,8 @@ def stage_result(stage: Stage, entries: Sequence[Entry]) -> Result:
             lines = _in_part(stage.about, effects(done), left_alone, in_doubt=in_doubt)
             _correct(data, steps, done, left_alone)
         lines = [*lines, *_remarks(steps)]
+        if any(remark.lead == SENT_TWICE for step in steps for remark in step.remarks):
+            data["mayBeTwice"] = True
     return Result(PLACEHOLDER.sub("not made", fill_ids("\n".join(lines), ids)), data, stage.change)
 
 
@@ -94,10 +98,17 @@ class Standing:
         return " ".join(f"{label}: {words}." for label, words in parts.items() if words)
 
 
-def standing(journal: Journal, change_id: str) -> Standing:
+def standing(journal: Journal, change_id: str, in_memory: Mapping[int, Sequence[Entry]] | None = None) -> Standing:
+    """`in_memory` has the stages that this call ran, by number. It knows them better than a journal that has failed."""
+    stages = dict(in_memory or {})
+    with suppress(NotAllowed) if in_memory else nullcontext():
+        for stage in journal.stages(change_id):
+            if stage.state is StageState.UNDONE:
+                stages.pop(stage.number, None)
+            elif stage.number not in stages:
+                stages[stage.number] = journal.entries(stage)
     steps: defaultdict[StepState, list[Step]] = defaultdict(list)
-    for stage in journal.stages(change_id):
-        entries = journal.entries(stage) if stage.state is not StageState.UNDONE else []
+    for _, entries in sorted(stages.items()):
         ids = bound_ids(entries)
         for entry in entries:
             steps[entry.state].append(decode(entry.text, ids))

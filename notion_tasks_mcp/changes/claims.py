@@ -9,9 +9,8 @@ from uuid import uuid4
 
 import anyio
 
-from notion_tasks_mcp.changes.store import Store
+from notion_tasks_mcp.changes.store import POLL_SECONDS, Store
 
-POLL_SECONDS = 0.05
 FORGOTTEN_AFTER_SECONDS = 86400
 
 
@@ -30,7 +29,7 @@ class Claims:
 
     async def acquire(self, keys: Collection[str], planned_at: int) -> bool:
         """Wait for the keys, and tell whether a plan begun at that mark is still good."""
-        while (fresh := self._try(keys, planned_at)) is None:
+        while (fresh := await self._try(keys, planned_at)) is None:
             self.release(changed=False)  # waiting with nothing held cannot deadlock
             await anyio.sleep(POLL_SECONDS)
         return fresh
@@ -39,19 +38,20 @@ class Claims:
         if not self._holding:
             return
         self._holding = False
-        with self._store.transaction() as db:
-            order = db.execute("select max(released) + 1 from claims").fetchone()[0] if changed else 0
-            db.execute(
-                "update claims set holder = null, call = null, released = max(released, ?), time = ? where call = ?",
-                [order, time.time(), self._call],
-            )
-            db.execute("delete from claims where holder is null and time < ?", [time.time() - FORGOTTEN_AFTER_SECONDS])
+        order = "(select max(released) + 1 from claims)" if changed else "released"
+        self._store.record(
+            (
+                f"update claims set holder = null, call = null, released = {order}, time = ? where call = ?",
+                [time.time(), self._call],
+            ),
+            ("delete from claims where holder is null and time < ?", [time.time() - FORGOTTEN_AFTER_SECONDS]),
+        )
 
-    def _try(self, keys: Collection[str], planned_at: int) -> bool | None:
+    async def _try(self, keys: Collection[str], planned_at: int) -> bool | None:
         if not keys:
             return True
         holder = self._store.holder
-        with self._store.transaction() as db:
+        async with self._store.transaction() as db:
             rows = [row for key in keys for row in db.execute("select * from claims where key = ?", [key])]
             others = {row["holder"] for row in rows if row["holder"] and row["call"] != self._call}
             if any(map(self._store.is_alive, others)):

@@ -2,8 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+
+import anyio
 
 from notion_tasks_mcp.changes.authorship import Authorship, OwnWork
 from notion_tasks_mcp.changes.lookups import BlockLookup
@@ -38,7 +40,7 @@ class Confirmer:
         background: Background,
         planned_at: float | None,
         coming: Callable[[int], Sequence[Step]],
-        undone: Callable[[], OwnWork | None],
+        undone: Callable[[], Awaitable[OwnWork | None]],
     ) -> None:
         self._session = session
         self._clock: Clock = session.api.clock
@@ -46,6 +48,8 @@ class Confirmer:
         self._planned_at = -math.inf if planned_at is None else planned_at
         self._coming = coming
         self._undone = undone
+        self._work: OwnWork | None = None
+        self._lock = anyio.Lock()
         self._look: _Look | None = None
         self._confirmed_at: dict[int, float] = {}
         self._looks_taken: Counter[int] = Counter()
@@ -57,6 +61,8 @@ class Confirmer:
         return self._clock.time() - known_at > FRESH_SECONDS
 
     async def confirm(self, number: int, step: Step, *, in_doubt: bool, afresh: bool = False) -> Step | Skip:
+        async with self._lock:
+            self._work = self._work or await self._undone()
         look, activity = self._look, self._session.api.activity
         # Our own steps of one kind change what steps of another kind expect, so each phase takes its own look.
         phase = (type(step), step.kind if isinstance(step, ObjectStep) else None)
@@ -82,7 +88,7 @@ class Confirmer:
         session, coming = Session(self._session.shared, self._session.api.activity), self._coming(number)
         present = Present(session, filter(None, (step.row_hint() for step in coming)))
         parents = Counter(item_id for step in coming for kind, item_id in step.targets() if kind == "block")
-        work = self._undone()
+        work = self._work
         authorship = Authorship(present, work, verified_at=self._background.read_at) if work else None
         blocks = BlockLookup(session.api, parents, self._background.long_parents)
         return Now(self._background, present, blocks, authorship)

@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
 from typing import Any
 from uuid import UUID
 
+from anyio.lowlevel import checkpoint
 from pydantic import TypeAdapter
 
 from notion_tasks_mcp.changes.records import About
@@ -17,12 +18,23 @@ from notion_tasks_mcp.ids import PLACEHOLDER_PREFIX, compact
 PLACEHOLDER = re.compile(
     rf"{PLACEHOLDER_PREFIX}-[0-9a-f]{{4}}-[0-9a-f]{{12}}|{compact(PLACEHOLDER_PREFIX)}[0-9a-f]{{16}}"
 )
+# A long plan lets other calls run after each so many steps that it encodes or decodes.
+STEPS_BETWEEN_PAUSES = 100
 _TRANSIENT_FIELDS = ("file_url", "ref")
 _TEXT_KEYS = ("text", "content", "title", "name", "expression")
 
 
 def encode(step: Step) -> str:
     return json.dumps({"step": type(step).__name__, **_set_fields(step)}, default=_set_fields, separators=(",", ":"))
+
+
+async def encode_all(steps: Sequence[Step]) -> list[str]:
+    texts = []
+    for step in steps:
+        texts.append(encode(step))
+        if len(texts) % STEPS_BETWEEN_PAUSES == 0:
+            await checkpoint()
+    return texts
 
 
 def decode(text: str, ids: Mapping[str, str], renamed: Mapping[str, str] | None = None) -> Step:

@@ -1,22 +1,25 @@
 """Applies the steps of one stage, each exactly once, and none over what someone else has done meanwhile."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cache, cached_property, partial
-from itertools import takewhile
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import islice, takewhile
+
+from anyio.lowlevel import checkpoint
 
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.api.door import MAX_THROTTLED_TRIES, MAX_TRIES, backoff
 from notion_tasks_mcp.changes.account import bound_ids
 from notion_tasks_mcp.changes.authorship import OwnWork
 from notion_tasks_mcp.changes.confirming import STEPS_AHEAD, Confirmer
-from notion_tasks_mcp.changes.encoding import PLACEHOLDER, decode, encode
+from notion_tasks_mcp.changes.encoding import PLACEHOLDER, STEPS_BETWEEN_PAUSES, decode, encode
 from notion_tasks_mcp.changes.journal import Journal
 from notion_tasks_mcp.changes.now import Background
 from notion_tasks_mcp.changes.present import Present
 from notion_tasks_mcp.changes.readback import ReadBack
-from notion_tasks_mcp.changes.records import Entry, Stage, StepState
+from notion_tasks_mcp.changes.records import Change, Entry, Stage, StepState
 from notion_tasks_mcp.changes.steps import (
     Append,
     Bound,
@@ -27,7 +30,7 @@ from notion_tasks_mcp.changes.steps import (
     Update,
     UpdateBlock,
 )
-from notion_tasks_mcp.changes.steps.base import Remark, Skip, Title
+from notion_tasks_mcp.changes.steps.base import SENT_TWICE, Remark, Skip, Title
 from notion_tasks_mcp.changes.steps.learning import Learning
 from notion_tasks_mcp.changes.unreachable import unlink_unreachable
 from notion_tasks_mcp.errors import NotionError, NotionTasksError, UnknownOutcome, counted
@@ -38,10 +41,15 @@ from notion_tasks_mcp.notion.uploads import UPLOAD_LIFE_SECONDS, Uploads
 # Time for a request that is still under way in Notion to land, before we look for it.
 SETTLE_SECONDS = 1.0
 RECOUNT_AFTER_SECONDS = 2.0
+# A try that Notion itself never answered may still be running there, for as long as Notion lets a request run.
+UNANSWERED_STATUSES = (0, 408, 502, 504)
+RECOUNT_UNANSWERED_AFTER_SECONDS = 10.0
+LONGEST_REQUEST_SECONDS = 65
 # Further waits, while a query does not yet show a row that is known to exist.
 LAG_SECONDS = (2, 4, 8, 16, 32)
 # One request at a time falls short of the allowed rate once each takes over a third of a second.
 ROW_WORKERS = 3
+ROWS_AT_A_TIME = 1000
 
 
 class _OutOfDate(Exception):
@@ -62,6 +70,7 @@ class Execution:
         self._made = set(self.ids.values())
         self._read_back = ReadBack(session, lambda found: found in self._made or journal.knows(found))
         self._planned_at = planned_at
+        self._unanswered = {entry.number for entry in self.entries if entry.may_have_landed or entry.resent}
         self._lag_waits = iter(LAG_SECONDS)
         self._finished = sum(not entry.state.is_waiting for entry in self.entries)
 
@@ -74,19 +83,25 @@ class Execution:
             self.stage.about.receipt.append(line)
             self._journal.save_about(self.stage)
 
-    def taken_steps(self) -> list[Step]:
+    async def taken_steps(self) -> list[Step]:
         """Those that were saved. One in doubt that is safe to repeat counts too, and is judged by what is there."""
-        pairs = [(entry, self.step(entry)) for entry in self.entries if entry.state is StepState.DONE or entry.sent_at]
-        return [step for entry, step in pairs if entry.state is StepState.DONE or not step.creates]
+        steps = []
+        for entry in (entry for entry in self.entries if entry.state is StepState.DONE or entry.sent_at):
+            step = self.step(entry)
+            if entry.state is StepState.DONE or not step.creates:
+                steps.append(step)
+            if entry.number % STEPS_BETWEEN_PAUSES == STEPS_BETWEEN_PAUSES - 1:
+                await checkpoint()
+        return steps
 
-    def own_work(self) -> OwnWork:
+    def own_work(self, steps: Iterable[Step]) -> OwnWork:
         work = OwnWork(written_later=partial(self._journal.written_later, self.stage.change))
-        for step in self.taken_steps():
+        for step in steps:
             step.record(work)
         return work
 
     async def require_reach(self) -> None:
-        waiting = [self.step(entry) for entry in self.entries if entry.state.is_waiting]
+        waiting = (self.step(entry) for entry in self.entries if entry.state.is_waiting)
         await Present(self._session).require_reach(t for s in waiting if not s.inside_new for t in s.targets())
 
     @cached_property
@@ -95,16 +110,14 @@ class Execution:
         assert change
         read_at = about.read_at or change.started + self._api.notion_time() - self._api.clock.time()
         background = Background(read_at, self._planned_at is None, self._removes_sources, about.condition)
+        return Confirmer(self._session, background, self._planned_at, self._coming, partial(self._undone_work, change))
 
-        @cache
-        def undone() -> OwnWork | None:
-            if change.undoes is None or about.reverts is None:
-                return None
-            return Execution(
-                self._session, self._journal, self._journal.stages(change.undoes)[about.reverts]
-            ).own_work()
-
-        return Confirmer(self._session, background, self._planned_at, self._coming, undone)
+    async def _undone_work(self, change: Change) -> OwnWork | None:
+        """In an undo, what the stage that it takes back wrote."""
+        if change.undoes is None or self.stage.about.reverts is None:
+            return None
+        undone = Execution(self._session, self._journal, self._journal.stages(change.undoes)[self.stage.about.reverts])
+        return undone.own_work(await undone.taken_steps())
 
     def _coming(self, number: int) -> list[Step]:
         """That step, those beside it that other workers hold, and the next ones."""
@@ -128,7 +141,7 @@ class Execution:
                 await self._apply(waiting.popleft())
         await self._remove_duplicates()
         renames = {old: self.ids[new] for old, new in self.stage.about.renames.items() if new in self.ids}
-        self._journal.finish_stage(self.stage, renames)
+        await self._journal.finish_stage(self.stage, renames)
 
     async def settle(self) -> None:
         """Learn what became of the steps in doubt, sending none of them."""
@@ -157,7 +170,7 @@ class Execution:
             seen.add(row)
             return True
 
-        return sum(1 for _ in takewhile(is_another_row, waiting))
+        return sum(1 for _ in takewhile(is_another_row, islice(waiting, ROWS_AT_A_TIME)))
 
     async def _apply_side_by_side(self, entries: deque[Entry]) -> None:
         async def work(_: int) -> None:
@@ -196,6 +209,8 @@ class Execution:
                 await self._confirm_and_send(entry)
             except UnknownOutcome as error:
                 doubt = error
+                if error.status in UNANSWERED_STATUSES:
+                    self._unanswered.add(entry.number)
             except NotionError as error:
                 doubt = None
                 if not await self._recover(entry, error):
@@ -233,10 +248,14 @@ class Execution:
         async def mark_sent() -> None:
             if self._confirmer.is_due(entry.number, step):
                 raise _OutOfDate
+            sent = replace(entry, state=StepState.SENT, sent_at=first_sent_at or self._api.notion_time())
+            sent.resent = entry.resent or (first_sent_at is not None and step.creates)
+            await self._journal.save_before_sending(self.stage, sent)
+            if self._confirmer.is_due(entry.number, step):  # the journal can have kept it waiting
+                self._journal.save(self.stage, entry)
+                raise _OutOfDate
+            entry.state, entry.sent_at, entry.resent = sent.state, sent.sent_at, sent.resent
             self._confirmer.note_sent(entry.number, step)
-            entry.resent = entry.resent or (first_sent_at is not None and step.creates)
-            entry.state, entry.sent_at = StepState.SENT, entry.sent_at or self._api.notion_time()
-            self._journal.save(self.stage, entry)
 
         try:
             reply = await self._api.write(*step.request(), before_send=mark_sent)
@@ -301,30 +320,37 @@ class Execution:
         """A first try can land after the read-back that missed it. Whatever matches now is ours, and one too many."""
         resent = [entry for entry in self.entries if entry.resent and entry.state is StepState.DONE]
         if resent:
-            await self._api.clock.sleep(RECOUNT_AFTER_SECONDS)
+            is_unanswered = any(entry.number in self._unanswered for entry in resent)
+            await self._api.clock.sleep(RECOUNT_UNANSWERED_AFTER_SECONDS if is_unanswered else RECOUNT_AFTER_SECONDS)
         for entry in resent:
             step = self.step(entry)
             try:
-                is_sure = await self._recount(entry, step)
+                entry.resent = not await self._recount(entry, step)
             except NotionTasksError:
-                is_sure = False
-            if not is_sure:
-                self.note("A request had to be sent twice, and the check for a duplicate failed. Look for one.")
-                continue
-            entry.resent = False
+                entry.resent = True
+            stored = decode(entry.text, {})  # with its placeholders, by which its ids are bound
+            stored.remarks = [remark for remark in stored.remarks if remark.lead != SENT_TWICE]
+            if entry.resent:  # it stays marked, so that an undo counts again
+                stored.remarks.append(Remark(SENT_TWICE, step.label if isinstance(step, Create) else "the new blocks"))
+            entry.text = encode(stored)
             self._journal.save(self.stage, entry)
 
     async def _recount(self, entry: Entry, step: Step) -> bool:
-        """A query that lags behind the second try may lag behind the first, and so proves nothing."""
+        """Removes the duplicates that show, and tells whether there can be no other."""
+        sent_at, has_found_one = entry.sent_at or 0, False
         while True:
-            for extra in await step.read_back(self._read_back, entry.sent_at or 0):
+            for extra in await step.read_back(self._read_back, sent_at):
                 await self._discard(step, extra)
                 self._made.update(extra.values())  # a lagging query goes on listing it
+                has_found_one = True
+            # A query that lags behind the second try may lag behind the first, and so proves nothing.
             if not (isinstance(step, Create) and step.source_id) or step.id in self._read_back.rows_seen:
-                return True
+                break
             if (seconds := next(self._lag_waits, None)) is None:
                 return False
             await self._api.clock.sleep(seconds)
+        is_recent = self._api.notion_time() < sent_at + LONGEST_REQUEST_SECONDS
+        return has_found_one or not (entry.number in self._unanswered and is_recent)
 
     async def _discard(self, step: Step, extra: Bound) -> None:
         assert isinstance(step, Create | Append)

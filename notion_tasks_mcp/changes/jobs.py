@@ -42,6 +42,10 @@ class Job:
         return self._scope.cancel_called
 
     @property
+    def is_awaited(self) -> bool:
+        return self._followers > 0
+
+    @property
     def has_failed(self) -> bool:
         return isinstance(self._outcome, Exception)
 
@@ -103,36 +107,35 @@ class Job:
 class Jobs:
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
-        self._by_key: dict[str, Job] = {}
+        self._keys: dict[Job, str] = {}
+        """The jobs whose results have yet to be delivered, oldest first."""
         self._running: set[Job] = set()
 
     @property
     def busy(self) -> bool:
         """Whether work is running, or a result still waits for its caller."""
         self._forget_old_results()
-        return bool(self._running or self._by_key)
+        return bool(self._running or self._keys)
 
-    def find(self, key: str) -> Job | None:
+    def find(self, key: str) -> list[Job]:
+        """Those that nobody waits for come first."""
         self._forget_old_results()
-        return self._by_key.get(key)
+        return sorted((job for job in self._keys if self._keys[job] == key), key=lambda job: job.is_awaited)
 
     def start(self, key: str, work: Callable[[Activity], Awaitable[Result]]) -> Job:
-        job = self._by_key[key] = Job(work, self._clock, self._overtake_others)
+        job = Job(work, self._clock, self._overtake_others)
+        self._keys[job] = key
         self._running.add(job)
         job.task.add_done_callback(lambda _: self._running.discard(job))
         return job
 
     def _overtake_others(self, job: Job) -> None:
-        for other in self._by_key.values() if job.activity.change else ():
+        for other in self._keys if job.activity.change else ():
             if other is not job and other.in_background:
                 other.overtaken_by = job.activity.change
 
-    def keep(self, key: str, job: Job) -> None:
-        self._by_key[key] = job
-
-    def forget(self, key: str, job: Job) -> None:
-        if self._by_key.get(key) is job:
-            del self._by_key[key]
+    def forget(self, job: Job) -> None:
+        self._keys.pop(job, None)
 
     def stop_change(self, change_id: str) -> None:
         for job in self._running:
@@ -148,10 +151,10 @@ class Jobs:
             for task in late:
                 task.cancel()
             await asyncio.gather(*late, return_exceptions=True)
-        self._by_key.clear()
+        self._keys.clear()
 
     def _forget_old_results(self) -> None:
-        ended = [(job.ended_at, key, job) for key, job in self._by_key.items() if job.ended_at is not None]
-        for age, (at, key, job) in enumerate(sorted(ended, key=lambda item: -item[0])):
+        ended = sorted(((job.ended_at, job) for job in self._keys if job.ended_at is not None), key=lambda e: -e[0])
+        for age, (at, job) in enumerate(ended):
             if age >= RESULTS_KEPT or at < self._clock.time() - RESULT_KEPT_SECONDS or job.was_stopped:
-                del self._by_key[key]
+                del self._keys[job]

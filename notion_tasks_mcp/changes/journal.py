@@ -3,14 +3,15 @@
 import json
 import secrets
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from hashlib import sha256
 from typing import Any
 
-from notion_tasks_mcp.changes.encoding import decode_about, encode, encode_about
+from notion_tasks_mcp.changes.encoding import decode_about, encode_about, encode_all
 from notion_tasks_mcp.changes.plan import Plan, effects
-from notion_tasks_mcp.changes.records import About, Change, ChangeState, Entry, Stage, StageState, StepState
-from notion_tasks_mcp.changes.store import Store
+from notion_tasks_mcp.changes.records import About, Change, ChangeState, Entry, Hearing, Stage, StageState, StepState
+from notion_tasks_mcp.changes.steps.base import Title
+from notion_tasks_mcp.changes.store import Statement, Store
 from notion_tasks_mcp.clock import Clock
 from notion_tasks_mcp.errors import NotAllowed
 
@@ -33,18 +34,29 @@ class Journal:
         self.store = store
         self.owner = sha256(f"notion-tasks-mcp journal {token}".encode(errors="replace")).hexdigest()[:32]
         self._clock = clock
+        self._closed_here: dict[str, tuple[ChangeState, str]] = {}
+        """How changes ended of which the file could not yet be told."""
 
     def mark(self) -> int:
         """The present point in the order of changes."""
         rows = self.store.read("select max(rowid) from changes")
         return int(rows[0][0] or 0) if rows else 0
 
-    def open_change(
-        self, action: str, params: dict[str, Any], call: str, root: str | None, undoes: str | None, called_at: int
+    async def open_change(
+        self,
+        action: str,
+        params: dict[str, Any],
+        call: str,
+        root: str | None,
+        undoes: str | None,
+        called_at: int,
+        hearing: Callable[[], Hearing],
     ) -> str:
+        holder = self.store.holder
         now, params_text = self._clock.time(), json.dumps(params, default=str)
-        with self.store.transaction() as db:
+        async with self.store.transaction() as db:
             twins = "select id from changes where rowid > ? and owner = ? and call = ? and state != 'undone'"
+            twins += f" and reported = {Hearing.UNHEARD}"
             if not undoes and (twin := db.execute(twins, [called_at, self.owner, call]).fetchone()):
                 raise AlreadyBegun(twin["id"])
             db.execute("delete from changes where updated < ?", [now - KEPT_DAYS * 86400])
@@ -53,19 +65,20 @@ class Journal:
             while db.execute("select 1 from changes where id = ?", [change_id]).fetchone():
                 change_id = _new_id()
             db.execute(
-                "insert into changes (id, owner, action, params, call, state, holder, started, updated, root, undoes)"
-                " values (?, ?, ?, ?, ?, 'running', ?, ?, ?, ?, ?)",
-                [change_id, self.owner, action, params_text, call, self.store.holder, now, now, root, undoes],
+                "insert into changes (id, owner, action, params, call, holder, started, updated, root, undoes,"
+                " reported, state) values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'running')",
+                [change_id, self.owner, action, params_text, call, holder, now, now, root, undoes, hearing()],
             )
         return change_id
 
-    def take(self, change_id: str) -> bool:
+    async def take(self, change_id: str) -> bool:
         """Mark a change as being worked on here, unless it is being worked on already."""
-        with self.store.transaction() as db:
+        async with self.store.transaction() as db:
             row = db.execute("select state, holder from changes where id = ?", [change_id]).fetchone()
             if row["state"] == ChangeState.RUNNING and self.store.is_alive(row["holder"]):
                 return False
             db.execute("update changes set state = 'running', holder = ? where id = ?", [self.store.holder, change_id])
+        self._closed_here.pop(change_id, None)
         return True
 
     def release_dead(self, change_id: str) -> None:
@@ -76,10 +89,12 @@ class Journal:
 
     def close_change(self, change_id: str, state: ChangeState, error: str = "") -> None:
         query = "update changes set state = ?, error = ?, updated = ? where id = ?"
-        self.store.write(query, [state, error, self._clock.time(), change_id])
+        self.store.record((query, [state, error, self._clock.time(), change_id]))
+        if self.store.is_behind:
+            self._closed_here[change_id] = (state, error)
 
-    def mark_reported(self, change_id: str) -> None:
-        self.store.write("update changes set reported = 1 where id = ?", [change_id])
+    def note_hearing(self, change_id: str, hearing: Hearing) -> None:
+        self.store.record(("update changes set reported = ? where id = ?", [hearing, change_id]))
 
     def change(self, change_id: str) -> Change | None:
         return next(iter(self._changes("id = ?", [change_id], 1)), None)
@@ -93,7 +108,12 @@ class Journal:
     def interrupted(self, call: str) -> Change | None:
         """The same call, made within the hour by a caller who never heard how it ended, or that a fault cut short."""
         since = self._clock.time() - REMEMBERED_SECONDS
-        found = self._changes("call = ? and not reported and updated > ?", [call, since], 1)
+        query = (
+            "select * from changes where owner = ? and call = ? and reported != ? and updated > ? order by rowid desc"
+        )
+        rows = self.store.read(query, [self.owner, call, Hearing.HEARD, since])
+        unheard = (row for row in rows if row["reported"] == Hearing.UNHEARD or not self.store.is_alive(row["holder"]))
+        found = map(self._change, unheard)
         begun = (change for change in found if change.state is ChangeState.RUNNING or self.stages(change.id))
         return next((change for change in begun if change.state is not ChangeState.UNDONE), None)
 
@@ -115,15 +135,18 @@ class Journal:
         state, error = ChangeState(row["state"]), row["error"]
         if state is ChangeState.RUNNING and not self.store.is_alive(row["holder"]):
             state, error = ChangeState.STOPPED, "The process that ran it ended."
+        elif state is ChangeState.RUNNING and self.store.is_behind:
+            state, error = self._closed_here.get(row["id"], (state, error))
         params = json.loads(row["params"])
         return Change(row["id"], row["action"], params, state, row["started"], row["root"], row["undoes"], error)
 
-    def add_stage(self, change_id: str, plan: Plan, reverts: int | None, read_at: float) -> Stage:
+    async def add_stage(self, change_id: str, plan: Plan, reverts: int | None, read_at: float) -> Stage:
         about = About(plan.receipt(), plan.data, sorted(plan.touches), plan.uploads, plan.renames, reverts)
         about.summary, about.effects = plan.summary, effects(plan.steps)
         about.condition, about.read_at = plan.condition, read_at
-        texts = [encode(step) for step in plan.steps]
-        with self.store.transaction() as db:
+        about.lasting = plan.lasting
+        texts = await encode_all(plan.steps)
+        async with self.store.transaction() as db:
             number = db.execute("select count(*) from stages where change = ?", [change_id]).fetchone()[0]
             db.execute("insert into stages values (?, ?, ?, 'open')", [change_id, number, encode_about(about)])
             db.executemany(
@@ -138,11 +161,11 @@ class Journal:
 
     def save_about(self, stage: Stage) -> None:
         query = "update stages set about = ? where change = ? and number = ?"
-        self.store.write(query, [encode_about(stage.about), stage.change, stage.number])
+        self.store.record((query, [encode_about(stage.about), stage.change, stage.number]))
 
-    def finish_stage(self, stage: Stage, renames: dict[str, str]) -> None:
+    async def finish_stage(self, stage: Stage, renames: dict[str, str]) -> None:
         """In one transaction, so that a crash cannot leave an undo done and its target not marked."""
-        with self.store.transaction() as db:
+        async with self.store.transaction() as db:
             key = [stage.change, stage.number]
             db.execute("update stages set state = 'done', about = ? where change = ? and number = ?",
                        [encode_about(stage.about), *key])  # fmt: skip
@@ -162,9 +185,9 @@ class Journal:
                 ((self.owner, old, new, stage.change) for old, new in renames.items()),
             )
 
-    def reinstate(self, change_id: str, numbers: Iterable[int]) -> None:
+    async def reinstate(self, change_id: str, numbers: Iterable[int]) -> None:
         """These stages stand again, because their undo was undone."""
-        with self.store.transaction() as db:
+        async with self.store.transaction() as db:
             for number in numbers:
                 pending = "select 1 from steps where change = ?1 and stage = ?2 and state in ('pending', 'sent')"
                 state = f"case when exists ({pending}) then 'open' else 'done' end"
@@ -177,21 +200,27 @@ class Journal:
         query = "select * from steps where change = ? and stage = ? order by number"
         return list(map(_entry, self.store.read(query, [stage.change, stage.number])))
 
-    def save(self, stage: Stage, entry: Entry, titles: Iterable[tuple[str, str, str]] = ()) -> None:
-        """`titles` are the kind, id and folded title of what the step created, renamed, trashed or restored."""
-        now = self._clock.time()
-        with self.store.transaction() as db:
-            db.execute(
-                "update steps set step = ?, state = ?, sent_at = ?, resent = ?, bound = ?"
-                " where change = ? and stage = ? and number = ?",
-                [
-                    *(entry.text, entry.state, entry.sent_at, entry.resent, json.dumps(entry.bound)),
-                    *(stage.change, stage.number, entry.number),
-                ],
-            )
-            db.execute("update changes set updated = ? where id = ?", [now, stage.change])
-            db.executemany("insert or replace into titles values (?, ?, ?, ?, ?)",
-                           ((self.owner, *title, now) for title in titles))  # fmt: skip
+    async def save_before_sending(self, stage: Stage, entry: Entry) -> None:
+        """Raises if it cannot, so that no write goes unrecorded."""
+        async with self.store.transaction() as db:
+            for query, values in self._saving(stage, entry):
+                db.execute(query, values)
+
+    def save(self, stage: Stage, entry: Entry, titles: Iterable[Title] = ()) -> None:
+        """`titles` are those of what the step created, renamed, trashed or restored."""
+        insert, now = "insert or replace into titles values (?, ?, ?, ?, ?)", self._clock.time()
+        self.store.record(*self._saving(stage, entry), *((insert, [self.owner, *title, now]) for title in titles))
+
+    def _saving(self, stage: Stage, entry: Entry) -> list[Statement]:
+        update = "update steps set step = ?, state = ?, sent_at = ?, resent = ?, bound = ?"
+        values = [entry.text, entry.state, entry.sent_at, entry.resent, json.dumps(entry.bound)]
+        return [
+            (
+                f"{update} where change = ? and stage = ? and number = ?",
+                [*values, stage.change, stage.number, entry.number],
+            ),
+            ("update changes set updated = ? where id = ?", [self._clock.time(), stage.change]),
+        ]
 
     def written_later(self, change_id: str) -> str:
         """The text of every step of this token's later changes, the undos of that change aside."""
@@ -232,8 +261,8 @@ class Journal:
         return rows[0]["change"] if rows else None
 
     def note_write(self, change_id: str | None) -> None:
-        if change_id or self.latest_write():
-            self.store.write("insert or replace into latest values (?, ?)", [self.owner, change_id])
+        if change_id or self.store.exists:
+            self.store.record(("insert or replace into latest values (?, ?)", [self.owner, change_id]))
 
 
 def _entry(row: sqlite3.Row) -> Entry:

@@ -9,6 +9,7 @@ from notion_tasks_mcp.changes.condition import Condition
 from notion_tasks_mcp.changes.steps import Step
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import counted
+from notion_tasks_mcp.result import Lasting
 
 NOTES_SHOWN = 12
 _PAST = {"copy": "copied", "split": "split", "set": "set", "undo": "undid"}
@@ -38,6 +39,10 @@ class Plan:
         """Add a line to the receipt. The verb is in its base form, so that a dry run can say "Would create"."""
         self.summary.append((verb, rest))
 
+    @property
+    def lasting(self) -> list[str]:
+        return list(dict.fromkeys(note for note in self.notes if isinstance(note, Lasting)))
+
     def receipt(self) -> list[str]:
         done = [f"{past_tense(verb).capitalize()} {rest}" if verb else rest for verb, rest in self.summary]
         return [*done, *self._distinct_notes()]
@@ -48,6 +53,8 @@ class Plan:
 
     def _distinct_notes(self) -> list[str]:
         notes = list(dict.fromkeys(self.notes))
+        if len(notes) > NOTES_SHOWN + 1:  # a loss is never among the notes that are cut
+            notes = list(dict.fromkeys([*self.lasting, *notes]))
         if len(notes) <= NOTES_SHOWN + 1:
             return notes
         return [*notes[:NOTES_SHOWN], f"And {len(notes) - NOTES_SHOWN} more notes of these kinds."]

@@ -1,7 +1,7 @@
 """What the journal holds of a change, of its stages and of their steps. The states are stored by their values."""
 
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from typing import Any
 
 from notion_tasks_mcp.changes.condition import Condition
@@ -18,6 +18,16 @@ class ChangeState(StrEnum):
     @property
     def is_unfinished(self) -> bool:
         return self in (ChangeState.RUNNING, ChangeState.STOPPED)
+
+
+class Hearing(IntEnum):
+    """Whether the caller knows how a change ended. Only one who does not can be repeating the call."""
+
+    UNHEARD = 0
+    """The call was cancelled, answered "Not finished", or cut short by a fault."""
+    HEARD = 1
+    AWAITED = 2
+    """The caller is still waiting for the reply, unless the process has ended."""
 
 
 class StageState(StrEnum):
@@ -65,6 +75,8 @@ class About:
     # The first format has none of the fields below.
     summary: list[tuple[str, str]] = field(default_factory=list)
     effects: str = ""
+    lasting: list[str] = field(default_factory=list)
+    """The notes that tell of something that an undo cannot take back."""
     condition: Condition | None = None
     read_at: float | None = None
     """Notion's time when the plan began to read."""

@@ -1,5 +1,6 @@
 """Takes one write call from its plan to its receipt."""
 
+import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
@@ -9,16 +10,19 @@ import anyio
 
 from notion_tasks_mcp.api.activity import Activity
 from notion_tasks_mcp.changes.account import stage_result, standing
-from notion_tasks_mcp.changes.claims import POLL_SECONDS, Claims
+from notion_tasks_mcp.changes.claims import Claims
 from notion_tasks_mcp.changes.encoding import PLACEHOLDER
 from notion_tasks_mcp.changes.executor import Execution
 from notion_tasks_mcp.changes.journal import Journal
 from notion_tasks_mcp.changes.plan import Plan, effects
-from notion_tasks_mcp.changes.records import Change, ChangeState, Stage
+from notion_tasks_mcp.changes.records import Change, ChangeState, Entry, Hearing, Stage
+from notion_tasks_mcp.changes.store import POLL_SECONDS
 from notion_tasks_mcp.editing.reads import Reads
-from notion_tasks_mcp.errors import NotionError, NotionTasksError, PartialChange, counted
+from notion_tasks_mcp.errors import NotAllowed, NotionError, NotionTasksError, PartialChange, counted, internal_error
 from notion_tasks_mcp.notion.session import Session, Shared
 from notion_tasks_mcp.result import Result
+
+logger = logging.getLogger("notion_tasks_mcp")
 
 Planner = Callable[[], Awaitable[Plan | Result]]
 
@@ -72,6 +76,9 @@ class Runner:
         self.undoes: str | None = None
         self.called_at = 0
         """The journal's mark from before it was searched for the same call."""
+        self.has_left_traces = False
+        """What it wrote was taken back, but not without a difference."""
+        self._entries: dict[int, list[Entry]] = {}
         self._shared = shared
         self._activity = activity
 
@@ -102,7 +109,7 @@ class Runner:
                 return Result("\n".join(plan.receipt()), plan.data)
             session = self.session()
             read_at = planned_at + session.api.notion_time() - session.api.clock.time()
-            stage = self.journal.add_stage(self.change_id or await self._open(), plan, reverts, read_at)
+            stage = await self.journal.add_stage(self.change_id or await self._open(), plan, reverts, read_at)
             return await self._execute(Execution(session, self.journal, stage, planned_at))
         finally:
             claims.release()
@@ -120,7 +127,7 @@ class Runner:
 
     async def take_over(self, change_id: str) -> None:
         """Make an earlier change this call's own, once nobody else is working on it."""
-        while not self.journal.take(change_id):
+        while not await self.journal.take(change_id):
             await anyio.sleep(POLL_SECONDS)
         self._adopt(change_id)
 
@@ -142,10 +149,14 @@ class Runner:
             if self.change_id is None:
                 raise
             raise self._stopped(error) from None
-        except BaseException as error:
+        except Exception as error:
+            if self.change_id is None:
+                raise
+            logger.exception("Change %s failed", self.change_id)
+            raise self._stopped(internal_error(error)) from error
+        except BaseException:
             if self.change_id:
-                cause = "An internal error." if isinstance(error, Exception) else "It was cancelled."
-                self.journal.close_change(self.change_id, ChangeState.STOPPED, cause)
+                self.journal.close_change(self.change_id, ChangeState.STOPPED, "It was cancelled.")
             raise
         if self.change_id:
             self.journal.close_change(self.change_id, ChangeState.DONE)
@@ -153,16 +164,17 @@ class Runner:
     def _stopped(self, error: NotionTasksError) -> NotionTasksError:
         assert self.change_id
         self.journal.close_change(self.change_id, ChangeState.STOPPED, str(error))
-        stands = standing(self.journal, self.change_id)
+        stands = standing(self.journal, self.change_id, self._entries)
         if stands.may_have_written:
             # After these refusals the plan itself is at fault, so a repeat of the call needs a new one.
             is_fault = isinstance(error, NotionError) and error.status not in (400, 404, 413)
-            self._activity.repeat_resumes = is_fault or isinstance(error, PartialChange)  # a batch's rollback failed
+            # The other two mean that the journal failed, and that a batch's rollback did.
+            self._activity.repeat_resumes = is_fault or isinstance(error, NotAllowed | PartialChange)
             return PartialChange(
                 f"Stopped midway. {error}\n{stands}\nresume finishes change {self.change_id}; undo reverts it.",
                 change=self.change_id,
             )
-        text = f"{error}\nNothing was changed."
+        text = str(error) if self.has_left_traces else f"{error}\nNothing was changed."
         if not (isinstance(error, NotionError) and error.status in (400, 413)):
             text += f" resume tries change {self.change_id} again."
         error.args = (text,)
@@ -171,9 +183,14 @@ class Runner:
     async def _open(self) -> str:
         root = await self.session().reach.root_id()
         call = self.call
-        change_id = self.journal.open_change(call.action, call.params, call.key, root, self.undoes, self.called_at)
+        change_id = await self.journal.open_change(
+            call.action, call.params, call.key, root, self.undoes, self.called_at, self._hearing
+        )
         self._adopt(change_id)
         return change_id
+
+    def _hearing(self) -> Hearing:
+        return Hearing.UNHEARD if self._activity.is_unheard else Hearing.AWAITED
 
     def _adopt(self, change_id: str) -> None:
         self.change_id = change_id
@@ -186,6 +203,7 @@ class Runner:
             self.journal.note_write(change_id)
 
     async def _execute(self, execution: Execution) -> Result:
+        self._entries[execution.stage.number] = execution.entries
         try:
             await execution.run()
         finally:

@@ -13,6 +13,7 @@ from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.errors import InvalidInput, listing
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.properties.values import body_of, is_filled_in, traits_in, type_of
+from notion_tasks_mcp.result import Lasting
 from notion_tasks_mcp.rows.comparing import title_among, why_not_restorable
 from notion_tasks_mcp.rows.page_values import ValueWriter, plain_values, stored_values
 
@@ -46,7 +47,7 @@ async def update_page(
             continue
         body[field] = value
         if isinstance(old, dict) and not is_writable_picture(old):
-            draft.notes.append(f"undo cannot bring back the old {field}, which was an upload.")
+            draft.notes.append(Lasting(f"undo cannot bring back the old {field}, which was an upload."))
         else:
             before[field] = old
     if body:
@@ -65,7 +66,7 @@ async def restorable_values(draft: Draft, page: Page, replacements: Mapping[str,
     for name in list(values):
         if why := why_not_restorable(values[name], replacements.get(name, {})):
             del values[name]
-            draft.notes.append(f"undo cannot bring back the old {name}: {why}.")
+            draft.notes.append(Lasting(f"undo cannot bring back the old {name}: {why}."))
     return values
 
 

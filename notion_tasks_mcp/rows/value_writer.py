@@ -28,6 +28,7 @@ from notion_tasks_mcp.properties.values import (
     request_body,
     same_value,
 )
+from notion_tasks_mcp.result import Lasting
 from notion_tasks_mcp.rows.completion import conceal, whole_copy
 from notion_tasks_mcp.rows.labels import Labels
 from notion_tasks_mcp.rows.references import References
@@ -53,7 +54,7 @@ class ValueWriter:
     @property
     def notes(self) -> list[str]:
         """For the receipt."""
-        added = [f"New {name} options: {listing(names)}." for name, names in self._options.added.items()]
+        added = [Lasting(f"New {name} options: {listing(names)}.") for name, names in self._options.added.items()]
         return [*added, *([f"Times with no offset were taken as {listing(self._zones)}."] if self._zones else [])]
 
     def expect(self, row_id: str, title: str) -> None:

@@ -21,11 +21,11 @@ Inverse = Restore | Update | Move | Trash | UpdateBlock | TakeOut | PutBack
 
 
 async def plan_reversal(draft: Draft, execution: Execution) -> Plan:
-    steps = execution.taken_steps()
+    steps = await execution.taken_steps()
     outer = [step for step in steps if not step.inside_new]
     present = Present(draft.session, _row_hints(outer), set(execution.renames.values()))
     await present.require_reach(target for step in outer for target in step.targets())
-    work = execution.own_work()
+    work = execution.own_work(steps)
 
     undoing = Undoing(present, Authorship(present, work), draft.notes)
     await _arrange(draft, undoing, await _inverses(undoing, outer))

@@ -29,7 +29,7 @@ async def revert(runner: Runner, change: Change) -> list[Result]:
         results.append(await runner.apply(partial(reversal_of, runner, change, stage), reverts=stage.number))
     if change.undoes and not standing_stages(runner, change):
         reverted = [stage.about.reverts for stage in journal.stages(change.id)]
-        journal.reinstate(change.undoes, [number for number in reverted if number is not None])
+        await journal.reinstate(change.undoes, [number for number in reverted if number is not None])
     return results
 
 

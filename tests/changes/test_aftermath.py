@@ -120,6 +120,6 @@ async def test_any_exception_in_a_step_rolls_the_batch_back(notion, emulator, mo
     home = add_page(emulator, "Home")
     steps = [{"action": "createPage", "params": {"parent": home, "title": title}} for title in ("One", "Two")]
     steps.append({"action": "movePages", "params": {"pages": "$2", "parent": "$1"}})
-    with pytest.raises(NotionTasksError, match=r"Step 3 .* internal error \(KeyError\).\nWhat it had done was undone"):
+    with pytest.raises(NotionTasksError, match=r"Step 3 .* Internal error \(KeyError\).*\nWhat it had done was undone"):
         await notion.run("batch", {"steps": steps})
     assert emulator.tree(home) == []

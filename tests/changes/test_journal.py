@@ -1,11 +1,14 @@
+import asyncio
 import sqlite3
 import stat
 import sys
+from contextlib import closing, contextmanager
 
 import pytest
 
-from notion_tasks_mcp import NotAllowed
-from tests.pages import add_page, uploaded, writes
+from notion_tasks_mcp import Caller, NotAllowed, PartialChange
+from notion_tasks_mcp.changes import store
+from tests.pages import add_page, title_of, uploaded, writes
 
 pytestmark = pytest.mark.anyio
 
@@ -60,3 +63,63 @@ async def test_a_newer_format_is_left_untouched(connect, emulator, tmp_path):
     with pytest.raises(NotAllowed, match="newer release"):
         await create(connect())
     assert (await connect().run("getPage", {"page": "Home"})).text == "# Home"
+
+
+def journal_file(tmp_path):
+    return tmp_path / "state" / "journal.sqlite"
+
+
+async def test_a_disk_that_fills_midway_hides_nothing_and_resume_finishes(notion, emulator, monkeypatch):
+    seeds = emulator.add_database(None, "Seeds", {"Name": "title"}).data_source_id
+    committing, is_full = store.Store._committing, True
+
+    @contextmanager
+    def fills_at_row_ten(self):
+        with committing(self) as db:
+            yield db
+            if is_full and len(emulator.rows(seeds)) >= 10:
+                raise sqlite3.OperationalError("database or disk is full")
+
+    monkeypatch.setattr(store.Store, "_committing", fills_at_row_ten)
+    with pytest.raises(PartialChange, match=r"disk is full.*\nStands: 10 rows created. Not done: 20 rows") as stop:
+        await notion.run("addRows", {"database": seeds, "rows": [{"Name": f"r{n}"} for n in range(30)]})
+    assert (await notion.run("getChanges", {"change": stop.value.change})).data["state"] == "stopped"
+    is_full = False
+    await notion.run("resume", {"change": stop.value.change})
+    assert [title_of(row) for row in emulator.rows(seeds)] == [f"r{n}" for n in range(30)]
+
+
+async def test_a_corrupt_journal_stops_writes_and_no_read(connect, emulator, tmp_path):
+    journal_file(tmp_path).parent.mkdir()
+    journal_file(tmp_path).write_bytes(b"not a database" * 100)
+    notion = connect()
+    assert (await notion.run("getPage", {"page": "Home"}, caller=Caller("token"))).text == "# Home"
+    with pytest.raises(NotAllowed, match=r"Move journal\.sqlite away"):
+        await create(notion)
+    assert writes(emulator) == []
+    journal_file(tmp_path).unlink()
+    assert (await create(notion)).change
+
+
+@pytest.mark.parametrize("mode", ["normal", "exclusive"])
+async def test_a_locked_journal_holds_up_only_writes(connect, emulator, tmp_path, mode):
+    async with connect() as earlier:
+        await create(earlier, "First")
+    notion = connect()
+    with closing(sqlite3.connect(journal_file(tmp_path), isolation_level=None)) as other_program:
+        other_program.executescript(f"pragma locking_mode = {mode}; begin exclusive")
+        write = asyncio.create_task(create(notion))
+        await asyncio.sleep(0.1)
+        assert (await notion.run("getPage", {"page": "First"}, caller=Caller("token"))).text == "# First"
+        assert not write.done()
+    assert (await write).change
+
+
+async def test_a_journal_that_stays_locked_refuses_the_write(notion, emulator, tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "BUSY_SECONDS", 0)
+    await create(notion, "First")
+    with closing(sqlite3.connect(journal_file(tmp_path), isolation_level=None)) as other_program:
+        other_program.execute("begin immediate")
+        with pytest.raises(NotAllowed, match="holds it locked"):
+            await create(notion)
+    assert len(writes(emulator)) == 1

@@ -89,10 +89,32 @@ async def test_an_undone_batch_is_not_resumed(notion, emulator, seeds):
     assert emulator.rows(seeds) == []
 
 
-async def test_the_same_call_in_two_processes_at_once_is_done_once(connect, emulator, seeds):
+@pytest.mark.parametrize("in_one_process", [True, False])
+async def test_two_overlapping_calls_that_are_the_same_are_both_done(connect, emulator, seeds, in_one_process):
     emulator.latency = 0.3
-    first, second = await asyncio.gather(*(connect().run("addRows", rows(seeds)) for _ in range(2)))
-    assert (first.change, len(emulator.rows(seeds))) == (second.change, 8)
+    one = connect()
+    other = one if in_one_process else connect()
+    first, second = await asyncio.gather(*(notion.run("addRows", rows(seeds)) for notion in (one, other)))
+    assert (first.change != second.change, len(emulator.rows(seeds))) == (True, 16)
+
+
+@pytest.mark.parametrize("in_one_process", [True, False])
+async def test_a_call_joins_work_that_was_answered_not_finished_and_says_so(connect, emulator, seeds, in_one_process):
+    emulator.latency = 2
+    one = connect()
+    assert (await one.run("addRows", rows(seeds), wait=1)).data["running"]
+    result = await (one if in_one_process else connect()).run("addRows", rows(seeds))
+    assert result.text.startswith("This repeats an earlier call and joined its work, so nothing was done twice.")
+    assert len(emulator.rows(seeds)) == 8
+
+
+async def test_a_read_that_is_collected_late_says_how_old_it_is(notion, emulator, seeds):
+    query = {"sql": "select count(*) n from Seeds"}
+    await left_to_finish(notion, emulator, "queryDatabase", query)
+    emulator.add_rows(seeds, [{"Name": "late"}])
+    emulator.clock.advance(50 * 60)
+    assert "This was read 50 minutes ago." in (await notion.run("queryDatabase", query)).text
+    assert (await notion.run("queryDatabase", query)).data["rows"] == [{"n": 1}]
 
 
 @pytest.mark.parametrize("kind", [500, "html403"])

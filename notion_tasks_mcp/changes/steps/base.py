@@ -31,6 +31,7 @@ Title = tuple[str, str, str]
 ALREADY_SO = "Someone had done this already"
 REDONE = "Changed meanwhile, and edited as it then stood"
 REPLACED = "Changed meanwhile, and replaced all the same; undo brings that back"
+SENT_TWICE = "A request had to be sent twice, and a duplicate cannot be ruled out. Look for one of"
 UNSEEN = "Outcome unknown, because Notion no longer shows it"
 
 

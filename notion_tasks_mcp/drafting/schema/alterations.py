@@ -16,6 +16,7 @@ from notion_tasks_mcp.properties.definitions import (
 )
 from notion_tasks_mcp.properties.dependencies import in_waves
 from notion_tasks_mcp.properties.schema import Field
+from notion_tasks_mcp.result import Lasting
 from notion_tasks_mcp.rows.visible_schema import whole_schema
 
 
@@ -66,7 +67,9 @@ async def _check_dependants(draft: Draft, schema: SchemaDraft, drop_data: bool) 
                 "Remove or change that too, or repeat with dropData: true."
             )
         if users:
-            draft.notes.append(f"{listing(users)} used {gone.name}, and must be defined again, even after an undo.")
+            draft.notes.append(
+                Lasting(f"{listing(users)} used {gone.name}, and must be defined again, even after an undo.")
+            )
 
 
 class _SchemaWriter:

@@ -16,6 +16,7 @@ from notion_tasks_mcp.properties.definitions import reverse_name, type_in
 from notion_tasks_mcp.properties.property_types import traits_of
 from notion_tasks_mcp.properties.schema import Field
 from notion_tasks_mcp.properties.values import body_of, request_body
+from notion_tasks_mcp.result import Lasting
 from notion_tasks_mcp.rows.holding import rows_holding
 
 # Past this many rows, a refusal does not count on.
@@ -80,8 +81,8 @@ async def measured(draft: Draft, source_id: str, losses: list[Loss], *, drop_dat
             f"Data is at stake in {listing(risks, 6, '; ')}. Nothing was changed. Repeat with dropData: true to go "
             "ahead, or first copy the values to a new property."
         )
-    draft.notes += (f"undo cannot bring back the links lost in {what}." for what in unseen)
-    draft.notes += (f"undo cannot bring back the values lost in {what}." for what in unknown)
+    draft.notes += (Lasting(f"undo cannot bring back the links lost in {what}.") for what in unseen)
+    draft.notes += (Lasting(f"undo cannot bring back the values lost in {what}.") for what in unknown)
     for loss in (loss for loss in real if not loss.keeps_values):
         extent = counted(len(loss.rows), "row")
         if loss.can_be_cleared:
@@ -89,7 +90,7 @@ async def measured(draft: Draft, source_id: str, losses: list[Loss], *, drop_dat
             draft.notes.append("Rows in the trash lose theirs too, and undo cannot bring those back.")
             draft.plan.touches |= {row.id for row in loss.rows}
         else:
-            draft.notes.append(f"undo cannot bring back the values lost in {loss.what} ({extent}).")
+            draft.notes.append(Lasting(f"undo cannot bring back the values lost in {loss.what} ({extent})."))
     return [loss for loss in losses if not loss.keeps_values and (loss.can_be_cleared or not loss.rows)]
 
 

@@ -20,6 +20,7 @@ from notion_tasks_mcp.properties.definitions import reverse_name
 from notion_tasks_mcp.properties.dependencies import in_waves
 from notion_tasks_mcp.properties.schema import Schema
 from notion_tasks_mcp.properties.specs import read_specs
+from notion_tasks_mcp.result import Lasting
 from notion_tasks_mcp.rows.views import views_of
 from notion_tasks_mcp.rows.visible_schema import schema_of
 
@@ -132,7 +133,7 @@ def _update(draft: Draft, item: Database | Source, fields: Json) -> Update | Non
             before[key] = old
         else:
             draft.notes.append(
-                f"undo cannot take the new {key} back: the API can only replace it with a link or emoji."
+                Lasting(f"undo cannot take the new {key} back: the API can only replace it with a link or emoji.")
             )
     if not body:
         return None

@@ -16,6 +16,7 @@ from notion_tasks_mcp.notion.objects import Item
 from notion_tasks_mcp.notion.people import is_me
 from notion_tasks_mcp.properties.filters import MAX_CONDITIONS, MAX_NESTING, flattened, nesting
 from notion_tasks_mcp.properties.schema import Schema
+from notion_tasks_mcp.result import Lasting
 from notion_tasks_mcp.rows.filter_objects import as_clause, checked_filter, is_filter_object
 from notion_tasks_mcp.rows.labels import Labels
 from notion_tasks_mcp.sql.bounded import BoundedSql
@@ -53,7 +54,7 @@ class ViewDraft:
     async def _step(self, view: Json) -> ViewStep | None:
         held = self._match(view.get("id") or view["name"]) or self._match(view.get("rename") or "")
         if held and view.get("remove"):
-            self._draft.notes.append(f'undo cannot bring back the view "{view["name"]}".')
+            self._draft.notes.append(Lasting(f'undo cannot bring back the view "{view["name"]}".'))
             return Trash(kind="view", id=held["id"], title=view["name"], seen=Seen.of(Item(held)))
         if held:
             return await self._update(view, held)
@@ -99,7 +100,7 @@ class ViewDraft:
         if "configuration" in body:
             before["configuration"] = {key: layout.get(key) for key in body["configuration"]} | {"type": held["type"]}
         if any("timestamp" in sort for sort in before.get("sorts") or ()):
-            self._draft.notes.append(f'undo cannot bring back the old sort of "{view["name"]}".')
+            self._draft.notes.append(Lasting(f'undo cannot bring back the old sort of "{view["name"]}".'))
             del before["sorts"]
         return Update(
             kind="view", id=held["id"], title=str(view.get("rename") or view["name"]), body=body, before=before
