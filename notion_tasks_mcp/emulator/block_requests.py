@@ -55,6 +55,8 @@ def _parse_block(call: Call, value: Any, at: str, level: int) -> Draft:
     if children is shapes.MISSING and kind not in CONTAINERS and kind != "column":
         return Draft(kind, content)
     items = shapes.array(children, f"{at}.children", least=CONTAINERS.get(kind, ("", 0))[1])
+    if kind in HEADINGS and items:
+        content["is_toggleable"] = True  # even when the request says that it is not
     # A column is on the same level as its list.
     below = level if kind == "column_list" else level + 1
     return Draft(kind, content, [_parse_block(call, item, where, below) for item, where in items])

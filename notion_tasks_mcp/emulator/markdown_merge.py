@@ -35,7 +35,8 @@ class Outline:
         if is_withheld or node.type not in (*SPELLED_OUT, PAGE, DATABASE, "meeting_notes"):
             self.unknown_ids.append(node.id)
             return Draft("unknown", node.content, existing=node)
-        return Draft(node.type, node.content, [] if node.type == PAGE else self._children(node, ancestors), node)
+        children = [] if node.type in (PAGE, DATABASE) else self._children(node, ancestors)
+        return Draft(node.type, node.content, children, node)
 
 
 def walk(drafts: list[Draft]) -> Iterator[Draft]:
@@ -84,7 +85,7 @@ def _dropped(node: Node, kept: set[Node], whole: set[Node | None]) -> Iterator[N
     for child in node.children:
         if child not in kept:
             yield child
-        if child not in whole and child.type != PAGE:
+        if child not in whole and child.type not in (PAGE, DATABASE):
             yield from _dropped(child, kept, whole)
 
 

@@ -156,5 +156,7 @@ def _insertion_point(markdown: str, fields: Json, at: str) -> int:
     shapes.record(fields, at, ("content", "after"))
     # After the whole top-level block in which the selection ends.
     end = _selection(markdown, fields["after"])[1]
+    if fields["after"].endswith("\n"):
+        end -= 1  # a line's break belongs to that line, not to the next block
     following = re.search(r"\n(?!\t|</|<(summary|tr|td)>)", markdown[end:])
     return end + following.start() if following else len(markdown)

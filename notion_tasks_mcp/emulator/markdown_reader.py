@@ -164,7 +164,7 @@ class _Reader:
             case "details" | "tab":
                 return [self.draft("toggle" if tag == "details" else "paragraph", text, children)]
             case "meeting-notes":
-                return [self.reference(given)]
+                return [self.reference(given) if "url" in given else Draft("meeting_notes", {"title": []}, children)]
             case "synced_block_reference":
                 original = {"type": "block_id", "block_id": id_in(given.get("url", ""))}
                 return [self.draft("synced_block", {"synced_from": original})]

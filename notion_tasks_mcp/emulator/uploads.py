@@ -50,7 +50,7 @@ def render(call: Call, upload: Upload) -> Json:
         "status": status,
         "filename": upload.filename,
         "content_type": upload.content_type,
-        "content_length": sum(map(len, upload.parts.values())) if upload.status == "uploaded" else None,
+        "content_length": sum(map(len, upload.parts.values())) if upload.parts else None,
     }
     if status == "pending":
         reply["upload_url"] = envelopes.api_url(call, f"file_uploads/{upload.id}/send")

@@ -148,3 +148,14 @@ def test_an_async_edit_can_fail_late(page, http):
     body = {"type": "insert_content", "insert_content": {"content": "x", "after": "absent"}, "allow_async": True}
     accepted = http.patch(f"pages/{page}/markdown", json=body)
     assert (accepted.status_code, http.get(accepted.json()["status_url"]).json()["status"]) == (202, "failed")
+
+
+def test_inserting_after_a_line_with_its_break_goes_straight_after_that_line(notion):
+    page = notion.add_page(None, "List", ["one", "three"])
+    body = {"type": "insert_content", "insert_content": {"content": "two\n", "after": "one\n"}}
+    assert notion.request("PATCH", f"pages/{page}/markdown", body)["markdown"] == "one\ntwo\nthree"
+
+
+def test_a_meeting_notes_tag_without_a_url_makes_a_new_block(notion, page):
+    made = notion.request("POST", "pages", {"parent": {"page_id": page}, "markdown": "# Call\n<meeting-notes>\n"})
+    assert [item["type"] for item in notion.tree(made["id"])] == ["meeting_notes"]

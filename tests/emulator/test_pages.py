@@ -134,3 +134,11 @@ def test_comments_are_listed_for_one_block_at_a_time(notion, page, http):
     assert own["rich_text"][0]["annotations"]["bold"] is True
     assert [http.delete(f"comments/{id}").status_code for id in (question, own["id"])] == [403, 200]
     assert http.get("comments", params={"block_id": page}).json()["results"] == []
+
+
+def test_a_heading_that_is_created_with_children_becomes_a_toggle(notion, page):
+    [made] = append(notion, page, block("heading_1", is_toggleable=False, children=[block()]))
+    assert (made["heading_1"]["is_toggleable"], made["has_children"]) == (True, True)
+    [plain] = append(notion, page, block("heading_1"))
+    with pytest.raises(ApiError, match="does not support children"):
+        append(notion, plain["id"], block())

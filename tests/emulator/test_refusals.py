@@ -59,9 +59,9 @@ def both_sides(notion, http):
     paragraph_icon=([block("callout", icon=EMOJI)], [block(icon=EMOJI)]),
     null_icon=([block()], [block(icon=None)]),
     not_an_emoji=([block("callout", icon={"emoji": "👩🏽‍🌾"})], [block("callout", icon={"emoji": "x"})]),
-    heading_children=(
+    children_of_a_leaf=(
         [block("heading_1", is_toggleable=True, children=[block()])],
-        [block("heading_1", children=[block()])],
+        [block("code", language="c", children=[block()])],
     ),
     list_start=([block("numbered_list_item")], [block("numbered_list_item", list_start_index=3)]),
     list_format=([block("numbered_list_item")], [block("numbered_list_item", list_format="roman")]),
