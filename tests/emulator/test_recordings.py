@@ -19,7 +19,7 @@ def recorded_bodies(shared):
 
 def test_replies_agree_with_the_recordings(shared):
     with Emulator().serve() as url:
-        replay = [sys.executable, shared / "bin/replay-recordings", url, "--at-least", "99.5"]
+        replay = [sys.executable, shared / "bin/replay-recordings", url, "--at-least", "100"]
         outcome = subprocess.run(replay, capture_output=True, text=True)
     assert outcome.returncode == 0, outcome.stdout + outcome.stderr
 
