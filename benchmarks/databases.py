@@ -1,19 +1,19 @@
 """What SQL over a large database costs: `python -m benchmarks.databases`.
 
 The emulator serves from this process on loopback. Each query runs in a process of its own, so the time and the
-peak memory are the product's alone. Pacing is off; at Notion's 180 requests a minute, requests set the time.
+peak memory are the product's alone, with its worker's. Pacing is off; at Notion's 180 requests a minute, requests set the time.
 """
 
 import json
 import subprocess
 import sys
 import tempfile
-import time
 from typing import Any
 
 import anyio
+import psutil
 
-from benchmarks.rig import megabytes
+from benchmarks.rig import megabytes, processor_seconds
 from notion_tasks_mcp import Workspace
 
 SIZES = (2_500, 25_000)
@@ -33,12 +33,13 @@ async def measure(url: str, name: str) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as state:
         async with Workspace("benchmark", base_url=url, rate=0, state_dir=state) as notion:
             await notion.run("queryDatabase", {"sql": "select 1"})  # loads the parser, which is paid once
-            started = time.process_time()
+            started = processor_seconds()
             result = await notion.run("queryDatabase", {"sql": QUERIES[name]}, all_data="all data" in name)
+            process = psutil.Process()
             return {
                 "text": result.text,
-                "seconds": time.process_time() - started,
-                "megabytes": megabytes("self", "VmHWM"),
+                "seconds": processor_seconds() - started,
+                "megabytes": sum(megabytes(each.pid, "VmHWM") for each in (process, *process.children())),
             }
 
 

@@ -7,7 +7,6 @@ its workers', is read from here 100 times a second. A task on its event loop tic
 import asyncio
 import io
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -20,6 +19,7 @@ from typing import Any
 
 import psutil
 
+from benchmarks.rig import processor_seconds
 from notion_tasks_mcp import NotionTasksError, Workspace
 from notion_tasks_mcp.errors import shorten
 
@@ -39,7 +39,7 @@ QUERIES = {
     "One slow ltrim": [_SLOW],
     "Endless rows": [f"{_ENDLESS} select i from n"],
     "500,000 rows": [f"{_ENDLESS} select i from n limit 500000"],
-    "Twelve of those at once": [f"{_ENDLESS} select i from n limit {500_000 + n}" for n in range(12)],
+    "Six of those at once": [f"{_ENDLESS} select i from n limit {500_000 + n}" for n in range(6)],
     "Four of the CTE and four of the ltrim at once": [f"{sql} limit {n}" for sql in (_DOUBLING, _SLOW) for n in "1234"],
 }
 
@@ -125,21 +125,16 @@ async def _work(notion: Workspace, name: str) -> str:
     return f"select 1 waited {longest_wait:.1f} s at most. {outcomes}" if longest_wait else outcomes
 
 
-def _processor_seconds() -> float:
-    """Of this process, its workers that have ended, and those that have not."""
-    return sum(os.times()[:4]) + sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
-
-
 async def measure(url: str, folder: str, name: str) -> dict[str, Any]:
     async with Workspace("benchmark", base_url=url, rate=0, state_dir=folder, files=folder) as notion:
         await notion.run("getDatabase", {"database": "Wide"})  # loads what every session pays for once
-        started, processor_before, longest_pause = time.monotonic(), _processor_seconds(), 0.0
+        started, processor_before, longest_pause = time.monotonic(), processor_seconds(), 0.0
         work = asyncio.create_task(_work(notion, name))
         while not work.done():
             tick = time.monotonic()
             await asyncio.sleep(TICK_SECONDS)
             longest_pause = max(longest_pause, time.monotonic() - tick - TICK_SECONDS)
-        seconds, processor = time.monotonic() - started, _processor_seconds() - processor_before
+        seconds, processor = time.monotonic() - started, processor_seconds() - processor_before
         return {"seconds": seconds, "processor": processor, "pause": longest_pause, "outcome": work.result()}
 
 

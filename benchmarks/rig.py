@@ -1,5 +1,6 @@
 """Ways to start the product for a benchmark: as a library on an emulator, or as an HTTP server."""
 
+import os
 import re
 import subprocess
 import sys
@@ -8,6 +9,8 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from notion_tasks_mcp import Workspace
 from notion_tasks_mcp.emulator import Emulator
@@ -38,3 +41,8 @@ def megabytes(process: int | str, measure: str) -> float:
     status = Path(f"/proc/{process}/status")
     lines = status.read_text().splitlines() if status.exists() else []
     return next((int(line.split()[1]) / 1024 for line in lines if line.startswith(measure)), float("nan"))
+
+
+def processor_seconds() -> float:
+    """Of this process, its SQL workers that have ended, and those that have not."""
+    return sum(os.times()[:4]) + sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())

@@ -20,7 +20,7 @@ from notion_tasks_mcp.tables.columns import typed_columns
 from notion_tasks_mcp.tables.layout import Layout
 from notion_tasks_mcp.tables.parsing import Parser, Spelling
 from notion_tasks_mcp.tables.reading import read_file, read_given
-from notion_tasks_mcp.tables.sheet import MAX_BYTES, Sheet, check_size
+from notion_tasks_mcp.tables.sheet import MAX_BYTES, MAX_ROWS, Sheet, check_size
 
 TYPES_SHOWN = 30
 _TABLE_NAMES = ("csv", "tsv", "markdown", "content", "text", "json")
@@ -176,7 +176,7 @@ async def _read(ctx: Context, args: FromTable, given: Any, known: frozenset[str]
 
 
 async def _queried(ctx: Context, sql: str) -> Sheet:
-    table = await run_sql(ctx, sql)
+    table = await run_sql(ctx, sql, most_rows=MAX_ROWS)
     if not table.complete:
         raise InvalidInput(f"The query's result is not whole, so no row was added. {' '.join(table.notes)}")
     check_size(len(table.rows), len(table.columns))

@@ -52,12 +52,13 @@ async def query_database(ctx: Context, args: QueryDatabase) -> Result:
 
 
 def _result(table: Table, args: QueryDatabase, start: int) -> Result:
-    wanted = slice(start, None if args.limit is None else start + args.limit)
+    first = start - table.rows_before
+    wanted = slice(first, None if args.limit is None else first + args.limit)
     data = {
         "columns": table.columns,
         "rows": [dict(zip(table.columns, row, strict=True)) for row in table.rows[wanted]],
         **({} if table.ids is None else {"ids": table.ids[wanted]}),
-        "total": None if table.has_more else len(table.rows),
+        "total": None if table.has_more else table.total,
         "complete": table.complete,
     }
     return Result(table_reply(table, start=start, limit=args.limit, max_chars=args.max_chars, ids=args.ids), data)

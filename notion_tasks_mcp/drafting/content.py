@@ -54,7 +54,7 @@ async def run_queries(draft: Draft, blocks: list[Block]) -> None:
 
 
 async def _query_result(draft: Draft, sql: str) -> list[Block]:
-    table = await run_sql(draft.session, sql)
+    table = await run_sql(draft.session, sql, most_rows=MAX_QUERY_ROWS)
     if not table.complete or len(table.rows) > MAX_QUERY_ROWS:
         why = " ".join(table.notes) if not table.complete else f"A page takes at most {MAX_QUERY_ROWS:,} rows of one."
         raise InvalidInput(f'The result of "{shorten(sql)}" cannot be written whole. {why} Narrow the query.')

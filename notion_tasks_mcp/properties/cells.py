@@ -21,6 +21,13 @@ class Table:
     title_column: int | None = None
     has_more: bool = False
     """Fetching stopped early because no more rows were wanted."""
+    rows_before: int = 0
+    rows_after: int = 0
+    """With `rows_before`, how many rows of a large result were not wanted, and so are not in `rows`."""
+
+    @property
+    def total(self) -> int:
+        return self.rows_before + len(self.rows) + self.rows_after
 
     def records(self) -> list[dict[str, Any]]:
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]

@@ -39,6 +39,8 @@ class Fetch:
     """Notion's filter object, for a query of one table."""
     keep: Sequence[Field] | None = None
     """If set, the pages are kept, with these properties."""
+    most_rows: int | None = None
+    """A longer result will be refused, so it may be cut after one more row."""
 
 
 class Loader:

@@ -13,7 +13,8 @@ def table_reply(table: Table, *, start: int, limit: int | None, max_chars: int, 
     shown_ids = _ids_to_show(table, every=ids)
     lines: list[list[str]] = []
     room = max_chars - len(markdown_table(table.columns, []))
-    for index in range(start, len(table.rows) if limit is None else min(len(table.rows), start + limit)):
+    first = start - table.rows_before
+    for index in range(first, len(table.rows) if limit is None else min(len(table.rows), first + limit)):
         cells = [*map(cell_text, table.rows[index]), shown_ids.get(index, "")]
         room -= len(table_row(cells if cells[-1] else cells[:-1])) + 1
         if room < 0 and lines:
@@ -47,7 +48,7 @@ def _cut(cells: list[str], max_chars: int) -> list[str]:
 
 
 def _count(table: Table, start: int, shown: int) -> list[str]:
-    total, end = len(table.rows), start + shown
+    total, end = table.total, start + shown
     if table.has_more:
         return [f'Rows {start + 1}-{end}; there are more. Next: cursor "{end}". select count(*) gives the total.']
     if end < total:

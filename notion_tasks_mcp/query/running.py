@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from anyio.to_thread import run_sync
@@ -21,6 +22,7 @@ from notion_tasks_mcp.query.loading import Fetch, Loader
 from notion_tasks_mcp.rows.labels import Labels
 from notion_tasks_mcp.rows.visible_schema import schema_of
 from notion_tasks_mcp.sql.bounded import BoundedSql
+from notion_tasks_mcp.sql.demand import Demand
 from notion_tasks_mcp.sql.program import Listing, Lookup, Program, Stored, Term, Use
 from notion_tasks_mcp.sql.scope import Relation
 
@@ -57,9 +59,12 @@ class Query:
         for lookup in program.lookups:
             await self._look_up(lookup, is_last_try=True)
         self._refuse_misspellings()
-        cells = await self._sql.run(program, self._labels.known)
+        most_rows = self._fetch.most_rows
+        demand = self._fetch.demand if most_rows is None else Demand(limit=most_rows + 1)
+        excerpt = await self._sql.run(program, self._labels.known, demand)
         self._kept = loader.pages
-        return await self._table(cells, loader)
+        table = await self._table(excerpt.rows, loader)
+        return replace(table, rows_before=excerpt.rows_before, rows_after=excerpt.rows_after)
 
     def pages(self, ids: list[str]) -> list[Page]:
         """Those that `Fetch.keep` asked for."""

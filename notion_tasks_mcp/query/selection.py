@@ -30,9 +30,16 @@ _SELECTS = re.compile(r"^select _id where\b|\blimit\s+\d", re.IGNORECASE)
 Where = str | Mapping[str, Any] | None
 
 
-async def run_sql(session: Session, sql: str, source: Source | None = None, *, demand: Demand | None = None) -> Table:
+async def run_sql(
+    session: Session,
+    sql: str,
+    source: Source | None = None,
+    *,
+    demand: Demand | None = None,
+    most_rows: int | None = None,
+) -> Table:
     """`source` is the table meant where the SQL names only one, or none."""
-    return await Query(session, Labels(session), Fetch(demand)).run(sql, source)
+    return await Query(session, Labels(session), Fetch(demand, most_rows=most_rows)).run(sql, source)
 
 
 async def read_table(

@@ -3,17 +3,18 @@
 A worker is held only while it computes, never while Notion answers. So the rows wait here until the query runs.
 """
 
-import json
 import pickle
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any, cast
+from typing import cast
 
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.properties.schema import Schema
 from notion_tasks_mcp.sql import limits
 from notion_tasks_mcp.sql.clauses import with_keyword
+from notion_tasks_mcp.sql.demand import Demand
+from notion_tasks_mcp.sql.excerpt import Cells, Excerpt
 from notion_tasks_mcp.sql.narrowing import Narrowing
 from notion_tasks_mcp.sql.program import Program, Stored
 from notion_tasks_mcp.sql.runtime import Value
@@ -22,8 +23,6 @@ from notion_tasks_mcp.sql.workers.messages import Task
 
 # A worker holds the rows as they were sent, in SQLite's tables, and in its indexes.
 _COPIES_OF_THE_ROWS = 3
-
-Cells = list[tuple[Any, ...]]
 
 
 class BoundedSql:
@@ -65,17 +64,15 @@ class BoundedSql:
         assert program.listing
         table = program.listing.use.stored.name
         latest = {table: self._batches[table][-1:]}
-        return await self._select(program, labels, latest, program.listing.probe, json.dumps(rowids))
+        return cast(Cells, await self._call("engine:run_probe", program, _needed(labels, program), latest, rowids))
 
-    async def run(self, program: Program, labels: Mapping[str, str]) -> Cells:
-        return await self._select(program, labels, self._batches, program.sql)
-
-    async def _select(
-        self, program: Program, labels: Mapping[str, str], batches: Mapping[str, list[bytes]], sql: str, *values: Value
-    ) -> Cells:
-        needed_labels = labels if program.labelled else {}
-        arguments = (program, needed_labels, batches, sql, values, limits.MAX_RESULT_BYTES)
-        return cast(Cells, await self._call("engine:select_from", *arguments))
+    async def run(self, program: Program, labels: Mapping[str, str], demand: Demand | None) -> Excerpt:
+        arguments = (program, _needed(labels, program), self._batches, demand, limits.MAX_RESULT_BYTES)
+        return cast(Excerpt, await self._call("engine:run_query", *arguments))
 
     async def _call(self, function: str, *arguments: object) -> object:
         return await run_in_worker(Task(function, arguments), self._allowance, self._owner)
+
+
+def _needed(labels: Mapping[str, str], program: Program) -> Mapping[str, str]:
+    return labels if program.labelled else {}

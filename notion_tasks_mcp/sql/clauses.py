@@ -8,6 +8,7 @@ from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.properties.cells import split_items
 from notion_tasks_mcp.properties.schema import Schema
 from notion_tasks_mcp.properties.values import as_list
+from notion_tasks_mcp.sql.limits import check_sql_length
 from notion_tasks_mcp.sql.program import quoted_name
 
 _DIRECTION = re.compile(r"(?<=\S)[ :](asc|desc)(ending)?$", re.IGNORECASE)
@@ -31,11 +32,13 @@ def with_keyword(where: str | None) -> str:
 
 def select_list(columns: Sequence[str], schema: Schema) -> str:
     """Each is a column's name, several with commas between, or an expression."""
+    check_sql_length(sum(len(given) + 1 for given in columns))
     return ", ".join(_column(name, schema) for given in columns for name in _several(given, schema)) or "*"
 
 
 def order_by(sort: Any, schema: Schema) -> str | None:
     """From "Due desc", "-Due", Notion's sort objects, or a list of those."""
+    check_sql_length(len(str(sort)))
     keys = []
     for given in as_list(sort):
         if not isinstance(given, Mapping):

@@ -1,5 +1,6 @@
 """SQLite, holding one query's rows, which a caller's SQL can only read. It runs in a worker, which bounds its cost."""
 
+import json
 import pickle
 import sqlite3
 import sys
@@ -9,6 +10,8 @@ from typing import Any
 
 from notion_tasks_mcp.errors import InvalidInput, shorten
 from notion_tasks_mcp.properties.cells import join_items
+from notion_tasks_mcp.sql.demand import Demand
+from notion_tasks_mcp.sql.excerpt import Cells, Excerpt, excerpt_of
 from notion_tasks_mcp.sql.limits import MAX_PATTERN_BYTES, MAX_RESULT_BYTES, MAX_VALUE_BYTES, over_limit
 from notion_tasks_mcp.sql.program import Program, Stored
 from notion_tasks_mcp.sql.runtime import AGGREGATES, FUNCTIONS, Value, compare_text, items
@@ -18,23 +21,32 @@ _BYTES_PER_ITEM = 60
 _POINTER_BYTES = 8
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 
+Batches = Mapping[str, list[bytes]]
+"""Each table's rows, pickled."""
 
-def select_from(
-    program: Program,
-    labels: Mapping[str, str],
-    batches: Mapping[str, list[bytes]],
-    sql: str,
-    parameters: Sequence[Value],
-    max_bytes: int,
-) -> list[tuple[Any, ...]]:
-    """`batches` are each table's rows, pickled."""
+
+def run_query(
+    program: Program, labels: Mapping[str, str], batches: Batches, demand: Demand | None, max_bytes: int
+) -> Excerpt:
+    with _loaded(program, labels, batches) as engine:
+        return excerpt_of(engine.select(program.sql, max_bytes=max_bytes), program, demand)
+
+
+def run_probe(program: Program, labels: Mapping[str, str], batches: Batches, rowids: list[int]) -> Cells:
+    assert program.listing
+    with _loaded(program, labels, batches) as engine:
+        return engine.select(program.listing.probe, [json.dumps(rowids)])
+
+
+@contextmanager
+def _loaded(program: Program, labels: Mapping[str, str], batches: Batches) -> Iterator["Engine"]:
     with closing(Engine(program, labels)) as engine:
         engine.create_tables()
         for stored in program.tables.values():
             for batch in batches.get(stored.name, ()):
                 engine.insert(stored, pickle.loads(batch))
         engine.create_indexes()
-        return engine.select(sql, parameters, max_bytes)
+        yield engine
 
 
 class Engine:
@@ -100,9 +112,7 @@ class Engine:
                 )
                 self._db.execute(f"create index {links}_by_item on {links} (item)")
 
-    def select(
-        self, sql: str, parameters: Sequence[Value] = (), max_bytes: int = MAX_RESULT_BYTES
-    ) -> list[tuple[Any, ...]]:
+    def select(self, sql: str, parameters: Sequence[Value] = (), max_bytes: int = MAX_RESULT_BYTES) -> Cells:
         is_result = sql == self._program.sql
         lists = [index for index, (_, term) in enumerate(self._program.columns) if term.is_list and is_result]
         rows, size = [], 0

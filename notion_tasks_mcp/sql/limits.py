@@ -11,6 +11,7 @@ MAX_TEMP_BYTES = 512 * MB
 MAX_RESULT_BYTES = 150 * MB
 MAX_VALUE_BYTES = 4 * MB
 MAX_PATTERN_BYTES = 1000
+MAX_SQL_CHARS = 100_000
 MAX_COMPILED_CHARS = 8 * MB
 
 
@@ -20,6 +21,11 @@ class Allowance:
 
     seconds: float = field(default_factory=lambda: MAX_SECONDS)
     memory_bytes: int = field(default_factory=lambda: MAX_MEMORY_BYTES)
+
+
+def check_sql_length(characters: int) -> None:
+    if characters > MAX_SQL_CHARS:
+        raise InvalidInput(f"The SQL is over {MAX_SQL_CHARS:,} characters.")
 
 
 def over_limit(cause: str) -> InvalidInput:

@@ -15,8 +15,8 @@ from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import InvalidInput, shorten
 from notion_tasks_mcp.ids import ANY_ID
 from notion_tasks_mcp.sql.clauses import with_keyword
+from notion_tasks_mcp.sql.limits import check_sql_length
 
-MAX_LENGTH = 100_000
 MAX_DEPTH = 30
 MAX_WORDS_IN_A_NAME = 6
 READS_ONLY = "SQL only reads: give one SELECT. To change rows, use setProperties, addRows or trashPages."
@@ -138,8 +138,7 @@ def _with_tables_quoted(sql: str) -> str:
 
 
 def _tokens(sql: str) -> list[Token]:
-    if len(sql) > MAX_LENGTH:
-        raise InvalidInput(f"The SQL is over {MAX_LENGTH:,} characters.")
+    check_sql_length(len(sql))
     if re.search("[\0\ud800-\udfff]", sql):
         raise InvalidInput("The SQL holds a null character or half of a surrogate pair.")
     try:

@@ -142,3 +142,34 @@ async def test_an_interpreter_that_does_not_start_is_named(notion, monkeypatch, 
 async def test_many_columns_of_one_name_are_numbered(notion):
     (row,) = await rows(notion, f'select 0 "a 2", {", ".join(["1 a"] * 1500)}')
     assert list(row) == ["a 2", "a", *(f"a {number}" for number in range(3, 1502))]
+
+
+async def test_a_large_result_is_paged_and_counted_from_the_rows_that_are_shown(notion):
+    sql = "with recursive n(i) as (select 1 union all select i + 1 from n) select i from n limit 20000"
+
+    async def read(*, all_data=False, **params):
+        return await notion.run("queryDatabase", {"sql": sql, **params}, all_data=all_data)
+
+    for params in ({}, {"cursor": "15000"}, {"cursor": "19999"}, {"cursor": "30000"}):
+        assert (await read(**params)).text == (await read(all_data=True, **params)).text
+    assert len((await read()).data["rows"]) < len((await read(all_data=True)).data["rows"]) == 20_000
+    part = await read(cursor="15000", limit=2, all_data=True)
+    assert (part.data["rows"], part.data["total"]) == ([{"i": 15_001}, {"i": 15_002}], 20_000)
+    assert part.text.endswith('Rows 15001-15002 of 20000. Next: cursor "15002".')
+    assert (await read(cursor="30000")).text == "No more rows; there are 20000."
+
+
+async def test_a_write_refuses_a_result_that_was_cut(notion, emulator):
+    sql = "with recursive n(i) as (select 1 union all select i + 1 from n) select i Name from n limit 30000"
+    database = emulator.add_database(emulator.add_page(None, "Home"), "Numbers", {})
+    with pytest.raises(InvalidInput, match="too large"):
+        await notion.run("addRows", {"database": database.id, "sql": sql})
+    with pytest.raises(InvalidInput, match="at most 5,000 rows"):
+        await notion.run("createPage", {"parent": "Home", "title": "All", "markdown": "{{" + sql + "}}"})
+
+
+@pytest.mark.parametrize("argument", ["columns", "sort"])
+async def test_the_length_of_sql_is_bounded_in_every_argument(notion, emulator, argument):
+    database = emulator.add_database(None, "Numbers", {})
+    with pytest.raises(InvalidInput, match="over 100,000 characters"):
+        await notion.run("queryDatabase", {"database": database.id, argument: "Name," * 100_000})
