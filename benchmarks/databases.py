@@ -1,7 +1,8 @@
 """What SQL over a large database costs: `python -m benchmarks.databases`.
 
 The emulator serves from this process on loopback. Each query runs in a process of its own, so the time and the
-peak memory are the product's alone, with its worker's. Pacing is off; at Notion's 180 requests a minute, requests set the time.
+peak memory are the product's alone, with its worker's. Pacing is off; at Notion's 180 requests a minute, requests
+set the time.
 """
 
 import json

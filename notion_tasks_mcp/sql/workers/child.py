@@ -27,8 +27,8 @@ _SECONDS_UNTIL_GIVING_UP = 120
 def serve(parent_id: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which decides what stops
     threading.Thread(target=_end_with, args=(parent_id,), daemon=True).start()
-    replies, sys.stdout = sys.stdout.buffer, sys.stderr  # a stray print would corrupt a reply
-    with suppress(EOFError, OSError, pickle.UnpicklingError):
+    sys.stdout = sys.stderr  # a stray print would corrupt a reply
+    with suppress(EOFError, OSError, pickle.UnpicklingError), open(1, "wb") as replies:
         while True:
             _answer(pickle.load(sys.stdin.buffer), replies)
     os._exit(0)  # an ordinary exit would complain of the broken pipe
