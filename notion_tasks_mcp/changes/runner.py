@@ -203,9 +203,10 @@ class Runner:
             self.journal.note_write(change_id)
 
     async def _execute(self, execution: Execution) -> Result:
-        self._entries[execution.stage.number] = execution.entries
+        ledger = execution.ledger
+        self._entries[ledger.stage.number] = ledger.entries
         try:
             await execution.run()
         finally:
-            self.call.caller.reads.note_write(execution.stage.change, execution.stage.number)
-        return stage_result(execution.stage, execution.entries)
+            self.call.caller.reads.note_write(ledger.stage.change, ledger.stage.number)
+        return stage_result(ledger.stage, ledger.entries)

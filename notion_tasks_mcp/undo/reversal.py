@@ -5,7 +5,7 @@ from typing import assert_never
 
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.changes.authorship import Authorship
-from notion_tasks_mcp.changes.executor import Execution
+from notion_tasks_mcp.changes.ledger import Ledger
 from notion_tasks_mcp.changes.lookups import RowHint
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.present import Present
@@ -20,12 +20,12 @@ AT_THE_END = "Notion returns a page, a database or a block that cannot be rebuil
 Inverse = Restore | Update | Move | Trash | UpdateBlock | TakeOut | PutBack
 
 
-async def plan_reversal(draft: Draft, execution: Execution) -> Plan:
-    steps = await execution.taken_steps()
+async def plan_reversal(draft: Draft, ledger: Ledger) -> Plan:
+    steps = await ledger.taken_steps()
     outer = [step for step in steps if not step.inside_new]
-    present = Present(draft.session, _row_hints(outer), set(execution.renames.values()))
+    present = Present(draft.session, _row_hints(outer), set(ledger.renames.values()))
     await present.require_reach(target for step in outer for target in step.targets())
-    work = execution.own_work(steps)
+    work = ledger.own_work(steps)
 
     undoing = Undoing(present, Authorship(present, work), draft.notes)
     await _arrange(draft, undoing, await _inverses(undoing, outer))
@@ -35,7 +35,7 @@ async def plan_reversal(draft: Draft, execution: Execution) -> Plan:
     if undoing.left_alone:
         plan.notes.append(f"Left alone, because changed since: {listing(undoing.left_alone, 8, '; ')}.")
         plan.data["leftAlone"] = undoing.left_alone
-    plan.touches |= {*execution.stage.about.touches, execution.stage.change}
+    plan.touches |= {*ledger.stage.about.touches, ledger.stage.change}
     return plan
 
 

@@ -3,6 +3,7 @@
 from functools import partial
 
 from notion_tasks_mcp.changes.executor import Execution
+from notion_tasks_mcp.changes.ledger import Ledger
 from notion_tasks_mcp.changes.plan import Plan, effects
 from notion_tasks_mcp.changes.records import Change, Stage, StageState
 from notion_tasks_mcp.changes.runner import Runner
@@ -41,7 +42,7 @@ async def reversal_of(runner: Runner, change: Change, stage: Stage, *, dry_run: 
     if runner.journal.stages(change.id)[stage.number].state is StageState.UNDONE:
         return Result(f"Change {change.id} was undone by another call meanwhile.")
     session = runner.session()
-    plan = await plan_reversal(Draft(session, dry_run=dry_run), Execution(session, runner.journal, stage))
+    plan = await plan_reversal(Draft(session, dry_run=dry_run), Ledger(runner.journal, stage, session.api.activity))
     if plan.steps:
         plan.say("undo", f"{change.action} {change.id}: {effects(plan.steps)}.")
     else:

@@ -33,11 +33,28 @@ def test_every_stored_step_is_read_with_all_its_fields(stored):
         assert json.loads(encode(decode(text, {}))) == json.loads(text)
 
 
+def replay_its_requests(emulator):
+    for method, path, body in json.loads((HERE / "journal_v1_requests.json").read_text("utf-8")):
+        emulator.request(method, path, body)  # the emulator's ids are seeded, so these get the same ones again
+
+
+async def test_it_is_read_as_it_is_and_becomes_format_2_on_the_first_write(stored, connect, emulator, tmp_path):
+    def version_and_steps():
+        with closing(sqlite3.connect(tmp_path / "state" / "journal.sqlite")) as db:
+            steps = [text for (text,) in db.execute("select step from steps order by rowid")]
+            return db.execute("pragma user_version").fetchone()[0], steps[: len(stored)]
+
+    home, notion = build(emulator), connect("benchmark")
+    assert len((await notion.run("getChanges", {"limit": 20})).data["changes"]) == 9
+    assert version_and_steps() == (1, stored)
+    await notion.run("createPage", {"parent": home, "title": "New"})
+    assert version_and_steps() == (2, stored)
+
+
 async def test_its_changes_can_be_listed_resumed_and_undone(stored, connect, emulator):
     home = build(emulator)
     original = World(emulator, as_undone=True).page(home)
-    for method, path, body in json.loads((HERE / "journal_v1_requests.json").read_text("utf-8")):
-        emulator.request(method, path, body)  # the emulator's ids are seeded, so these get the same ones again
+    replay_its_requests(emulator)
     notion = connect("benchmark")
     changes = (await notion.run("getChanges", {"limit": 20})).data["changes"]
     assert [change["state"] for change in changes] == ["stopped", "done", "undone", *["done"] * 6]
