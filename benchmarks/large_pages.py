@@ -50,7 +50,7 @@ def _halving(size: int) -> Call:
 CASES = (
     Case("Remove every other block, dry run", lambda size: replacing(lines(size)[::2], dryRun=True)),
     Case("Remove every other block", _halving),
-    Case("Undo that", lambda size: ("undo", {}), before=_halving),
+    Case("Undo of that removal", lambda size: ("undo", {}), before=_halving),
     Case("Reverse the order, dry run", lambda size: replacing(lines(size)[::-1], dryRun=True)),
     Case("`find` with `all` in every block, dry run", lambda size: finding("plan", "scheme", dryRun=True)),
     Case("`find` with `all` in every block", lambda size: finding("plan", "scheme")),

@@ -57,6 +57,7 @@ async def get_page(ctx: Context, args: GetPage) -> Result:
     first, position = _read_cursor(args.cursor, len(pages))
     parts: list[str] = []
     records: list[dict[str, Any]] = []
+    shown = []
     room, cursor = args.max_chars, None
     for number, page in enumerate(pages[first:], first):
         if parts and room < LEAST_ROOM and not cursor:
@@ -88,7 +89,9 @@ async def get_page(ctx: Context, args: GetPage) -> Result:
                 record | {"markdown": await computed(block_count(blocks), to_markdown, blocks, ids=args.ids)}
             )
         if not args.outline:  # a program is given all of it, however the text was cut
-            await note_read(ctx, page, asked, None if ctx.all_data else excerpt, values if shows_head else None, moment)
+            shown.append((page, asked, None if ctx.all_data else excerpt, values if shows_head else None, moment))
+    for part in shown:  # only now, since a call that fails on a later page shows nothing
+        await note_read(ctx, *part)
     return Result("\n\n".join(parts), (records[0] if len(records) == 1 else {}) | {"pages": records, "cursor": cursor})
 
 

@@ -8,7 +8,7 @@ import pytest
 from notion_tasks_mcp import Caller
 from notion_tasks_mcp.editing import reads
 from notion_tasks_mcp.errors import InvalidInput
-from tests.pages import add_page, body, text, tree, uploaded, words, writes
+from tests.pages import add_page, block, body, text, tree, uploaded, words, writes
 
 pytestmark = pytest.mark.anyio
 
@@ -202,6 +202,43 @@ async def test_only_what_a_read_showed_counts(notion, emulator, page, colleague)
     await replace(notion, page, "fresh", section="Two")
     await replace(notion, page, "alpha", section="One")
     assert words(emulator, page) == ["One", "alpha", "in one", "Two", "fresh"]
+
+
+async def test_a_read_that_failed_showed_nothing(notion, emulator, page, colleague):
+    await read(notion, page)
+    colleague.add("theirs", after="alpha")
+    with pytest.raises(InvalidInput, match="No section"):
+        await read(notion, [page, add_page(emulator, "Other", "words")], section="One")
+    await replace(notion, page, SECTIONS)
+    assert "theirs" in words(emulator, page)
+
+
+async def test_their_undo_of_the_callers_change_is_kept(notion, emulator, page):
+    await read(notion, page)
+    mine = SECTIONS.replace("alpha", "alpha two")
+    change = (await replace(notion, page, mine)).change
+    await notion.run("undo", {"change": change}, caller=Caller())
+    await replace(notion, page, mine.replace("delta", "delta two"))
+    assert words(emulator, page) == ["One", "alpha", "beta", "Two", "gamma", "delta two"]
+
+
+async def test_a_synced_block_that_changed_elsewhere_is_no_edit_of_the_callers(notion, emulator, page, colleague):
+    [original] = emulator.add_blocks(page, [block("synced_block", None, ["shared"], synced_from=None)])
+    mirror = block("synced_block", synced_from={"type": "block_id", "block_id": original})
+    other = emulator.add_page(None, "Other", [mirror, "own"])
+    shown = (await read(notion, other)).text
+    colleague.change("shared", "shared anew")
+    await replace(notion, other, shown.replace("own", "own words"))
+    assert [entry.path for entry in writes(emulator)] == [f"/v1/blocks/{tree(emulator, other)[1].id}"]
+
+
+async def test_a_block_changes_type_with_the_child_that_they_added(notion, emulator):
+    page = add_page(emulator, "Doc", "- fruit\n  - apple")
+    await read(notion, page)
+    Colleague(emulator, page).add("pear", inside="fruit", kind="bulleted_list_item")
+    await replace(notion, page, "- [ ] fruit", block="fruit")
+    await replace(notion, page, "- [x] fruit\n  - apple")
+    assert body(emulator, page) == "- [x] fruit\n  - apple\n  - pear"
 
 
 @pytest.mark.parametrize("follows_cursor", [False, True])
