@@ -1,7 +1,8 @@
 """How work on a page grows from 2,000 to 20,000 blocks: `python -m benchmarks.large_pages`.
 
 The time is this process's CPU time without the emulator's, so a ratio of 10 is linear. The pause is the longest
-that a task on the same event loop had to wait for its turn, as a ping would.
+that a task on the same event loop had to wait for its turn, as a ping would: by the wall clock, and in this
+process's CPU time, which other programs on the machine do not lengthen.
 """
 
 import argparse
@@ -64,6 +65,15 @@ CASES = (
 )
 
 
+@dataclass
+class Figures:
+    """All in seconds."""
+
+    cpu: float = 0
+    pause: float = 0
+    cpu_in_pause: float = 0
+
+
 class TimedEmulator(httpx.AsyncBaseTransport):
     """Counts the CPU time that the emulator takes to answer."""
 
@@ -80,19 +90,19 @@ class TimedEmulator(httpx.AsyncBaseTransport):
         return response
 
 
-async def measure(case: Case, size: int) -> tuple[float, float]:
-    """CPU seconds, and the longest pause in seconds."""
+async def measure(case: Case, size: int) -> Figures:
     emulator = Emulator(VirtualClock())
     page = emulator.add_page(None, "Doc", lines(size))
     emulator.add_page(None, "Half", lines(size)[::2])
     transport = TimedEmulator(emulator)
-    pauses = [0.0]
+    figures = Figures()
 
     async def tick() -> None:
         while True:
-            due = time.perf_counter() + TICK_SECONDS
+            due, cpu_before = time.perf_counter() + TICK_SECONDS, time.process_time()
             await anyio.sleep(TICK_SECONDS)
-            pauses.append(time.perf_counter() - due)
+            figures.pause = max(figures.pause, time.perf_counter() - due)
+            figures.cpu_in_pause = max(figures.cpu_in_pause, time.process_time() - cpu_before)
 
     async with httpx.AsyncClient(transport=transport) as client, workspace_on(emulator, http_client=client) as notion:
         if case.before:
@@ -106,21 +116,22 @@ async def measure(case: Case, size: int) -> tuple[float, float]:
             group.start_soon(tick)
             started = time.process_time() - transport.seconds
             await notion.run(*call)
-            seconds = time.process_time() - transport.seconds - started
+            figures.cpu = time.process_time() - transport.seconds - started
             await anyio.sleep(2 * TICK_SECONDS)  # so that a pause at the very end is counted
             group.cancel_scope.cancel()
         gc.unfreeze()
-    return seconds, max(pauses)
+    return figures
 
 
 async def main(small: int, large: int, only: str) -> None:
     await measure(CASES[0], 10)  # the first call loads the markdown reader
-    print(f"| Work | CPU, {small:,} blocks | CPU, {large:,} blocks | Ratio | Longest pause |")
-    print("| --- | --- | --- | --- | --- |")
+    print(f"| Work | CPU, {small:,} blocks | CPU, {large:,} blocks | Ratio | Longest pause | In CPU time |")
+    print("| --- | --- | --- | --- | --- | --- |")
     for case in (case for case in CASES if only in case.name):
-        (short, first_pause), (long, second_pause) = await measure(case, small), await measure(case, large)
-        pause = max(first_pause, second_pause)
-        print(f"| {case.name} | {short:.2f} s | {long:.1f} s | {long / short:.1f} | {pause:.2f} s |", flush=True)
+        short, long = await measure(case, small), await measure(case, large)
+        growth = f"{short.cpu:.2f} s | {long.cpu:.1f} s | {long.cpu / short.cpu:.1f}"
+        pauses = f"{max(short.pause, long.pause):.2f} s | {max(short.cpu_in_pause, long.cpu_in_pause):.2f} s"
+        print(f"| {case.name} | {growth} | {pauses} |", flush=True)
 
 
 if __name__ == "__main__":

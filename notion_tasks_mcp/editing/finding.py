@@ -93,11 +93,14 @@ class _Region:
 
     def __init__(self, stretch: Stretch, pattern: re.Pattern[str]) -> None:
         self._stretch = stretch
-        # From the first sibling on, since an item's number depends on those before it.
-        chunks = markdown_chunks(stretch.siblings[: stretch.stop])
+        # From the start of a list that leads into it, since an item's number depends on those before it.
+        self._offset = max(stretch.start - 1, 0)
+        while self._offset and stretch.siblings[self._offset].type == "numbered_list_item":
+            self._offset -= 1
+        chunks = markdown_chunks(stretch.siblings[self._offset : stretch.stop])
         self._starts = [0, *accumulate(map(len, chunks))]
         self._source = "".join(chunks)
-        start = self._starts[stretch.start]
+        start = self._starts[stretch.start - self._offset]
         self.text = self._source[start:]
         self.ranges = [found.span() for found in pattern.finditer(self._source, start) if found[0]]
 
@@ -110,7 +113,7 @@ class _Region:
             ranges.append((start - self._starts[first], stop - self._starts[first]))
             groups.append((first, last, ranges))
         for first, last, ranges in groups:
-            stretch = Stretch(self._stretch.siblings, first, last, self._stretch.parent)
+            stretch = Stretch(self._stretch.siblings, self._offset + first, self._offset + last, self._stretch.parent)
             yield stretch, self._source[self._starts[first] : self._starts[last]], ranges
 
 
