@@ -1,8 +1,8 @@
 """How work on a page grows from 2,000 to 20,000 blocks: `python -m benchmarks.large_pages`.
 
 The time is this process's CPU time without the emulator's, so a ratio of 10 is linear. The pause is the longest
-that a task on the same event loop had to wait for its turn, as a ping would: by the wall clock, and in this
-process's CPU time, which other programs on the machine do not lengthen.
+that a task on the same event loop had to wait for its turn, as a ping would. It is given by the wall clock, and in
+this process's CPU time, which other programs on the machine do not lengthen.
 """
 
 import argparse

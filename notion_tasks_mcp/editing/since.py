@@ -8,6 +8,7 @@ from notion_tasks_mcp.document.blocks import SUBPAGES, Block
 from notion_tasks_mcp.document.identity import Fingerprint, fingerprint, is_unchanged
 from notion_tasks_mcp.document.richtext import RichText
 from notion_tasks_mcp.editing.alignment import woven
+from notion_tasks_mcp.editing.chain import Chain
 from notion_tasks_mcp.editing.own_writes import Added, OwnWrites
 from notion_tasks_mcp.editing.reads import Listing, PageRead
 from notion_tasks_mcp.ids import is_placeholder
@@ -123,25 +124,18 @@ class Since:
 
     def _with_own_additions(self, parent_id: str, listing: Listing) -> list[str]:
         """Each new block stands right after the one that it was put after, and so ahead of earlier additions there."""
-        following: dict[str, str | None] = dict(zip([parent_id, *listing.ids], [*listing.ids, None], strict=True))
-        last = listing.ids[-1] if listing.ids else parent_id
+        order = Chain(parent_id, listing.ids)
         for added in self._own.added.get(parent_id, ()):
             block_id = str(added.block.id)
-            if not self._note_sent(block_id, added) or block_id in following:
+            if not self._note_sent(block_id, added) or block_id in order:
                 continue
-            anchor = added.after or last
-            has_known_place = anchor in following and anchor not in self._own.restored
+            anchor = added.after or order.last
+            has_known_place = anchor in order and anchor not in self._own.restored
             if has_known_place and added.moment >= listing.moment:
-                following[block_id], following[anchor] = following[anchor], block_id
-                last = block_id if anchor == last else last
+                order.insert(block_id, after=anchor)
             else:
                 self._anywhere.add(block_id)
-        order = []
-        current = following[parent_id]
-        while current is not None:
-            order.append(current)
-            current = following[current]
-        return order
+        return list(order)
 
     def _note_sent(self, block_id: str, added: Added) -> bool:
         """Whether the caller knows the block, which it does not if it only copied someone else's."""

@@ -13,6 +13,7 @@ from notion_tasks_mcp.document.blocks import Block, block_count, walk
 from notion_tasks_mcp.document.identity import irreplaceable, name_of
 from notion_tasks_mcp.drafting.copy.copier import Copier, leave_out
 from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.editing.chain import Chain
 from notion_tasks_mcp.errors import InvalidInput, counted
 from notion_tasks_mcp.notion.objects import ObjectKind
 from notion_tasks_mcp.notion.workload import computed, in_turns
@@ -91,26 +92,17 @@ class BlockReversal:
 def _in_their_places(staying: list[Block], returning: list[PutBack]) -> list[Block]:
     """Each goes after its furthest predecessor that is still there, and past those nearer ones that still follow it."""
     blocks = {str(block.id): block for block in staying}
-    # A linked list, so that each insertion takes the same time however long the page is.
-    following: dict[str, str | None] = dict(zip([START, *blocks], [*blocks, None], strict=True))
-    last = next(reversed(blocks), START)
+    order = Chain(START, list(blocks))
     for step in returning:
         block_id = str(step.block.id)
-        if block_id in blocks:
+        if block_id in order:
             continue
-        anchor = next((earlier for earlier in reversed(step.follows) if earlier in following), last)
-        while (nearer := following[anchor]) is not None and nearer in step.follows:
+        anchor = next((earlier for earlier in reversed(step.follows) if earlier in order), order.last)
+        while (nearer := order.after(anchor)) is not None and nearer in step.follows:
             anchor = nearer
         blocks[block_id] = step.block
-        following[block_id], following[anchor] = following[anchor], block_id
-        if anchor == last:
-            last = block_id
-    order = []
-    current = following[START]
-    while current is not None:
-        order.append(blocks[current])
-        current = following[current]
-    return order
+        order.insert(block_id, after=anchor)
+    return [blocks[block_id] for block_id in order]
 
 
 def _restore(parent_id: str, block: Block) -> Restore:

@@ -17,8 +17,8 @@ SECTIONS = "## One\n\nalpha\n\nbeta\n\n## Two\n\ngamma\n\ndelta"
 
 def find(emulator, parent, wanted):
     def search(blocks):
-        for block in blocks:
-            yield from [block] if block.words == wanted else search(block.children)
+        for each in blocks:
+            yield from [each] if each.words == wanted else search(each.children)
 
     return next(search(tree(emulator, parent)))
 
