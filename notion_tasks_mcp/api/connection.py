@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -12,6 +12,7 @@ from notion_client import AsyncClient
 from notion_client.errors import HTTPResponseError, RequestTimeoutError
 
 from notion_tasks_mcp.api.failures import Failure
+from notion_tasks_mcp.api.network import NotConnected, new_client
 from notion_tasks_mcp.clock import Clock
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import NotionError
@@ -20,17 +21,6 @@ from notion_tasks_mcp.settings import NOTION_VERSION
 # Notion itself gives up near 60 seconds; waiting a little longer gets its answer instead of a guess.
 TIMEOUT_SECONDS = 65
 MAX_DOWNLOAD_BYTES = 500 * 2**20
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
-
-
-class _Borrowed(httpx.AsyncBaseTransport):
-    """Sends through a caller's client. notion-client overwrites the URL and headers of any client it is given."""
-
-    def __init__(self, client: httpx.AsyncClient) -> None:
-        self._client = client
-
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        return await self._client.send(request, auth=None, follow_redirects=False, stream=True)
 
 
 class Connection:
@@ -40,11 +30,8 @@ class Connection:
         self._base = httpx.URL(base_url.rstrip("/").removesuffix("/v1"))
         self.clock_skew = 0.0
         """Notion's time less ours."""
-        self._http = httpx.AsyncClient(
-            transport=_Borrowed(http) if http else None,
-            trust_env=http is None and self._base.host not in _LOOPBACK,
-            event_hooks={"response": [self._note_time]},
-        )
+        self._http = new_client(self._base, http)
+        self.watch(self._note_time)
         self._sdk = AsyncClient(
             client=self._http,
             base_url=str(self._base).rstrip("/"),
@@ -55,6 +42,10 @@ class Connection:
             log_level=logging.ERROR,
         )
 
+    def watch(self, listener: Callable[[httpx.Response], Awaitable[None]]) -> None:
+        """Shows the listener each reply from now on, before its body is read."""
+        self._http.event_hooks["response"].append(listener)
+
     async def send(
         self, method: str, path: str, body: Json | None, query: Mapping[str, Any] | None, form: Json | None
     ) -> Json | Failure:
@@ -63,8 +54,8 @@ class Connection:
             reply = await self._sdk.request(path, method, params or None, body, form, auth=self._token)
         except HTTPResponseError as error:
             return Failure.from_reply(error.status, error.headers, self._redacted(error.body))
-        except (httpx.ConnectError, httpx.UnsupportedProtocol):
-            return Failure(0, message=f"cannot connect to {self._base.host}", never_sent=True)
+        except NotConnected as error:
+            return error.failure
         except RequestTimeoutError:
             return Failure(0, message="timed out")
         except httpx.HTTPError as error:
@@ -89,6 +80,8 @@ class Connection:
                     content += chunk
                     if len(content) > MAX_DOWNLOAD_BYTES:
                         raise NotionError(f"A hosted file is over {MAX_DOWNLOAD_BYTES >> 20} MB, too large to copy.")
+        except NotConnected as error:
+            return error.failure
         except httpx.HTTPError as error:
             return Failure(0, message=type(error).__name__)
         return bytes(content), reply.headers.get("content-type", "").split(";")[0]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from notion_tasks_mcp.errors import AuthError, NotionError, UnknownOutcome, shorten
+from notion_tasks_mcp.errors import AuthError, NotionError, UnknownOutcome, listing, shorten
 
 SHARING_HINT = "If it exists, share it with the integration: in Notion, open the page, then ••• > Connections."
 NO_TOKEN = (
@@ -20,6 +20,10 @@ _FIREWALL = (
     "An edge firewall in front of Notion blocked the request (403). Text that looks like shell commands "
     "or a burst of requests can trigger it; reword the content, or try later or from another network."
 )
+_PROXY_LOGIN = "The proxy wants a user name and password (407). Put USER:PASSWORD@ before its host, percent-encoded."
+_CHOICES_FOLLOW = "Fix one:"
+_ABSENT_KEY = " should be defined, instead was `undefined`"
+_LINES_KEPT = 3
 
 
 @dataclass(frozen=True)
@@ -32,9 +36,17 @@ class Failure:
     details: Mapping[str, Any] = field(default_factory=dict)
     retry_after: float | None = None
     never_sent: bool = False
+    is_lasting: bool = False
+    """Another try would fail in the same way, as with a certificate that is not trusted."""
+
+    @classmethod
+    def unconnected(cls, explanation: str, *, may_pass: bool = False) -> "Failure":
+        return cls(0, message=explanation, never_sent=True, is_lasting=not may_pass)
 
     @classmethod
     def from_reply(cls, status: int, headers: Mapping[str, str], text: str) -> "Failure":
+        if status == 407:
+            return cls.unconnected(_PROXY_LOGIN)
         try:
             body = json.loads(text)
         except ValueError:
@@ -51,6 +63,8 @@ class Failure:
 
     @property
     def is_passing(self) -> bool:
+        if self.is_lasting:
+            return False
         conflict = self.status == 409 and self.code != "row_limit_exceeded"
         return self.status in (0, 408) or self.status >= 500 or conflict or self.is_throttled
 
@@ -69,7 +83,9 @@ class Failure:
         return kind(self._explanation(), status=self.status, code=self.code, details=details)
 
     def _explanation(self) -> str:
-        said = shorten(self.message, 300)
+        if self.status == 0 and self.never_sent:
+            return self.message
+        said = _relevant_part(self.message)
         if self.status == 0:
             return f"No reply from Notion ({said}). Check the network and try again."
         if self.status == 401:
@@ -88,6 +104,26 @@ class Failure:
             return f"Notion is limiting this token's requests (429). {said}".strip()
         label = f"{self.status} {self.code}".strip()
         return f"Notion {'failed' if self.is_passing else 'refused the request'} ({label}). {said}".strip()
+
+
+def _relevant_part(message: str) -> str:
+    """Where a value can have several shapes, Notion gives a line for each, and most say only that it is not that one.
+
+    The shape that was meant is the one that Notion got furthest into, so its line has the longest path. Among those,
+    a complaint about a value that was sent says more than one about a key that was not.
+    """
+    opening, _, choices = message.partition(_CHOICES_FOLLOW)
+    lines = list(dict.fromkeys(line.strip() for line in choices.splitlines() if line.strip()))
+    if not lines:
+        return shorten(message, 300)
+    best = max(map(_relevance, lines))
+    relevant = [shorten(line, 300) for line in lines if _relevance(line) == best]
+    return f"{shorten(opening)} {_CHOICES_FOLLOW} {listing(relevant, _LINES_KEPT, ' ')}"
+
+
+def _relevance(line: str) -> tuple[int, bool]:
+    path = line.partition(" should ")[0]
+    return path.count(".") + path.count("["), _ABSENT_KEY not in line
 
 
 def _seconds(value: object) -> float | None:
