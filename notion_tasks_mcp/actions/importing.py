@@ -96,7 +96,7 @@ async def import_table(ctx: Context, args: ImportTable) -> Plan:
         "types": {column.name: column.type for column in columns},
         "ids": outcome.added,
     }
-    return draft.finished()
+    return await run_sync(draft.finished)
 
 
 class AddRows(FromTable):
@@ -151,7 +151,7 @@ async def add_rows(ctx: Context, args: AddRows) -> Plan:
     draft.plan.data |= {"ids": added, "added": len(added), "updated": len(updated), "unchanged": len(unchanged)}
     if len(added) == 1:
         draft.plan.data["id"] = added[0]
-    return draft.finished()
+    return await run_sync(draft.finished)
 
 
 def _all_unwrapped(rows: list[Any], known: frozenset[str]) -> list[Any]:

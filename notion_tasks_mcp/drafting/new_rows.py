@@ -248,7 +248,6 @@ async def _prepared(writer: ValueWriter, rows: list[Row], *, dry_run: bool) -> l
     """Every row's properties; or an error that names several faults, so that one more call can mend them."""
     prepared, problems = [], []
     for row in rows:
-        await checkpoint()
         values = {name: value for name, value in row.values.items() if row.current or not is_empty(value)}
         try:
             prepared.append(await writer.prepare(values, row.current))

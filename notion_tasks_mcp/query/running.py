@@ -66,9 +66,9 @@ class Query:
         table = await self._table(excerpt.rows, loader)
         return replace(table, rows_before=excerpt.rows_before, rows_after=excerpt.rows_after)
 
-    def pages(self, ids: list[str]) -> list[Page]:
+    async def pages(self, ids: list[str]) -> list[Page]:
         """Those that `Fetch.keep` asked for."""
-        return [Page(json.loads(self._kept[key])) for key in ids]
+        return await run_sync(lambda: [Page(json.loads(self._kept[key])) for key in ids])
 
     async def _compile(self, sql: str, default: Schema | None) -> None:
         names = await self._sql.table_names(sql)

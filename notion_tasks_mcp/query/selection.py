@@ -80,7 +80,7 @@ async def select_rows(
         raise InvalidInput(_NOT_A_CONDITION)
     if not table.complete:
         raise InvalidInput(f"Not every matching row could be found, so none was changed. {table.notes[-1]}")
-    return query.pages(table.ids)
+    return await query.pages(table.ids)
 
 
 async def rows_titled(

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from anyio.lowlevel import checkpoint
+
 from notion_tasks_mcp.document.fitting import MAX_ITEMS
 from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.errors import InvalidInput, listing, shorten
@@ -72,6 +74,7 @@ class ValueWriter:
 
     async def prepare(self, values: Mapping[str, Any], current: Page | None = None) -> dict[str, Json]:
         """By property name. With `current`, those that already hold the value are left out."""
+        await checkpoint()  # a table asks for thousands of rows, none of which may need a request
         if self._source and not self._is_confined:
             self._schema, self._is_confined = await schema_of(self._session, self._source), True
         changes: dict[Field, list[tuple[str, Any]]] = {}
