@@ -35,9 +35,6 @@ class Moment(Enum):
     """Request 0 is the time between the finished change and its undo."""
 
 
-STOPS = (Moment.BEFORE_RESUME, Moment.BEFORE_REPEAT, Moment.BEFORE_UNDO_OF_STOP)
-
-
 @dataclass(frozen=True)
 class Trial:
     scenario: Scenario

@@ -10,18 +10,25 @@ import traceback
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, Literal
 from unittest import mock
 
 import anyio
 
 from benchmarks.fault_testing.collisions import COLLISIONS, SCENARIOS, Rule
-from benchmarks.fault_testing.people_play import STOPS, Moment, Record, Trial, Undisturbed, play, play_undisturbed
+from benchmarks.fault_testing.people_play import Moment, Record, Trial, Undisturbed, play, play_undisturbed
 from benchmarks.fault_testing.person import Json, Scene, text_of
 from benchmarks.fault_testing.scenarios import Scenario
-from benchmarks.fault_testing.sweep import WHENS
 
 NOTHING_TO_ACT_ON = "nothing to act on"
+# A repeated call settles a write in doubt as `resume` does, so it is stopped in one way only.
+STOPS: tuple[tuple[Moment, Literal["before", "after"]], ...] = (
+    (Moment.BEFORE_RESUME, "before"),
+    (Moment.BEFORE_RESUME, "after"),
+    (Moment.BEFORE_REPEAT, "before"),
+    (Moment.BEFORE_UNDO_OF_STOP, "before"),
+    (Moment.BEFORE_UNDO_OF_STOP, "after"),
+)
 
 
 class Broken(AssertionError):
@@ -37,7 +44,7 @@ def trials(scenario: Scenario, undisturbed: Undisturbed) -> Iterator[Trial]:
         for nth, is_write in enumerate(undisturbed.call, 1):
             yield Trial(scenario, collision, Moment.IN_CALL, nth)
             if is_write:
-                yield from (Trial(scenario, collision, moment, nth, when) for moment in STOPS for when in WHENS)
+                yield from (Trial(scenario, collision, moment, nth, when) for moment, when in STOPS)
         if undisturbed.undo is not None:
             yield from (Trial(scenario, collision, Moment.IN_UNDO, nth) for nth in range(len(undisturbed.undo) + 1))
 
@@ -116,14 +123,25 @@ async def _ending(trial: Trial, undisturbed: Undisturbed) -> str:
         return "broken: it crashed"
 
 
+async def _sweep_one(scenario: Scenario) -> Counter[str]:
+    endings: Counter[str] = Counter()
+    undisturbed = await play_undisturbed(scenario)
+    idle_acts = {collision.act.name for collision in COLLISIONS[scenario.name]}
+    for trial in trials(scenario, undisturbed):
+        ending = await _ending(trial, undisturbed)
+        if ending != NOTHING_TO_ACT_ON:
+            endings[ending] += 1
+            idle_acts.discard(trial.collision.act.name)
+    assert not idle_acts, f"{scenario.name}: at no moment could a person do this: {sorted(idle_acts)}"
+    print(f"{scenario.name}: {endings.total()} runs", flush=True)
+    return endings
+
+
 async def sweep(names: list[str]) -> int:
     totals: Counter[str] = Counter()
-    for scenario in (scenario for scenario in SCENARIOS if not names or scenario.name in names):
-        undisturbed = await play_undisturbed(scenario)
-        endings = Counter([await _ending(trial, undisturbed) for trial in trials(scenario, undisturbed)])
-        del endings[NOTHING_TO_ACT_ON]
-        totals += endings
-        print(f"{scenario.name}: {endings.total()} runs", flush=True)
+    for scenario in SCENARIOS:
+        if not names or scenario.name in names:
+            totals += await _sweep_one(scenario)
     print(f"{totals.total()} runs")
     for ending, count in totals.most_common():
         print(f"{count:6} {ending}")
