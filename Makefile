@@ -3,7 +3,7 @@ BIN := .venv/bin
 UV := .tools/bin/uv
 READY := .venv/.ready
 LOWEST := .tools/lowest
-SLOW_TESTS := tests/benchmarks tests/test_fuzz.py tests/changes/test_fault_sweep.py tests/changes/test_kills.py
+SLOW_TESTS := tests/benchmarks tests/test_fuzz.py tests/changes/test_fault_sweep.py tests/changes/test_people_sweep.py tests/changes/test_kills.py
 
 .PHONY: demo test test-lowest lint lock reference interop benchmark
 

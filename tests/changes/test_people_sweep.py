@@ -1,0 +1,63 @@
+"""A seeded sample of the sweep that `python -m benchmarks.people_sweep` runs in full."""
+
+import random
+
+import pytest
+
+from benchmarks.fault_testing.collisions import COLLISIONS, SCENARIOS
+from benchmarks.fault_testing.people_play import Moment, Trial, play_undisturbed
+from benchmarks.fault_testing.people_sweep import NOTHING_TO_ACT_ON, Broken, check, confirmation_off, trials
+from notion_tasks_mcp import Workspace
+from notion_tasks_mcp.workspace import dispatcher_of
+
+pytestmark = pytest.mark.anyio
+
+RUNS_A_SCENARIO = 3
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda scenario: scenario.name)
+async def test_a_person_at_work_anywhere_loses_nothing(scenario):
+    undisturbed = await play_undisturbed(scenario)
+    every = list(trials(scenario, undisturbed))
+    random.Random(scenario.name).shuffle(every)
+    runs = 0
+    for trial in every:
+        try:
+            ending = await check(trial, undisturbed)
+        except Broken as broken:
+            pytest.fail(f"{trial}: {broken}")
+        if ending != NOTHING_TO_ACT_ON:
+            runs += 1
+        if runs == RUNS_A_SCENARIO:
+            break
+    assert runs == RUNS_A_SCENARIO
+
+
+@pytest.mark.parametrize(
+    ("name", "act", "fault"),
+    [
+        ("add a tag", "tags Rake", "the work is lost"),
+        ("find on several pages", "edits Rain at dusk", "the work is lost"),
+        ("where on another column", "sets State of Rake to Open", "the intent was not applied"),
+        ("trashPages", "sets Days of Mint to 77", "the work was not left in place"),
+    ],
+)
+async def test_the_sweep_fails_without_confirmation(name, act, fault):
+    [scenario] = [scenario for scenario in SCENARIOS if scenario.name == name]
+    [collision] = [collision for collision in COLLISIONS[name] if collision.act.name == act]
+    undisturbed = await play_undisturbed(scenario)
+    after_the_first_write = Trial(scenario, collision, Moment.IN_CALL, undisturbed.call.index(True) + 1)
+
+    assert await check(after_the_first_write, undisturbed) == "in place"
+    with confirmation_off(), pytest.raises(Broken, match=fault):
+        await check(after_the_first_write, undisturbed)
+
+
+def test_every_write_action_meets_a_person():
+    writes = {action.name for action in dispatcher_of(Workspace()).catalog.actions if action.writes}
+    met = {scenario.action for scenario in SCENARIOS if COLLISIONS.get(scenario.name)}
+    assert writes - met == {"resume"}  # it follows every stop
+
+
+def test_every_scenario_has_its_collisions():
+    assert sorted(COLLISIONS) == sorted(scenario.name for scenario in SCENARIOS)
