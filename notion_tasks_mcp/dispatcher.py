@@ -97,7 +97,8 @@ class Dispatcher:
         runner = Runner(self._journal, self.shared, activity, call, self.jobs.stop_change)
 
         async def handle() -> Plan | Result:
-            return await action.handler(Context(self.shared, activity, runner, self.catalog, all_data=all_data), args)
+            ctx = Context(self.shared, activity, runner, self.catalog, all_data=all_data, writes=action.writes)
+            return ctx.with_notes(await action.handler(ctx, args))
 
         if not isinstance(args, Write) or args.dry_run:
             outcome = await handle()

@@ -9,7 +9,9 @@ ANY_ID = re.compile(r"[0-9a-f]{8}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-
 _ID_AT_END = re.compile(f"({ANY_ID.pattern})$", re.IGNORECASE)
 _NOTION_HOST = re.compile(r"(^|\.)notion\.(so|com|site)$")
 _HOST_WITHOUT_SCHEME = re.compile(r"([\w-]+\.)?notion\.(so|com|site)/")
-_ID_SCHEMES = ("collection", "user", "view", "page")
+_ID_SCHEMES = ("collection", "user", "agent", "view", "page", "database", "block")
+# Notion's hosted server prints every address in double braces.
+_IN_BRACES = re.compile(r"\{\{\s*(\S+://\S+?)\s*\}\}")
 
 # No Notion id starts like this, so a placeholder cannot be mistaken for one.
 PLACEHOLDER_PREFIX = "feedface-0000-0000"
@@ -19,6 +21,7 @@ PLACEHOLDER_PREFIX = "feedface-0000-0000"
 class Link:
     id: str
     view: str | None = None
+    """The same as `id` where only a view was named."""
     block: str | None = None
 
 
@@ -31,6 +34,8 @@ def parse_id(text: str) -> str | None:
 def parse_link(text: str) -> Link | None:
     """What an id or a Notion URL points at, or None if the text is neither."""
     text = text.strip()
+    if braced := _IN_BRACES.fullmatch(text):
+        text = braced[1]
     if bare := parse_id(text):
         return Link(bare)
     try:
@@ -38,8 +43,8 @@ def parse_link(text: str) -> Link | None:
     except ValueError:
         return None
     if url.scheme in _ID_SCHEMES:
-        named = parse_id(url.netloc)
-        return Link(named) if named else None
+        named = parse_id(url.netloc + url.path.rstrip("/"))
+        return Link(named, view=named if url.scheme == "view" else None) if named else None
     on_notion = url.scheme in ("http", "https") and _NOTION_HOST.search(url.hostname or "")
     if not (on_notion or url.scheme == "notion"):
         return None

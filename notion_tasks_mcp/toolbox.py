@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from notion_tasks_mcp.calls.arguments import ACTION_KEYS, as_object, squash, unwrap_call
+from notion_tasks_mcp.calls.arguments import ACTION_KEYS, as_object, squash, unwrap_call, without_clients_keys
 from notion_tasks_mcp.calls.declaration import Action
 from notion_tasks_mcp.calls.describe import index
 from notion_tasks_mcp.calls.tool_schema import flat_schema
@@ -66,7 +66,7 @@ class Toolbox:
         """A failure is a reply too, which tells the model what to do next."""
         try:
             if tool == DESCRIBE:
-                return ToolReply(self._describe(as_object(arguments, "The arguments")))
+                return ToolReply(self._describe(_given(arguments)))
             action, params = self._addressed(tool, arguments, caller)
             result = await self._workspace.run(
                 action, params, wait=REPLY_SECONDS, progress=progress, all_data=False, caller=caller
@@ -83,7 +83,7 @@ class Toolbox:
         self, tool: str, arguments: Mapping[str, Any] | str | None, caller: Caller | None
     ) -> tuple[str, dict[str, Any]]:
         try:
-            given = as_object(arguments, "The arguments")
+            given = _given(arguments)
             return (tool, given) if tool in self._chosen else self._dispatched(tool, given)
         except NotionTasksError:
             if self.writes(tool):
@@ -111,6 +111,10 @@ class Toolbox:
         if self._chosen and not topics:
             return index(list(self._chosen.values()))
         return "\n\n".join(map(self._workspace.describe, dict.fromkeys(topics or [""])))
+
+
+def _given(arguments: Mapping[str, Any] | str | None) -> dict[str, Any]:
+    return without_clients_keys(as_object(arguments, "The arguments"))
 
 
 def _topics(value: object) -> list[str]:

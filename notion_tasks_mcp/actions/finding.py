@@ -1,8 +1,7 @@
 """Finding one's way: search and the tree."""
 
 from collections import Counter
-from collections.abc import AsyncIterator
-from contextlib import aclosing
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any, Literal
 
 from notion_tasks_mcp.api.concurrency import each
@@ -14,16 +13,19 @@ from notion_tasks_mcp.document.blocks import SUBPAGES, walk
 from notion_tasks_mcp.document.richtext import fold, plain, text_from_api
 from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
 from notion_tasks_mcp.ids import compact, parse_link
-from notion_tasks_mcp.notion.names import search_titles
+from notion_tasks_mcp.notion.children import Wanted
+from notion_tasks_mcp.notion.lookup import PAGES_WALKED
 from notion_tasks_mcp.notion.objects import Item, Page, Source
+from notion_tasks_mcp.notion.search import SEARCH_PAGES, Kind, Scope, without_doubles
+from notion_tasks_mcp.notion.title_words import distance
 from notion_tasks_mcp.properties.values import as_list, body_of, traits_in, type_of
 from notion_tasks_mcp.query.hierarchy import MAX_DEPTH, MAX_PAGES_READ, Node, descend, top_level
 from notion_tasks_mcp.result import Result
 
-SEARCH_PAGES = 10
 EXCERPT_CHARS = 50
 EXCERPTS_SHOWN = 4
 _NOTHING_SHARED = f"Nothing is shared with this token yet. {SHARING_HINT}"
+_KINDS: dict[str | None, Kind] = {"page": "page", "database": "data_source"}
 
 SearchHit = dict[str, Any]
 
@@ -56,6 +58,10 @@ async def search(ctx: Context, args: Search) -> Result:
     lines = [_line(hit) for hit in hits[: args.limit]]
     if len(hits) > args.limit:
         lines.append("There are more: raise limit or narrow the query.")
+    elif not hits and notes:
+        lines.append("Nothing was found in what was checked.")
+    elif not hits and ctx.reach.confined and not query:
+        lines.append("Notion's search lists nothing here. getTree does not depend on it.")
     elif not hits and not (query or under or args.type):
         lines.append(_NOTHING_SHARED)
     elif not hits and not content:
@@ -72,27 +78,50 @@ def _line(hit: SearchHit) -> str:
 
 
 async def _by_title(ctx: Context, args: Search, under: Item | None) -> tuple[list[SearchHit], list[str]]:
-    async def is_wanted(item: Item) -> bool:
-        if item.in_trash or not await ctx.reach.holds(item):
-            return False
-        return under is None or (item.id != under.id and await ctx.objects.is_inside(item, under.id))
-
     if parse_link(args.query):
         return [await _hit(ctx, await ctx.names.find(args.query))], []
-    wanted = fold(args.query)
-    recent = [await ctx.objects.get(kind, item_id) for kind, item_id in ctx.shared.recent(wanted) if wanted]
-    found = {item.id: item for item in recent if item and fold(item.title) == wanted and await is_wanted(item)}
-    only = {"page": "page", "database": "data_source"}.get(args.type or "")
-    seen = 0
-    async with aclosing(search_titles(ctx.api, args.query, only, SEARCH_PAGES)) as results:
-        async for item in results:
-            if await is_wanted(item):
-                found.setdefault(item.id, item)
-            if (seen := seen + 1) % 100 == 0 and len(found) > args.limit:
-                break
-    best = sorted(found.values(), key=lambda item: fold(item.title) != wanted)[: args.limit + 1]
-    cut = [f"Only Notion's first {seen:,} matches were checked."] if seen >= SEARCH_PAGES * 100 else []
-    return await each(lambda item: _hit(ctx, item), best), cut
+    query, scope = args.query, Scope(_KINDS.get(args.type))
+    recent = [await ctx.objects.get(kind, item_id) for kind, item_id in ctx.shared.recent(fold(query)) if fold(query)]
+    beside_search = [item for item in recent if item and fold(item.title) == fold(query)]
+
+    async def best() -> list[Item]:
+        """One more than the limit, if there are so many."""
+        candidates = without_doubles([*beside_search, *ctx.search.hits_for(query, scope), *beside_search])
+        chosen: list[Item] = []
+        for item in sorted(candidates, key=lambda item: distance(query, item.title)) if fold(query) else candidates:
+            if len(chosen) <= args.limit and await _is_wanted(ctx, item, scope, under):
+                chosen.append(item)
+        return chosen
+
+    async def has_enough() -> bool:
+        """A full reply that starts with the very title gains little from more hits."""
+        found = await best()
+        return len(found) > args.limit and fold(query) in ("", fold(found[0].title))
+
+    await ctx.search.read(query, scope)
+    if not await has_enough():
+        await (ctx.search.pursue(query, scope) if fold(query) else _read_recent(ctx, scope, has_enough))
+    is_cut = not (ctx.search.is_settled(query, scope) or await has_enough())
+    root = await ctx.reach.root_id()
+    if is_cut and (top := under or (await ctx.objects.page(root) if root else None)):
+        walked = await ctx.children.below(top, Wanted.words(query), PAGES_WALKED)
+        beside_search += walked.items
+        is_cut = not walked.complete
+    notes = ["Notion has too many hits to check them all. Give a rarer word, or under."] if is_cut else []
+    return await each(lambda item: _hit(ctx, item), await best()), notes
+
+
+async def _read_recent(ctx: Context, scope: Scope, has_enough: Callable[[], Awaitable[bool]]) -> None:
+    for pages in range(2, SEARCH_PAGES + 1):
+        if (await ctx.search.read("", scope, pages)).ended or await has_enough():
+            return
+
+
+async def _is_wanted(ctx: Context, item: Item, scope: Scope, under: Item | None) -> bool:
+    is_of_kind = scope.only is None or isinstance(item, Page) == (scope.only == "page")
+    if item.in_trash or not is_of_kind or not await ctx.reach.holds(item):
+        return False
+    return under is None or (item.id != under.id and await ctx.objects.is_inside(item, under.id))
 
 
 async def _hit(ctx: Context, item: Item) -> SearchHit:
@@ -112,8 +141,14 @@ async def _by_content(ctx: Context, query: str, under: Item | None) -> tuple[lis
     unread = await descend(
         ctx, tops, depth=MAX_DEPTH, limit=MAX_PAGES_READ, bodies=True, rows=True, remembered=ctx.shared.searched_rows
     )
-    hits = []
+    # A wiki's query gives its nested pages too, so a walk meets them twice. The deeper place is the true one.
+    places: dict[str, tuple[Node, tuple[Node, ...]]] = {}
     for node, above in (entry for top in tops for entry in top.all()):
+        earlier, above_earlier = places.get(node.id, (node, above))
+        node.item, node.blocks = node.item or earlier.item, node.blocks or earlier.blocks
+        places[node.id] = (node, max(above, above_earlier, key=len))
+    hits = []
+    for node, above in places.values():
         matching = [text async for text in _texts(ctx, node) if fold(query) in fold(text)]
         if matching or fold(query) in fold(node.title):
             excerpt = listing((_excerpt(text, query) for text in matching), EXCERPTS_SHOWN, " ¦ ")

@@ -13,8 +13,14 @@ Send a read to `notion_read` and a write to `notion_write`, as `{"action": "getP
 `notion_describe` gives a model the text below, one action at a time.
 
 A page, row or database is named by its id, any Notion URL, its exact title (case ignored) or a `Parent/Child` path.
-Several matches are an error that lists them. People go by name, e-mail, id or `me`; `me` needs a token that belongs to
-a person. Obvious spellings such as `pageId` or `content` are accepted, and any other unknown key is an error.
+Several matches are an error that lists them. Where a title has [too many hits to check](performance.md#names), a write
+is refused with the candidates, and a read says which page it took. Notion's search can also miss a page without saying
+so: only an id is certain. `collection://ID`, `view://ID` and `user://ID` are understood, also in double braces. A
+linked database stands for all the rows of its original, if Notion tells which that is; its view's address applies the
+view's filter.
+
+People go by name, e-mail, id or `me`; `me` needs a token that belongs to a person.
+Obvious spellings such as `pageId` or `content` are accepted, and any other unknown key is an error.
 """
 
 

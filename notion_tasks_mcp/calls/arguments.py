@@ -1,4 +1,4 @@
-"""Reads arguments as a model really sends them: obvious spellings are accepted, and nothing is ignored."""
+"""Reads arguments as a model really sends them: obvious spellings are accepted, and no unknown key is ignored."""
 
 import json
 import re
@@ -16,6 +16,8 @@ ModelT = TypeVar("ModelT", bound=Arguments)
 
 ACTION_KEYS = ("action", "operation", "command")
 _PARAMS_KEYS = ("params", "parameters", "arguments", "args", "input", "payload")
+# Gemini CLI adds this to every tool, to order its own calls.
+_CLIENTS_OWN_KEYS = ("wait_for_previous",)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SUFFIXES = ("ids", "id", "urls", "url", "titles", "title", "names", "name")
 
@@ -37,6 +39,10 @@ def as_object(value: Any, what: str) -> dict[str, Any]:
     return dict(value or {})
 
 
+def without_clients_keys(given: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in given.items() if key not in _CLIENTS_OWN_KEYS}
+
+
 def unwrap_call(given: Mapping[str, Any]) -> tuple[str | None, dict[str, Any]]:
     """The action and its arguments from `{action, params}`. Keys put beside `params` count as inside it."""
     params = {key: value for key, value in given.items() if key.lower() not in _PARAMS_KEYS}
@@ -46,7 +52,7 @@ def unwrap_call(given: Mapping[str, Any]) -> tuple[str | None, dict[str, Any]]:
                 raise InvalidInput(f'"{shorten(key, 40)}" is both inside params and beside it, with different values.')
     named = next((key for wanted in ACTION_KEYS for key in params if key.lower() == wanted), None)
     name = params.pop(named) if named else None
-    return (name if isinstance(name, str) and name.strip() else None), params
+    return (name if isinstance(name, str) and name.strip() else None), without_clients_keys(params)
 
 
 def parse_arguments(model: type[ModelT], given: Mapping[str, Any]) -> ModelT:

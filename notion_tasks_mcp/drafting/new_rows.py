@@ -19,13 +19,15 @@ from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, counted, 
 from notion_tasks_mcp.ids import compact, parse_link, placeholder
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.notion.people import People
+from notion_tasks_mcp.notion.title_words import TextTest, tests_for_equal
 from notion_tasks_mcp.properties.cells import cell_text
 from notion_tasks_mcp.properties.inputs import items_of
 from notion_tasks_mcp.properties.schema import PAGE_ID, Field, Schema
 from notion_tasks_mcp.properties.values import plain_value
-from notion_tasks_mcp.query.selection import select_rows
+from notion_tasks_mcp.query.selection import Where, select_rows
 from notion_tasks_mcp.rows.keys import key_text
 from notion_tasks_mcp.rows.page_values import ValueWriter
+from notion_tasks_mcp.rows.probes import ignores_case
 from notion_tasks_mcp.rows.visible_schema import schema_of
 from notion_tasks_mcp.sql.program import quoted_name
 from notion_tasks_mcp.tables.columns import Column
@@ -175,7 +177,7 @@ async def _match(
             raise InvalidInput(
                 f"{earlier.place} and {row.place.lower()} both have {quoted(row)}. A key must be unique."
             )
-    where = _narrowing(keys[0], [wanted[0] for wanted in by_key])
+    where = await _narrowing(draft, source, keys[0], [wanted[0] for wanted in by_key])
     found: dict[RowKey, list[Page]] = {}
     for page in await select_rows(draft.session, source, where, columns=[f.name for f in columns if f.id]):
         found.setdefault(tuple(key_text(key.type, plain_value(page.value(key), {})) for key in keys), []).append(page)
@@ -207,18 +209,25 @@ async def _given_key(writer: ValueWriter, key: Field, value: Any) -> str:
     return key_text(key.type, compact(link.id) if link else value)
 
 
-def _narrowing(key: Field, wanted: list[str]) -> str | None:
+async def _narrowing(draft: Draft, source: Source, key: Field, wanted: list[str]) -> Where:
     """A condition that every match meets, so that a few keys do not fetch a whole large database."""
     if not 0 < len(wanted) <= MAX_KEYS_ASKED_FOR or not all(wanted):
         return None
-    column = quoted_name(key.name)
     if key.type == "number":
-        return f"{column} in ({', '.join(wanted)})"
-    words = [max(re.findall("[a-z0-9]+(?:[-@.][a-z0-9]+)*", text), key=len, default="") for text in wanted]
-    # Outside ASCII, folding can change a word's letters.
-    if key.traits.pushdown == "text" and all(words) and all(map(str.isascii, wanted)):
-        return " or ".join(f"{column} like '%{word}%'" for word in dict.fromkeys(words))
-    return None
+        return f"{quoted_name(key.name)} in ({', '.join(wanted)})"
+    if not key.id or key.traits.pushdown != "text":
+        return None
+    groups = [tests_for_equal(text) for text in dict.fromkeys(wanted)]
+    subject = {"property": key.id, "type": key.notion_type}
+    if not await ignores_case(draft.session, source.id, [(subject, "".join(wanted))]):
+        groups = [[(operator, text) for operator, text in tests if text.lower() == text.upper()] for tests in groups]
+    if not all(groups):
+        return None
+
+    def all_of(tests: list[TextTest]) -> Json:
+        return {"and": [{"property": key.name, key.notion_type: {operator: text}} for operator, text in tests]}
+
+    return {"or": [all_of(tests) for tests in groups]}
 
 
 async def _write(draft: Draft, source: Source, writer: ValueWriter, rows: list[Row]) -> RowsWritten:

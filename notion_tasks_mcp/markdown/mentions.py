@@ -50,7 +50,7 @@ def read_mention(name: str, attributes: Attributes, label: str, warnings: Warnin
     is_alias_with_id = kind and url and not is_writable_link(url)
     if is_known_by_url and url is not None and not is_alias_with_id:
         return Span(label, mention=Mention(stated, url))
-    scheme, _, rest = (url or "").partition("://")
+    scheme, _, rest = (url or "").strip("{}").partition("://")
     kind = kind or _KIND_BY_NAME.get(scheme)
     linked = parse_link(url or "")
     if found := parse_id(rest) or (linked and linked.id):

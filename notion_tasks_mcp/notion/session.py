@@ -1,17 +1,20 @@
 """Everything that one call reads Notion through."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from notion_tasks_mcp.api.activity import Activity
 from notion_tasks_mcp.api.door import Api, Door
 from notion_tasks_mcp.document.blocks import Block
+from notion_tasks_mcp.notion.children import Children
 from notion_tasks_mcp.notion.content import Content, LiveContent
+from notion_tasks_mcp.notion.lookup import Recent
 from notion_tasks_mcp.notion.memory import Memory
-from notion_tasks_mcp.notion.names import Names, Recent
+from notion_tasks_mcp.notion.names import Names
 from notion_tasks_mcp.notion.objects import Objects
 from notion_tasks_mcp.notion.reach import Reach
+from notion_tasks_mcp.notion.search import Search
 from notion_tasks_mcp.notion.trees import Trees
 from notion_tasks_mcp.settings import Settings
 
@@ -35,7 +38,11 @@ class Shared:
 class Session:
     """Its caches last for one call, so that a write is never planned from an older call's view."""
 
-    def __init__(self, shared: Shared, activity: Activity) -> None:
+    def __init__(self, shared: Shared, activity: Activity, *, writes: bool = True) -> None:
+        """`writes` says that it serves a write or a dry run, which must not act on a name that is in doubt."""
+        self.writes = writes
+        self.notes: list[str] = []
+        """Lines for the end of a read's reply."""
         self.shared = shared
         self.settings = shared.settings
         self.api = Api(shared.door, activity)
@@ -43,16 +50,28 @@ class Session:
         self.reach = Reach(self.objects, None)
         if shared.settings.root:
             # The checks themselves see titles as they are, through the first door and cache.
-            self.reach = Reach(self.objects, partial(_find_root, shared, self.api, self.objects))
+            self.reach = Reach(self.objects, partial(_find_root, shared, activity))
             self.api = Api(shared.door, activity, self.reach.conceal_titles)
             self.objects = Objects(self.api)
         self.content: Content = LiveContent(self.api)
         self.trees = Trees(self.content, self.reach)
-        self.names = Names(self.api, self.objects, self.content, self.reach, shared.recent, shared.shown_refs)
+        self.search = Search(self.api, self.objects, shared.cache)
+        self.children = Children(self.objects, self.content, self.reach)
+        self.names = Names(
+            self.api,
+            self.objects,
+            self.reach,
+            self.search,
+            self.children,
+            recent=shared.recent,
+            shown_refs=shared.shown_refs,
+            note_doubt=None if writes else self.notes.append,
+        )
 
 
-async def _find_root(shared: Shared, api: Api, objects: Objects) -> str:
+async def _find_root(shared: Shared, activity: Activity) -> str:
+    """The root confines later writes too, so its name must be beyond doubt."""
     if shared.root_id is None:
-        unconfined = Names(api, objects, LiveContent(api), Reach(objects, None), shared.recent, shared.shown_refs)
-        shared.root_id = (await unconfined.page(str(shared.settings.root))).id
+        unconfined = Session(replace(shared, settings=replace(shared.settings, root=None)), activity)
+        shared.root_id = (await unconfined.names.page(str(shared.settings.root))).id
     return shared.root_id

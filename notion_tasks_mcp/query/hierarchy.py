@@ -8,12 +8,13 @@ from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
 from notion_tasks_mcp.document.identity import subpages_in
 from notion_tasks_mcp.notion.memory import Memory
-from notion_tasks_mcp.notion.names import search_titles
 from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
+from notion_tasks_mcp.notion.search import Scope
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.query.selection import select_rows
 
 TOP_SEARCH_PAGES = 10
+TOP_OLDEST_PAGES = 3
 # Times are cut to the minute, so a later edit in the same minute would not show.
 SETTLED_SECONDS = 120
 REMEMBERED_CHARS = 3000
@@ -111,8 +112,13 @@ async def top_level(session: Session) -> list[Node]:
     """The highest pages and databases that the token can see; the root, if there is one."""
     if root := await session.reach.root_id():
         return [Node.of(await session.names.page(root))]
-    hits = [hit async for hit in search_titles(session.api, "", "data_source", TOP_SEARCH_PAGES)]
-    hits += [hit async for hit in search_titles(session.api, "", "page", TOP_SEARCH_PAGES)]
+    sources = await session.search.read("", Scope("data_source"), TOP_SEARCH_PAGES)
+    pages = await session.search.read("", Scope("page"), TOP_SEARCH_PAGES)
+    hits = [*sources.hits.values(), *pages.hits.values()]
+    if not pages.complete:  # the pages at the top tend to be old, and to be seldom edited
+        hits += (await session.search.read("", Scope("page"), TOP_OLDEST_PAGES, oldest_first=True)).hits.values()
+    if not (sources.complete and pages.complete):
+        session.notes.append("The workspace is too large to list, so top-level pages may be missing. Name a page.")
     for hit in hits:
         session.objects.add(hit.raw)
 

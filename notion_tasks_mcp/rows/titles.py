@@ -11,12 +11,14 @@ from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.richtext import Json, fold, plain
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, NotionError, listing, shorten
 from notion_tasks_mcp.ids import compact, parse_link
+from notion_tasks_mcp.notion.children import Wanted
 from notion_tasks_mcp.notion.objects import Page, is_absent
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.filters import MAX_CONDITIONS
 
 _PAGES_READ_AHEAD = 4
 _PAGES_FOR_A_MISS = 10
+_TITLES_IN_A_FILTER = 40
 _LONGEST_OPERAND = 500
 _ABSENTEES_CHECKED = 10
 
@@ -104,6 +106,14 @@ class Titles:
         await each(self._retrieve, [key for kind, key in recent if kind == "page"])
         if missing and not self._pages_read:
             await self._read_on()
+        # The loose query below reads only so many pages, so it cannot show that a title is absent.
+        exact = [
+            wanted for title in missing if fold(title) not in self._by_title and (wanted := Wanted.title(title).filter)
+        ]
+        for start in range(0, len(exact), _TITLES_IN_A_FILTER):
+            if not (self._scan.exhausted and self._scan.complete):
+                await self._query({"or": exact[start : start + _TITLES_IN_A_FILTER]}, None)
+        missing = [title for title in missing if fold(title) not in self._by_title]
         await self._query_titles("contains", [max(title.split(), key=len)[1:] or title for title in missing])
 
     async def _query_titles(self, operator: str, texts: list[str]) -> None:

@@ -2,6 +2,7 @@ import pytest
 
 from notion_tasks_mcp import Ambiguous, InvalidInput, NotFound
 from notion_tasks_mcp.ids import Link, parse_link
+from notion_tasks_mcp.toolbox import Toolbox
 from tests.pages import add_page, block, body
 
 pytestmark = pytest.mark.anyio
@@ -20,6 +21,11 @@ P, V = PAGE.replace("-", ""), VIEW.replace("-", "")
         (f"acme.notion.site/Plan-{P}#{V}", Link(PAGE, block=VIEW)),
         (f"notion://www.notion.so/{P}", Link(PAGE)),
         (f"collection://{PAGE}", Link(PAGE)),
+        (f"{{{{collection://{PAGE}}}}}", Link(PAGE)),
+        (f"{{{{user://{PAGE}}}}}", Link(PAGE)),
+        (f"{{{{https://www.notion.so/{P}?v={V}}}}}", Link(PAGE, view=VIEW)),
+        (f"view://{VIEW}", Link(VIEW, view=VIEW)),
+        (f"collection://{PAGE}/Row", None),
         (f"https://example.com/{P}", None),
         (f"Report {P}", None),
         (f"{P}/../users", None),
@@ -98,3 +104,29 @@ async def test_a_blocks_id_names_its_page(notion, emulator):
     page = add_page(emulator, "Doc", "- outer\n  - inner")
     with pytest.raises(InvalidInput, match=f'on the page "Doc" {page.replace("-", "")}'):
         await read(notion, emulator.tree(page)[0]["children"][0]["id"])
+
+
+async def test_a_person_as_the_hosted_server_prints_one(notion, emulator):
+    ada = emulator.add_user("Ada")
+    source = emulator.add_database(None, "Tasks", {"Name": "title", "Owner": "people"}).data_source_id
+    address = f"{{{{user://{ada}}}}}"
+    await notion.run(
+        "addRows", {"database": f"{{{{collection://{source}}}}}", "rows": [{"Name": "Dig", "Owner": address}]}
+    )
+    await notion.run("editPage", {"page": "Dig", "op": "append", "markdown": f'<mention-user url="{address}"/>'})
+    [row] = emulator.rows(source)
+    assert [person["id"] for person in row["properties"]["Owner"]["people"]] == [ada]
+    assert emulator.tree(row["id"])[0]["paragraph"]["rich_text"][0]["mention"]["user"]["id"] == ada
+
+
+async def test_the_key_that_gemini_adds_is_ignored_on_every_tool(notion, emulator):
+    home, added = add_page(emulator, "Home"), {"wait_for_previous": True}
+    append = {"page": "Home", "op": "append", "markdown": "Hi"}
+    replies = [
+        await Toolbox(notion).call("notion_write", {"action": "editPage", "params": append, **added}),
+        await Toolbox(notion).call("notion_read", {"action": "getPage", "params": {"page": "Home"}, **added}),
+        await Toolbox(notion).call("notion_describe", {"topic": "getPage", **added}),
+        await Toolbox(notion, ["getPage"]).call("getPage", {"page": "Home", **added}),
+    ]
+    assert [reply.text for reply in replies if reply.is_error] == []
+    assert body(emulator, home) == "Hi"
