@@ -87,7 +87,7 @@ class World:
 class Answer:
     verdict: str
     requests: int
-    """Beyond those of the same call by id. All of them, if the call was refused."""
+    """Until the page was in hand, or the call refused. An id costs one."""
 
 
 async def ask(world: World, notion: Workspace, name: str, *, writes: bool) -> Answer:
