@@ -97,7 +97,7 @@ TABLES: dict[str, tuple[str, Callable[[], bytes]]] = {
     ),
     "Markdown of 4 million rows": ("importTable", lambda: b"|a|\n|-|\n" + b"|b|\n" * 4_000_000),
     "Markdown of 400 columns and 24,000 rows": ("importTable", lambda: (b"|a" * 400 + b"|\n") * 24_000),
-    "HTML of 300,000 rows": ("importTable", lambda: b"<table>" + b"<tr><td>a</td><td>b</td></tr>" * 300_000),
+    "HTML of 150,000 rows": ("importTable", lambda: b"<table>" + b"<tr><td>a</td><td>b</td></tr>" * 150_000),
 }
 
 
