@@ -16,6 +16,7 @@ from notion_tasks_mcp.document.identity import fingerprint
 from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import counted, shorten
 from notion_tasks_mcp.ids import compact, parse_link
+from notion_tasks_mcp.notion.wikis import page_to_read
 from notion_tasks_mcp.query.hierarchy import MAX_DEPTH, MAX_PAGES_READ, Node, descend, top_level
 from notion_tasks_mcp.result import Result
 
@@ -59,7 +60,7 @@ async def audit(ctx: Context, args: Audit) -> Result:
 
     An orphan is a page that no other audited page mentions or links to. For a database's rows, use queryDatabase.
     """
-    tops = [Node.of(await ctx.names.page(args.under))] if args.under else await top_level(ctx)
+    tops = [Node.of(await page_to_read(ctx, args.under))] if args.under else await top_level(ctx)
     unread = await descend(ctx, tops, depth=MAX_DEPTH, limit=MAX_PAGES_READ, bodies=True)
     pages = [
         Found(node, "/".join(shorten(n.title, 40) or "Untitled" for n in (*above, node)), not above)
@@ -108,11 +109,13 @@ def _duplicates(pages: list[Found]) -> list[dict[str, str]]:
 
 
 def _empty(pages: list[Found]) -> list[dict[str, str]]:
-    return [page.entry() for page in pages if all(b.type == "paragraph" and not b.words.strip() for b in page.blocks)]
+    blank = [page for page in pages if all(b.type == "paragraph" and not b.words.strip() for b in page.blocks)]
+    return [page.entry() for page in blank if not page.node.is_wiki]  # A wiki's pages need not show in its home.
 
 
 async def _stale(ctx: Context, pages: list[Found], days: int) -> list[dict[str, str]]:
     limit = datetime.fromtimestamp(ctx.api.clock.time(), UTC) - timedelta(days=days)
+    pages = [page for page in pages if not page.node.is_wiki]
     objects = await each(ctx.objects.page, [page.node.id for page in pages])
     edited = [(item.edited.at, page) for item, page in zip(objects, pages, strict=True) if item and item.edited.at]
     old = sorted((entry for entry in edited if entry[0] < limit), key=lambda entry: entry[0])
@@ -123,7 +126,7 @@ def _orphans(pages: list[Found]) -> list[dict[str, str]]:
     linked: set[str | None] = set()
     for page in pages:
         spans = [span for block in page.blocks for text in block.texts() for span in text]
-        targets = {block.props.get("page_id") for block in page.blocks}
+        targets = {block.props.get("page_id") or block.props.get("database_id") for block in page.blocks}
         targets |= {span.mention.value for span in spans if span.mention}
         targets |= {link.id for span in spans if span.link and (link := parse_link(span.link))}
         linked |= targets - {page.node.id}

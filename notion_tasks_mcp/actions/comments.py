@@ -21,6 +21,7 @@ from notion_tasks_mcp.markdown import parse_inline
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.people import People
 from notion_tasks_mcp.notion.threads import Thread, threads_on
+from notion_tasks_mcp.notion.wikis import page_to_read
 from notion_tasks_mcp.result import Result
 
 # Notion lists comments one block at a time, so a whole minute's requests go on a page of this size.
@@ -39,7 +40,7 @@ class GetComments(LongRead):
 @action(example={"page": "Launch plan"}, listed="getComments(page)", also=("listComments", "readComments"))
 async def get_comments(ctx: Context, args: GetComments) -> Result:
     """Read a page's open comment threads, each with the text that it is on."""
-    page = await ctx.names.page(args.page)
+    page = await page_to_read(ctx, args.page)
     blocks = [] if args.inline is False else await _commentable(ctx, page)
     checked = blocks if args.inline else blocks[:BLOCKS_CHECKED_UNASKED]
     threads = await threads_on(ctx, page, checked)

@@ -73,13 +73,15 @@ async def copy_and_modify(ctx: Context, args: CopyAndModify) -> Plan:
     parent = await ctx.names.parent(args.parent) if args.parent else await draft.beside(source)
     variables = Variables(args.variables)
     blocks, deeds = await _edited_body(draft, source, args, variables)
-    if args.values and not isinstance(parent, Source):
+    destination = await ctx.objects.source_under(parent)
+    if args.values and destination is None:
         raise InvalidInput(f"{parent.label} is a page, and only a database's rows have values. Name one as parent.")
-    writer = ValueWriter(ctx, parent if isinstance(parent, Source) else None)
+    writer = ValueWriter(ctx, destination)
     values = await writer.prepare(args.values)
     draft.notes += writer.notes
 
-    copier = Copier(draft, WithDatabases(with_rows=args.rows) if args.subpages else leave_out, variables=variables)
+    subpages = WithDatabases(with_rows=args.rows, into=destination)
+    copier = Copier(draft, subpages if args.subpages else leave_out, variables=variables)
     await upload_local_files(draft, blocks)
     page = await copier.page(source, blocks)
     page.title = _title(args, source, parent, page.title, variables)

@@ -65,7 +65,7 @@ async def create_page(ctx: Context, args: CreatePage) -> Plan:
     draft = Draft(ctx, dry_run=args.dry_run)
     content = await _read_body(draft, args)
     parent = await ctx.names.parent(args.parent)
-    source = parent if isinstance(parent, Source) else None
+    source = await ctx.objects.source_under(parent)
     if args.values and not source and [fold(key) for key in args.values] != ["title"]:
         raise InvalidInput(f"{parent.label} is a page, and only a database's rows have values. Name one as parent.")
     given, homeless = _sorted_front_matter(content.front_matter, source)

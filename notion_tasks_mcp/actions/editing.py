@@ -173,8 +173,10 @@ async def _with_subpages(draft: Draft, pages: list[Page]) -> list[Page]:
     if await descend(draft.session, tops, depth=MAX_DEPTH, limit=MAX_PAGES):
         raise InvalidInput(f"There are over {MAX_PAGES} pages below. Edit one branch at a time.")
     nodes = [node for top in tops for node, _ in top.all()]
-    if databases := [f'"{node.title}"' for node in nodes if node.kind == "database"]:
+    if databases := [f'"{node.title}"' for node in nodes if node.kind == "database" and not node.is_wiki]:
         draft.notes.append(f"The rows of these databases were left out: {listing(databases, 8)}.")
+    if wikis := [f'"{node.title}"' for node in nodes if node.is_wiki]:
+        draft.notes.append(f"The homes of these wikis were left out, but not their pages: {listing(wikis, 8)}.")
     return distinct(await each(draft.session.names.page, [node.id for node in nodes if node.kind != "database"]))
 
 
@@ -236,7 +238,8 @@ async def _properties(
     values = differing(without_own_files(page, front_matter, present), present)
     if reading:
         values = reading.merged_values(page, values, present)
-    if not page.source_id and (homeless := {key: value for key, value in values.items() if key != "title"}):
+    has_properties = page.source_id or page.is_in_wiki
+    if not has_properties and (homeless := {key: value for key, value in values.items() if key != "title"}):
         editor.blocks.insert(0, as_code_block(homeless))
         draft.notes.append("The front matter is kept as a code block, since the page has no properties.")
         values = {key: value for key, value in values.items() if key == "title"}

@@ -14,7 +14,8 @@ from notion_tasks_mcp.folders.page_files import ExportOptions, PageFiles, requir
 from notion_tasks_mcp.local.bundle import check_targets, safe_stem, write_all
 from notion_tasks_mcp.local.folder import Folder
 from notion_tasks_mcp.notion.objects import Page, Source
-from notion_tasks_mcp.query.selection import read_table, run_sql
+from notion_tasks_mcp.notion.wikis import home_of
+from notion_tasks_mcp.query.selection import archive_choice, read_table, run_sql
 from notion_tasks_mcp.result import Result
 from notion_tasks_mcp.rows.visible_schema import schema_of
 from notion_tasks_mcp.sql.clauses import order_by
@@ -40,6 +41,7 @@ class Export(Write):
     subpages: bool = arg("databases too", default=True, also=("recursive",))
     row_pages: bool = arg("in a page tree, rows' bodies too: a request each", default=True)
     attachments: bool = arg("download hosted files", default=True, also=("images",))
+    archived: bool | Literal["only"] = arg("archived rows too", default=False, also=("includeArchived",))
 
     @classmethod
     def rearranged(cls, given: dict[str, Any]) -> dict[str, Any]:
@@ -71,8 +73,9 @@ async def export(ctx: Context, args: Export) -> Result:
     subject = await _subject(ctx, args)
     path, format = _destination(folder, args, subject)
     check_targets(folder, [path], overwrite=args.overwrite)
+    archived = archive_choice(args.archived)
     if isinstance(subject, Page):
-        tree = PageFiles(ctx, ExportOptions(args.subpages, args.row_pages, args.attachments))
+        tree = PageFiles(ctx, ExportOptions(args.subpages, args.row_pages, args.attachments, archived))
         await tree.gather(subject, path)
         paths, counts, notes = tree.paths, dict(tree.counts), tree.notes
         check_targets(folder, paths, overwrite=args.overwrite)
@@ -80,9 +83,9 @@ async def export(ctx: Context, args: Export) -> Result:
     else:
         if subject and not args.sql:
             sort = order_by(args.sort, await schema_of(ctx, subject))
-            rows = read_table(ctx, subject, args.where, columns=args.columns, sort=sort)
+            rows = read_table(ctx, subject, args.where, columns=args.columns, sort=sort, archived=archived)
         else:
-            rows = run_sql(ctx, args.sql or "", subject)
+            rows = run_sql(ctx, args.sql or "", subject, archived=archived)
         table = require_whole(await rows)
         paths, counts, notes = [path], {"row": len(table.rows)}, table.notes
         files = {path: await run_sync(table_bytes, table, format)}
@@ -100,7 +103,10 @@ async def export(ctx: Context, args: Export) -> Result:
 
 async def _subject(ctx: Context, args: Export) -> Page | Source | None:
     if args.page:
-        return await ctx.names.parent(args.page)
+        subject = await ctx.names.parent(args.page)
+        format = args.format or _FORMATS.get(PurePosixPath(args.path).suffix.lower(), "markdown")
+        home = await home_of(ctx, subject) if format == "markdown" else None
+        return home or subject
     return await ctx.names.source(args.database) if args.database else None
 
 

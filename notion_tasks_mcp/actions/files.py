@@ -19,6 +19,7 @@ from notion_tasks_mcp.local.folder import given_path
 from notion_tasks_mcp.markdown import parse_inline
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.uploads import file_name
+from notion_tasks_mcp.notion.wikis import page_to_read
 from notion_tasks_mcp.result import Result
 from notion_tasks_mcp.rows.page_values import stored_values
 
@@ -30,7 +31,7 @@ class GetFiles(LongRead):
 @action(example={"page": "Launch plan"}, also=("listFiles", "getImages", "getAttachments"))
 async def get_files(ctx: Context, args: GetFiles) -> Result:
     """List a page's files and images, with fresh links. Links to uploads last an hour."""
-    page = await ctx.names.page(args.page)
+    page = await page_to_read(ctx, args.page)
     files = [*_attached(page), *_in_body(await ctx.trees.whole(page.id))]
     lines = [f"- {file['name']} ({file['place']}): {file['url']}" for file in files]
     return Result(page_of_lines(lines, args, "file") or f"{page.label} has no files.", {"files": files})

@@ -27,12 +27,14 @@ PREVIEWED = 30
 async def trash_pages(ctx: Context, args: Selection) -> Plan:
     """Move pages, rows or databases to the trash, with everything inside them."""
     source = await ctx.names.source(args.database) if args.database else None
-    items = list(await selected(ctx, args, source))
-    if source is None:
+    notes: list[str] = []
+    items = list(await selected(ctx, args, source, notes))
+    if source is None or source.is_wiki:
         items = await _outermost(ctx, await _whole(ctx, items))
     if any(item.id == ctx.shared.root_id for item in items):
         raise NotAllowed("That is the page that this server is confined to (--root); it cannot be trashed from here.")
     plan = Plan([Trash(**_identity(item), seen=Seen.of(item)) for item in items], condition=condition_of(args, source))
+    plan.notes += notes
     if items:
         plan.say("trash", f"{named(items, PREVIEWED if args.dry_run else 5)}.")
     else:
@@ -74,15 +76,25 @@ async def _move(draft: Draft, item: Item, parent: Page | Source) -> Move:
     if origin is None:
         draft.notes.append(Lasting(f"undo cannot move {item.label} back: the API cannot write to where it is now."))
     step = Move(**_identity(item), to=parent_json(parent), origin=parent_json(origin) if origin else None)
-    if isinstance(item, Page) and item.source_id:
+    if isinstance(item, Page) and (item.source_id or item.is_in_wiki):
         step.seen = Seen.of(item)
+    destination = await draft.session.objects.source_under(parent)
+    if isinstance(item, Page) and await _takes_pages_out_of_wiki(draft, item, destination):
+        draft.notes.append(f"The subpages of {item.label} may lose the wiki's values, which undo cannot bring back.")
     if isinstance(item, Page) and (filled := filled_properties(item)):
         step.values = await restorable_values(draft, item, {name: {} for name in filled})
-        there = parent.properties if isinstance(parent, Source) else {}
+        there = destination.properties if destination else {}
         kinds = {name: type_key(item.properties[name]) for name in filled}
         if lost := [n for n, kind in kinds.items() if kind == "relation" or there.get(n, {}).get("type") != kind]:
             draft.notes.append(f"Notion may drop these values, which have no place there: {listing(lost)}.")
     return step
+
+
+async def _takes_pages_out_of_wiki(draft: Draft, page: Page, destination: Source | None) -> bool:
+    wiki = await draft.session.objects.source_of(page) if page.is_in_wiki else None
+    if wiki is None or (destination and destination.id == wiki.id):
+        return False
+    return any(block.type == "child_page" for block in await draft.session.trees.subpages(page.id))
 
 
 class RestorePages(Write):

@@ -44,6 +44,8 @@ async def _source(session: Session, source: Source, shown_id: str) -> tuple[str,
     properties = {field.name: property_data(schema, field, targets) for field in schema.fields}
     description = plain(await session.reach.concealed(source.description))
     lines = [f"{title} {compact(shown_id)}", *filter(None, [shorten(description, 300)])]
+    if source.is_wiki:
+        lines.append("A wiki: its rows are its pages at every depth. getPage reads its home.")
     lines += [property_line(each.name, properties[each.name], source.description_of(each)) for each in schema.fields]
     if schema.hidden:
         lines.append(f"Hidden, as drawing on data outside the root: {listing(field.name for field in schema.hidden)}")

@@ -1,6 +1,6 @@
 """Reading databases."""
 
-from typing import Any
+from typing import Any, Literal
 
 from anyio.to_thread import run_sync
 
@@ -10,7 +10,7 @@ from notion_tasks_mcp.calls.declaration import Arguments, LongRead, action, arg
 from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.properties.cells import Table
 from notion_tasks_mcp.query.replies import table_reply
-from notion_tasks_mcp.query.selection import read_table, run_sql
+from notion_tasks_mcp.query.selection import archive_choice, read_table, run_sql
 from notion_tasks_mcp.result import Result
 from notion_tasks_mcp.rows.views import through_view
 from notion_tasks_mcp.rows.visible_schema import schema_of
@@ -29,6 +29,7 @@ class QueryDatabase(LongRead):
     view: str | None = arg("a view's name", default=None)
     limit: int | None = arg("most rows to show", default=None, ge=1, also=("pageSize", "maxRows"))
     ids: bool = arg("show every row's id", default=False, also=("includeIds", "showIds"))
+    archived: bool | Literal["only"] = arg('archived rows too, or "only"', default=False, also=("includeArchived",))
 
 
 @action(
@@ -68,16 +69,16 @@ async def _table(ctx: Context, args: QueryDatabase, demand: Demand) -> Table:
 
     if args.sql and (args.where or args.columns or args.sort):
         raise InvalidInput("Give sql alone, or where, columns and sort without it.")
-    where = args.sql or args.where
+    where, archived = args.sql or args.where, archive_choice(args.archived)
     if args.database is None:
         if args.view or not (isinstance(where, str) and (args.sql or is_whole_query(where))):
             raise InvalidInput('Name the database, or give sql such as: select count(*) from "Tasks".')
-        return await run_sql(ctx, where, demand=demand)
+        return await run_sql(ctx, where, demand=demand, archived=archived)
     source = await ctx.names.source(args.database)
     if args.view:
         source = await through_view(ctx, source, args.view)
     sort = order_by(args.sort, await schema_of(ctx, source))
-    return await read_table(ctx, source, where, columns=args.columns, sort=sort, demand=demand)
+    return await read_table(ctx, source, where, columns=args.columns, sort=sort, demand=demand, archived=archived)
 
 
 class GetDatabase(Arguments):

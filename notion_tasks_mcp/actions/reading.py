@@ -21,12 +21,14 @@ from notion_tasks_mcp.markdown import to_markdown
 from notion_tasks_mcp.notion.excerpts import Excerpt, Position, fill_layout, read_excerpt, sections_named
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.uploads import file_name
+from notion_tasks_mcp.notion.wikis import Home, page_to_read, top_pages
 from notion_tasks_mcp.notion.workload import computed
 from notion_tasks_mcp.result import Result
 
 MAX_PAGES = 100
 HEADINGS_SHOWN = 60
 LEAST_ROOM = 100
+_WIKI_NOTE = "[This is the home of a wiki. getTree lists its pages, and queryDatabase their properties.]"
 _FENCE = re.compile(r"[\s>]*(`{3,}|~{3,})[^`]*$")
 _CURSOR = re.compile(r"(\d{1,3})(?:\.([0-9a-f]{8})(?:\.(\d{1,9}))?)?")
 
@@ -75,6 +77,8 @@ async def get_page(ctx: Context, args: GetPage) -> Result:
             head = "" if position else await _head(ctx, page, {} if args.section or args.outline else values, args.ids)
             excerpt = await read_excerpt(ctx.trees, blocks, position, max(room - len(head), LEAST_ROOM), ids=args.ids)
             parts.append("\n\n".join(filter(None, [head, excerpt.text.strip("\n")])))
+            if isinstance(page, Home) and not excerpt.next:
+                parts.append(_WIKI_NOTE)
             for subpage in subpages_in(blocks):
                 ctx.shared.shown_refs.put(short_ref(str(subpage.id)), str(subpage.id))
             room, position = room - len(parts[-1]), None
@@ -97,9 +101,12 @@ async def get_page(ctx: Context, args: GetPage) -> Result:
 
 async def _pages_named(ctx: Context, name: str) -> list[Page]:
     if not name.endswith("/*"):
-        return [await ctx.names.page(name)]
-    parent = await ctx.names.page(name.removesuffix("/*"))
-    inside = [str(block.id) for block in await ctx.trees.subpages(parent.id) if block.type == "child_page"]
+        return [await page_to_read(ctx, name)]
+    parent = await page_to_read(ctx, name.removesuffix("/*"))
+    if isinstance(parent, Home):
+        inside = [page.id for page in await top_pages(ctx, parent)]
+    else:
+        inside = [str(block.id) for block in await ctx.trees.subpages(parent.id) if block.type == "child_page"]
     if not 0 < len(inside) <= MAX_PAGES:
         raise InvalidInput(f"{parent.label} has {counted(len(inside), 'subpage')}; one read takes 1 to {MAX_PAGES}.")
     return await each(ctx.names.page, inside)
@@ -154,7 +161,7 @@ class DiffPages(LongRead):
 async def diff_pages(ctx: Context, args: DiffPages) -> Result:
     """Compare two pages, as a unified diff of their markdown."""
 
-    pages = await each(ctx.names.page, args.pages)
+    pages = await each(lambda name: page_to_read(ctx, name), args.pages)
     names = [page.title or "Untitled" for page in pages]
     if names[0] == names[1]:
         names = [f"{names[0]} {compact(page.id)}" for page in pages]

@@ -8,7 +8,7 @@ from notion_tasks_mcp.calls.declaration import action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.drafting.draft import Draft
-from notion_tasks_mcp.drafting.page_properties import update_page, writer_for
+from notion_tasks_mcp.drafting.page_properties import update_page
 from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.rows.page_values import ValueWriter
@@ -40,17 +40,19 @@ async def set_properties(ctx: Context, args: SetProperties) -> Plan:
     source = await ctx.names.source(args.database) if args.database else None
     writers: dict[str | None, ValueWriter] = {source.id: ValueWriter(ctx, source)} if source else {}
     columns = await _columns(ctx, source, writers[source.id], args.values) if source else ()
-    rows = await selected(ctx, args, source, columns)
+    rows = await selected(ctx, args, source, draft.notes, columns)
     draft.plan.condition = condition_of(args, source)
     changed: list[Page] = []
     names: dict[str, None] = {}
     for row in rows:
         if not isinstance(row, Page):
             raise InvalidInput(f"{row.label} is a database. Give it as database, with where; or use updateDatabase.")
-        if row.source_id not in writers:
-            writers[row.source_id] = await writer_for(draft, row)
-        properties = await _prepared(writers[row.source_id], args.values, row, is_alone=len(rows) == 1)
-        if await update_page(draft, row, properties, relative=writers[row.source_id].relative(args.values)):
+        own_source = source or await ctx.objects.source_of(row)
+        key = own_source.id if own_source else None
+        if key not in writers:
+            writers[key] = ValueWriter(ctx, own_source)
+        properties = await _prepared(writers[key], args.values, row, is_alone=len(rows) == 1)
+        if await update_page(draft, row, properties, relative=writers[key].relative(args.values)):
             changed.append(row)
             names |= dict.fromkeys(properties)
     if not rows and source:

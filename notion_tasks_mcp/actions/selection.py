@@ -35,14 +35,14 @@ class Selection(Write):
 
 
 async def selected(
-    ctx: Context, args: Selection, source: Source | None, columns: Sequence[str] | None = ()
+    ctx: Context, args: Selection, source: Source | None, notes: list[str], columns: Sequence[str] | None = ()
 ) -> Sequence[Page | Database | Source]:
     """`source` is the resolved `database`, if one was given; its rows come with only the `columns` asked for."""
     if source is None:
         return distinct(await each(lambda name: ctx.names.find(name, prefer="page"), args.pages))
     if args.pages:
         return distinct(await rows_titled(ctx, source, args.pages, columns=columns))
-    return await select_rows(ctx, source, args.where, columns=columns)
+    return await select_rows(ctx, source, args.where, columns=columns, notes=notes)
 
 
 def condition_of(args: Selection, source: Source | None) -> Condition | None:

@@ -81,13 +81,20 @@ class Api:
         query: Mapping[str, Any] | None = None,
         *,
         form: Json | None = None,
+        on_failure: Callable[[Failure], None] | None = None,
     ) -> Json:
-        """A request that does no harm if it arrives twice: a read, a query, a search, an unattached upload."""
+        """A request that does no harm if it arrives twice: a read, a query, a search, an unattached upload.
+
+        `on_failure` may change `body` for the next try.
+        """
 
         async def attempt() -> Json | Failure:
             async with self._in_flight:
                 await self._take_turn(path)
-                return await self._door.connection.send(method, path, body, query, form)
+                outcome = await self._door.connection.send(method, path, body, query, form)
+            if on_failure and isinstance(outcome, Failure):
+                on_failure(outcome)
+            return outcome
 
         reply = await self._retrying(attempt, lambda failure: failure.is_passing, of_write=False)
         if self._censor:

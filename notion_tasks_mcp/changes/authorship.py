@@ -8,7 +8,6 @@ from functools import cached_property, partial
 
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.changes.created_schema import has_only_our_views, is_schema_as_sent, is_view_as_sent
-from notion_tasks_mcp.changes.lookups import MAX_COLUMNS
 from notion_tasks_mcp.changes.present import Present
 from notion_tasks_mcp.changes.readback import own_author, start_of_minute
 from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
@@ -128,18 +127,16 @@ class Authorship:
             self._session, source, lambda view_id: self.owns("view", view_id), work.created
         ):
             return False
-        columns = list(source.properties)
-        reader = LiveContent(self._session.api).rows(source.id, columns[:MAX_COLUMNS])
+        reader = LiveContent(self._session.api).rows_and_archive(source.id, list(source.properties), "included")
         rows = [Page(row) async for batch in reader.batches(None) for row in batch]
         if not reader.complete or any(row.id not in work.created for row in rows):
             return False
-        if len(columns) <= MAX_COLUMNS:
-            self._present.rows.know(rows)
+        self._present.rows.know(rows)
         return all(await each(partial(self.owns, "page"), [row.id for row in rows]))
 
     async def _owns_page(self, page: Page) -> bool:
         sent = self.work.values[page.id]
-        if not holds_values(page, sent) or has_other_values(page, sent):
+        if page.is_archived or not holds_values(page, sent) or has_other_values(page, sent):
             return False
         if await self._is_surely_unedited(page):
             # An edit of a subpage does not show in its parent's time.

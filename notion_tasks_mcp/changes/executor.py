@@ -240,6 +240,8 @@ class Execution:
                 entry.sent_at = first_sent_at
                 self.ledger.set_state(entry, state_before)
             raise
+        if (saved := step.as_saved(reply)) is not step:
+            entry.text = encode(saved)
         self.ledger.record(entry, step, step.bound(reply))
 
     async def _was_saved(self, entry: Entry, step: Step, doubt: UnknownOutcome | None) -> bool:

@@ -22,7 +22,6 @@ from notion_tasks_mcp.properties.filters import MAX_CONDITIONS
 ROWS_READ_SINGLY = 5
 # A query for some rows also returns their namesakes. It may read this many rows for each one that is wanted.
 NAMESAKES_READ = 4
-MAX_COLUMNS = 100
 MAX_LISTING_PAGES = 10
 _LONGEST_OPERAND = 500
 
@@ -90,8 +89,6 @@ class RowLookup:
             if by_schema:
                 source = await self._session.objects.source(source_id)
                 asked = [name for name in (source.properties if source else ()) if needs_all or name in columns]
-            if len(asked) >= MAX_COLUMNS:
-                return
             reader = LiveContent(self._session.api).rows(source_id, ["title", *asked])
             try:
                 async for rows in reader.batches(_filter(group)):

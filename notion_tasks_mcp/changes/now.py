@@ -75,7 +75,8 @@ class Now:
         known = background.rows_by_key[source_id]
         if source_id not in self._has_read_keys:
             since, started = background.keys_read_at.get(source_id, background.read_at), self.session.api.notion_time()
-            async for rows in LiveContent(self.session.api).rows(source_id, list(key)).batches(_edited_from(since)):
+            reader = LiveContent(self.session.api).rows_and_archive(source_id, list(key), "included")
+            async for rows in reader.batches(_edited_from(since)):
                 known |= {str(key_of(Page(row), key)): row["id"] for row in rows}
             background.keys_read_at[source_id] = started
             self._has_read_keys.add(source_id)
@@ -99,7 +100,8 @@ class Now:
         objects = self.session.objects
         inside: list[Item | None] = []
         if isinstance(item, Source):
-            batches = LiveContent(self.session.api).rows(item.id).batches(_edited_from(self.background.read_at))
+            reader = LiveContent(self.session.api).rows_and_archive(item.id, (), "included")
+            batches = reader.batches(_edited_from(self.background.read_at))
             inside = [Page(row) async for rows in batches for row in rows]
         elif isinstance(item, Database):
             sources = [await objects.source(source["id"]) for source in item.sources]

@@ -90,7 +90,7 @@ class Reworking:
         if is_same_picture(old, now) or (self.in_doubt and is_same_picture(new, now)):
             self.body[name] = new
             self.before |= {name: old} if name in step.before else {}
-        elif now == new:
+        elif can_be_restored and is_same_picture(new, now):
             pass
         elif self.may_replace and can_be_restored:
             self.body[name], self.before[name] = new, now

@@ -64,9 +64,16 @@ def _comparable(setting: object) -> object:
         return round(setting, 6)
     if not isinstance(setting, dict):
         return setting
-    if built_in := setting.get("icon"):
+    url = picture_url(setting)
+    return _comparable(url) if url else str(setting.get(setting["type"]))
+
+
+def picture_url(picture: Json) -> str | None:
+    """The lasting address of an external picture. Notion turns that of one of its own icons into a name and colour."""
+    if built_in := picture.get("icon"):
         return f"https://www.notion.so/icons/{built_in['name']}_{built_in.get('color', 'gray')}.svg"
-    return _comparable(setting["external"]["url"]) if "external" in setting else str(setting.get(setting["type"]))
+    url: str | None = (picture.get("external") or {}).get("url")
+    return url
 
 
 def _styles(text: RichText) -> tuple[Span, ...]:

@@ -9,7 +9,7 @@ from notion_tasks_mcp.document.richtext import Json, is_writable_link
 from notion_tasks_mcp.document.wire import upload_to_api
 from notion_tasks_mcp.drafting.writer import Writer, page_parent, source_parent
 from notion_tasks_mcp.errors import InvalidInput, shorten
-from notion_tasks_mcp.notion.objects import Item, ObjectKind, Page, Source
+from notion_tasks_mcp.notion.objects import Database, Item, ObjectKind, Page, Source
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.notion.uploads import Uploads
 
@@ -47,10 +47,15 @@ class Draft:
         raise InvalidInput(f'{field} must be {emoji}an image URL or an image file, and "{shorten(given)}" is not.')
 
     async def holder_of(self, item: Item) -> Page | Source | None:
-        """The page or data source that holds an item, past any blocks between. None at the top, or if not shared."""
+        """The page or data source that holds an item, past any blocks between. None at the top, or if not shared.
+
+        Nothing can be put on the home of a wiki, so a page there counts as the wiki's, and a database has no holder.
+        """
         async for above in self.session.objects.ancestors(item):
             if isinstance(above, Page | Source):
                 return above
+            if isinstance(above, Database) and not isinstance(item, Source):
+                return await self.session.objects.wiki_of(above) if isinstance(item, Page) else None
         return None
 
     async def beside(self, item: Item) -> Page | Source:

@@ -179,10 +179,12 @@ async def _match(
             )
     where = await _narrowing(draft, source, keys[0], [wanted[0] for wanted in by_key])
     found: dict[RowKey, list[Page]] = {}
-    for page in await select_rows(draft.session, source, where, columns=[f.name for f in columns if f.id]):
+    names = [each.name for each in columns if each.id]
+    for page in await select_rows(draft.session, source, where, columns=names, archived="included"):
         found.setdefault(tuple(key_text(key.type, plain_value(page.value(key), {})) for key in keys), []).append(page)
     for wanted, row in by_key.items():
         pages = found.get(wanted, [])
+        pages = [page for page in pages if not page.is_archived] or pages
         if len(pages) > 1:
             raise Ambiguous(
                 f"{row.place}: {len(pages)} rows of {source.label} have {quoted(row)}: "
@@ -195,6 +197,8 @@ async def _match(
             row.key = {key.name: text for key, text in zip(keys, wanted, strict=True)}
         if row.current:  # it matched, perhaps in another case, and keeps its own spelling
             row.values = {name: value for name, value in row.values.items() if fields[name] not in keys}
+    if archived := [row.current.label for row in rows if row.current and row.current.is_archived]:
+        draft.notes.append(f"Matched among the archived rows, where they stay: {listing(archived, 5)}.")
 
 
 def _words(value: Any) -> str:

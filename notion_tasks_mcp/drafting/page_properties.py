@@ -6,6 +6,7 @@ from typing import Any
 from notion_tasks_mcp.changes.seen import Seen
 from notion_tasks_mcp.changes.steps import Update
 from notion_tasks_mcp.document.fitting import MAX_ITEMS, fitted_field
+from notion_tasks_mcp.document.identity import is_same_picture
 from notion_tasks_mcp.document.richtext import Json, text_from_api, text_to_api
 from notion_tasks_mcp.document.wire import hosted_url, is_writable_picture, upload_to_api
 from notion_tasks_mcp.drafting.copy.copier import Copier
@@ -19,8 +20,7 @@ from notion_tasks_mcp.rows.page_values import ValueWriter, plain_values, stored_
 
 
 async def writer_for(draft: Draft, page: Page) -> ValueWriter:
-    source = await draft.session.objects.source(page.source_id) if page.source_id else None
-    return ValueWriter(draft.session, source)
+    return ValueWriter(draft.session, await draft.session.objects.source_of(page))
 
 
 async def update_page(
@@ -43,10 +43,11 @@ async def update_page(
         before["properties"] = await restorable_values(draft, page, properties)
     for field, value in (fields or {}).items():
         old = page.setting(field)
-        if old == value:
+        is_upload = isinstance(old, dict) and not is_writable_picture(old)
+        if not is_upload and is_same_picture(value, old):
             continue
         body[field] = value
-        if isinstance(old, dict) and not is_writable_picture(old):
+        if is_upload:
             draft.notes.append(Lasting(f"undo cannot bring back the old {field}, which was an upload."))
         else:
             before[field] = old
@@ -84,13 +85,17 @@ async def carried_properties(copier: Copier, page: Page, to: Page | Source) -> J
     """A row's values for its copy. Those with no place there are named."""
     session = copier.draft.session
     names = filled_properties(page)
-    if isinstance(to, Page):
+    destination = await session.objects.source_under(to)
+    if destination is None:
         if names:
             copier.draft.notes.append(f"A page outside a database has no properties, so left out: {listing(names)}.")
         return {}
-    values = await stored_values(session, page, names)
-    if page.source_id != to.id:
-        values = await _for_another_schema(copier, page, to, values)
+    if verified := [name for name in names if name in page.bodies("verification")]:
+        copier.lose("the verification of a page, which vouches only for the original")
+    values = await stored_values(session, page, [name for name in names if name not in verified])
+    origin = None if page.source_id == destination.id else await session.objects.source_of(page)
+    if destination.id not in (page.source_id, origin and origin.id):
+        values = await _for_another_schema(copier, page, destination, values)
     for name, value in values.items():
         if "files" in value:
             value["files"] = await copied_files(copier, page, value["files"])

@@ -9,6 +9,7 @@ from uuid import uuid4
 
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.blocks import SUBPAGES, Block, block_count, walk
+from notion_tasks_mcp.document.identity import picture_url
 from notion_tasks_mcp.document.richtext import Json, RichText, Span, plain, rich
 from notion_tasks_mcp.document.wire import hosted_url
 from notion_tasks_mcp.errors import InvalidInput, NotionError, listing
@@ -16,9 +17,11 @@ from notion_tasks_mcp.folders.front_matter import front_matter, shown_values
 from notion_tasks_mcp.ids import compact
 from notion_tasks_mcp.local.bundle import FileNames, with_suffix
 from notion_tasks_mcp.markdown import to_markdown
+from notion_tasks_mcp.notion.archives import Archived
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.notion.uploads import file_name, hosted_links
+from notion_tasks_mcp.notion.wikis import Home, home_blocks, home_of, top_pages
 from notion_tasks_mcp.notion.workload import computed
 from notion_tasks_mcp.properties.cells import Table
 from notion_tasks_mcp.query.hierarchy import Node, sources_of
@@ -34,6 +37,7 @@ class ExportOptions:
     subpages: bool
     row_pages: bool
     attachments: bool
+    archived: Archived
 
 
 @dataclass
@@ -67,7 +71,7 @@ def attachment_name(name: str | None, url: str) -> str:
 
 def picture_address(picture: Json) -> str | None:
     """An icon or a cover that needs no file, as front matter shows it."""
-    address: str | None = picture.get("emoji") or picture.get("external", {}).get("url")
+    address: str | None = picture.get("emoji") or picture_url(picture)
     return address
 
 
@@ -85,6 +89,7 @@ class PageFiles:
         self._paths: dict[str, PurePosixPath] = {}
         """By the compact id of a page, a database or a block with a file."""
         self._missed: dict[str, list[str]] = {}
+        self._table_notes: list[str] = []
 
     @property
     def paths(self) -> list[PurePosixPath]:
@@ -92,11 +97,15 @@ class PageFiles:
 
     @property
     def notes(self) -> list[str]:
-        return [f"Left out, {why}: {listing(dict.fromkeys(names), 5)}." for why, names in self._missed.items()]
+        missed = [f"Left out, {why}: {listing(dict.fromkeys(names), 5)}." for why, names in self._missed.items()]
+        return [*missed, *dict.fromkeys(self._table_notes)]
 
     async def gather(self, page: Page, path: PurePosixPath) -> None:
         """Read everything but the hosted files."""
-        await self._page(page, await self._session.trees.whole(page.id), path)
+        if isinstance(page, Home):
+            await self._wiki(page, path)
+        else:
+            await self._page(page, await self._session.trees.whole(page.id), path)
 
     async def contents(self) -> dict[PurePosixPath, bytes]:
         room = MAX_DOWNLOADED_BYTES
@@ -116,7 +125,7 @@ class PageFiles:
         self.counts["page"] += 1
         if self.counts["page"] > MAX_PAGES:
             raise InvalidInput(f"That is over {MAX_PAGES:,} pages, so nothing was written. Export a part.")
-        folder = path.with_suffix("") if path.suffix else with_suffix(path, " files")
+        folder = _folder_beside(path)
         title = plain(await self._session.reach.concealed(page.rich_title)) or "Untitled"
         document = _Document(path, title, blocks, await shown_values(self._session, page))
         self._documents.append(document)
@@ -154,14 +163,15 @@ class PageFiles:
         if not sources:
             self._miss("as a linked view or not shared", f'"{block.words or "Untitled"}"')
             return
+        if home := await home_of(self._session, sources[0]):
+            await self._wiki(home, await self._path_for(home, folder))
+            return
         self.counts["database"] += 1
         stem = self._names.stem(folder, block.words, "", ".md", ".csv")
         links: list[Block] = []
         for source in sources:
             path = with_suffix(stem, ".csv") if len(sources) == 1 else self._names.file(stem, f"{source.title}.csv")
-            table = require_whole(await read_table(self._session, source))
-            self.counts["row"] += len(table.rows)
-            self._tables[path], self._paths[compact(source.id)] = table_bytes(table, "csv"), path
+            table = await self._table(source, path)
             links += [Block("child_database", props={"title": path.name}, id=source.id)]
             links += await self._row_pages(source, stem) if table.rows else []
         if len(links) > 1:
@@ -169,12 +179,32 @@ class PageFiles:
             self._documents.append(_Document(path, block.words or "Untitled", links))
         self._paths[compact(str(block.id))] = path
 
+    async def _wiki(self, home: Home, path: PurePosixPath) -> None:
+        """Its home links to its pages, which are saved as any subpages are, and to a CSV of them all."""
+        blocks = await home_blocks(self._session, home)
+        listed = {block.id for block in walk(blocks)}
+        pages = [page for page in await top_pages(self._session, home, self._scope.archived) if page.id not in listed]
+        blocks += [Block("child_page", props={"title": page.title or "Untitled"}, id=page.id) for page in pages]
+        await self._page(home, blocks, path)
+        if self._scope.subpages:
+            self.counts["database"] += 1
+            table_path = self._names.file(_folder_beside(path), f"{home.title or 'Untitled'}.csv")
+            await self._table(home.wiki, table_path)
+            blocks.append(Block("child_database", props={"title": table_path.name}, id=home.wiki.id))
+
+    async def _table(self, source: Source, path: PurePosixPath) -> Table:
+        table = require_whole(await read_table(self._session, source, archived=self._scope.archived))
+        self.counts["row"] += len(table.rows)
+        self._table_notes += table.notes
+        self._tables[path], self._paths[compact(source.id)] = table_bytes(table, "csv"), path
+        return table
+
     async def _row_pages(self, source: Source, folder: PurePosixPath) -> list[Block]:
         """Only of the rows that hold more than their line of the CSV."""
         if not self._scope.row_pages:
             self._miss("as asked", f"the bodies and files of the rows of {source.label}")
             return []
-        rows = await select_rows(self._session, source, None, columns=None)
+        rows = await select_rows(self._session, source, None, columns=None, archived=self._scope.archived)
         links = []
         for row, blocks in zip(rows, await each(self._session.trees.whole, [row.id for row in rows]), strict=True):
             if blocks or any(hosted_links(row.raw)):
@@ -246,6 +276,10 @@ class PageFiles:
         blocks = [Block("heading_1", rich(document.title)), *document.blocks]
         text = front_matter(document.values) + to_markdown(blocks, link=lambda block: path_to(block.id))
         return f"{text}\n".replace(origin, "").encode(errors="replace")
+
+
+def _folder_beside(path: PurePosixPath) -> PurePosixPath:
+    return path.with_suffix("") if path.suffix else with_suffix(path, " files")
 
 
 def _relative(path: PurePosixPath, document: PurePosixPath) -> str:

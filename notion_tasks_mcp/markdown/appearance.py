@@ -10,6 +10,7 @@ from notion_tasks_mcp.ids import compact, parse_id
 from notion_tasks_mcp.markdown.parsed import Warnings
 
 _BACKGROUND = re.compile(r"[-_ ]?(?:bg|background)$")
+_BUILT_IN_ICON = re.compile(r"https://www\.notion\.so/icons/([\w-]+)_([a-z]+)\.svg")
 _ID_PREFIXES = {"custom_emoji": "custom", "file_upload": "upload"}
 _ALERTS = {
     **dict.fromkeys(("note", "info"), ("ℹ️", "blue")),
@@ -45,6 +46,8 @@ def write_icon(icon: Mapping[str, Any] | None) -> str | None:
         return f"{_ID_PREFIXES[kind]}:{compact(body['id'])}"
     if kind == "icon":
         return ":".join(("icon", *(body[key] for key in ("name", "color") if key in body)))
+    if kind == "external" and (built_in := _BUILT_IN_ICON.fullmatch(body["url"])):  # as Notion will read it back
+        return ":".join(("icon", *built_in.groups()))
     return str(body["url"] if kind == "external" else body)
 
 

@@ -1,12 +1,13 @@
 """The one interface through which rows and bodies are read, by SQL, search, copies and export alike."""
 
 from collections.abc import AsyncGenerator, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 from notion_tasks_mcp.api.door import PAGE_SIZE, Api
 from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.document.wire import block_from_api
+from notion_tasks_mcp.notion.archives import Archived, ArchiveScan
 from notion_tasks_mcp.notion.scans import Scan
 
 
@@ -27,22 +28,36 @@ class RowReader(Protocol):
         """The id of the first row that matches."""
 
 
+class ArchiveReader(RowReader, Protocol):
+    has_met_archived: bool
+    """Whether an archived row has matched so far, be it yielded or not."""
+    is_archive_closed: bool
+    """Whether Notion refused to list archived rows."""
+
+
 class Content(Protocol):
     async def children(self, parent_id: str) -> list[Block]:
         """One level of a page or block, with nothing hidden. Blocks that have children come back `unread`."""
 
     def rows(self, source_id: str, property_ids: Sequence[str] = ()) -> RowReader:
-        """A reader of rows that carry those properties, or else only their title."""
+        """A reader of rows that carry those properties, or else only their title. Archived rows are left out."""
+
+    def rows_and_archive(self, source_id: str, property_ids: Sequence[str], archived: Archived) -> ArchiveReader:
+        """The same, for a caller to whom archived rows matter."""
 
 
 class LiveContent:
     """The `Content` that asks Notion every time. Whatever checks a write uses this one."""
 
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: Api, cache: dict[str, Any] | None = None) -> None:
         self._api = api
+        self._cache = {} if cache is None else cache
 
     async def children(self, parent_id: str) -> list[Block]:
         return [block_from_api(raw) for raw in await self._api.results("GET", f"blocks/{parent_id}/children")]
 
     def rows(self, source_id: str, property_ids: Sequence[str] = ()) -> RowReader:
         return Scan(self._api, source_id, property_ids)
+
+    def rows_and_archive(self, source_id: str, property_ids: Sequence[str], archived: Archived) -> ArchiveReader:
+        return ArchiveScan(self._api, source_id, property_ids, archived, self._cache)

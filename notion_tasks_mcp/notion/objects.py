@@ -120,8 +120,17 @@ class Page(Item):
 
     @property
     def source_id(self) -> str | None:
-        """The data source of which it is a row."""
+        """The data source that is its parent. A page nested in a wiki has none: see `Objects.source_of`."""
         return self.parent[1] if self.parent and self.parent[0] == "data_source" else None
+
+    @property
+    def is_archived(self) -> bool:
+        return bool(self.raw.get("is_archived"))
+
+    @property
+    def is_in_wiki(self) -> bool:
+        """Only a page that was read with all its properties can tell."""
+        return bool(self.bodies("verification"))
 
 
 @dataclass(frozen=True)
@@ -145,6 +154,11 @@ class Source(Item):
     @property
     def properties(self) -> Json:
         return self.raw.get("properties") or {}
+
+    @property
+    def is_wiki(self) -> bool:
+        """Notion has no flag for it, but gives a verification property to wikis alone."""
+        return any(definition.get("type") == "verification" for definition in self.properties.values())
 
     def description_of(self, field: Field) -> str | None:
         description: str | None = self.properties[field.name].get("description")
@@ -215,6 +229,28 @@ class Objects:
         """A linked database has none, since its rows live elsewhere."""
         found = await each(self.source, [source["id"] for source in database.sources])
         return [source for source in found if source and source.database_id == database.id]
+
+    async def wiki_of(self, database: Database) -> Source | None:
+        return next((source for source in await self.own_sources(database) if source.is_wiki), None)
+
+    async def source_of(self, page: Page) -> Source | None:
+        """The data source whose properties the page has: its parent, or the wiki in which it is nested."""
+        if page.source_id:
+            return await self.source(page.source_id)
+        if len(page.properties) < 2:
+            return None
+        async for above in self.ancestors(page):
+            if isinstance(above, Source):
+                return above
+            if isinstance(above, Database):
+                return await self.wiki_of(above)
+        return None
+
+    async def source_under(self, parent: Page | Source) -> Source | None:
+        """The data source whose properties a page gets when it is put under this parent."""
+        if isinstance(parent, Source):
+            return parent
+        return await self.source_of(parent) if parent.is_in_wiki else None
 
     async def ancestors(self, item: Item) -> AsyncGenerator[Item, None]:
         """From the parent upwards, as far as the token can see."""

@@ -53,7 +53,7 @@ class Session:
             self.reach = Reach(self.objects, partial(_find_root, shared, activity))
             self.api = Api(shared.door, activity, self.reach.conceal_titles)
             self.objects = Objects(self.api)
-        self.content: Content = LiveContent(self.api)
+        self.content: Content = LiveContent(self.api, shared.cache)
         self.trees = Trees(self.content, self.reach)
         self.search = Search(self.api, self.objects, shared.cache)
         self.children = Children(self.objects, self.content, self.reach)

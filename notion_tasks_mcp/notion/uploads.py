@@ -19,6 +19,9 @@ PART_BYTES = 10 * MIB
 MAX_LOCAL_BYTES = 500 * MIB
 # Notion drops an upload that is not attached within the hour.
 UPLOAD_LIFE_SECONDS = 50 * 60
+_ANY_BYTES = "application/octet-stream"
+# Python and file hosts use these names, which Notion refuses.
+_NOTION_NAMES = {"audio/x-wav": "audio/wav"}
 
 
 class CannotUpload(InvalidInput):
@@ -92,7 +95,6 @@ class Uploads:
         await self._check_size(name, len(content))
         if self._dry_run:
             return placeholder()
-        content_type = mimetypes.guess_type(name)[0] or content_type
         try:
             upload_id = await self._send(name, content, content_type)
         except NotionError as error:
@@ -110,14 +112,31 @@ class Uploads:
         if limit and size > limit:
             raise CannotUpload(f'"{name}" is {size / MIB:.1f} MiB, and this workspace allows {limit / MIB:.0f} MiB.')
 
-    async def _send(self, name: str, content: bytes, content_type: str) -> str:
+    async def _send(self, name: str, content: bytes, served_as: str) -> str:
+        """Notion takes only its own name for each type, so it is left to tell the type from the extension."""
         starts = range(0, len(content), PART_BYTES) if len(content) > SINGLE_PART_BYTES else None
-        body: Json = {"filename": name} | ({"content_type": content_type} if content_type else {})
+        guessed = mimetypes.guess_type(name)[0] or served_as
+        likely_type = _NOTION_NAMES.get(guessed, guessed)
+        body: Json = {"filename": name}
+        if likely_type and not PurePosixPath(name).suffix:
+            body["content_type"] = likely_type
         if starts:
             body |= {"mode": "multi_part", "number_of_parts": len(starts)}
         created = await self._api.repeatable("POST", "file_uploads", body)
         path = f"file_uploads/{created['id']}"
-        content_type = created.get("content_type") or content_type or "application/octet-stream"
+        content_type = created.get("content_type") or likely_type or _ANY_BYTES
+        try:
+            await self._send_content(path, name, content, content_type, starts)
+        except NotionError as error:
+            is_unregistered = "/x-" in content_type
+            if error.status != 400 or not is_unregistered:
+                raise
+            await self._send_content(path, name, content, _ANY_BYTES, starts)
+        return str(created["id"])
+
+    async def _send_content(
+        self, path: str, name: str, content: bytes, content_type: str, starts: range | None
+    ) -> None:
         if starts is None:
             await self._finish(path, "send", {"file": (name, content, content_type)})
         else:
@@ -125,7 +144,6 @@ class Uploads:
                 form = {"file": (name, content[start : start + PART_BYTES], content_type), "part_number": number}
                 await self._api.repeatable("POST", f"{path}/send", form=form)
             await self._finish(path, "complete", None)
-        return str(created["id"])
 
     async def _finish(self, path: str, route: str, form: Json | None) -> None:
         try:

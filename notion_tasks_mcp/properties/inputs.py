@@ -13,7 +13,7 @@ from notion_tasks_mcp.document.fitting import MAX_ITEMS
 from notion_tasks_mcp.document.richtext import Json, RichText, rich, text_from_api, text_to_api, utf16_length
 from notion_tasks_mcp.errors import InvalidInput, shorten
 from notion_tasks_mcp.properties.cells import cell_text, split_items
-from notion_tasks_mcp.properties.dates import Moment, parse_moment, relative_moment, with_zone
+from notion_tasks_mcp.properties.dates import DAY_LENGTH, Moment, parse_moment, relative_moment, with_zone
 from notion_tasks_mcp.properties.numbers import parse_number
 from notion_tasks_mcp.properties.property_types import PROPERTY_TYPES, SelfContainedShape
 from notion_tasks_mcp.properties.schema import Field
@@ -192,7 +192,16 @@ def _verification_for(field: Field, value: Any) -> Json:
     if verified is None:
         raise unfit_value(field, value, "verified or unverified")
     until = value.get("date") if isinstance(value, Mapping) and verified else None
-    return {"state": "verified" if verified else "unverified"} | ({"date": until} if until else {})
+    return {"state": "verified" if verified else "unverified"} | ({"date": _period(field, until)} if until else {})
+
+
+def _period(field: Field, given: Any) -> Json:
+    """Notion wants a time in both dates of a verification, so a day stands for all of itself."""
+    ends = {key: given.get(key) for key in ("start", "end")} if isinstance(given, Mapping) else {}
+    if not ends.get("start") or not all(isinstance(end, str) and parse_moment(end) for end in ends.values() if end):
+        raise unfit_value(field, given, 'a date such as {"start": "2027-03-01", "end": "2027-06-01"}')
+    times = {"start": "T00:00:00Z", "end": "T23:59:00Z"}
+    return {**given, **{key: end + times[key] for key, end in ends.items() if end and len(end) == DAY_LENGTH}}
 
 
 def file_for(field: Field, item: Any, held: list[Json]) -> Json:

@@ -35,8 +35,10 @@ def body_of(value: Mapping[str, Any]) -> Any:
 
 
 def is_filled_in(value: Mapping[str, Any]) -> bool:
-    """Zero counts as a value, but an unticked box does not."""
+    """Zero counts as a value, but an unticked box or an unverified page does not."""
     body = body_of(value)
+    if traits_in(value).shape == "verification":
+        return bool(request_body("verification", body)["state"] == "verified")
     return body is not None if traits_in(value).shape == "number" else bool(body)
 
 
@@ -206,13 +208,20 @@ def same_value(first: Json, second: Json) -> bool:
             return _only(one or {}, *_PLACE_KEYS) == _only(other or {}, *_PLACE_KEYS)
         case "verification":
             one, other = request_body(shape, one), request_body(shape, other)
-            return one["state"] == other["state"] and _instants(one.get("date")) == _instants(other.get("date"))
+            return one["state"] == other["state"] and _same_period(one.get("date"), other.get("date"))
         case "string" | "number" | "checkbox":
             return bool(request_body(shape, one) == request_body(shape, other))
         case "timestamp" | "author" | "serial" | "computed" | "page_id" | "opaque":
             return bool(plain_value(first, {}) == plain_value(second, {}))
         case _:
             assert_never(shape)
+
+
+def _same_period(one: Json | None, other: Json | None) -> bool:
+    """Notion may give a verification that was sent with no dates a start of its own."""
+    if one and other:
+        return _instants(one) == _instants(other)
+    return not (one or other or {}).get("end")
 
 
 def _instants(value: Json | None) -> tuple[object, ...]:

@@ -11,6 +11,7 @@ from notion_tasks_mcp.notion.memory import Memory
 from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
 from notion_tasks_mcp.notion.search import Scope
 from notion_tasks_mcp.notion.session import Session
+from notion_tasks_mcp.notion.wikis import Home, home_blocks, home_of, outermost, top_pages
 from notion_tasks_mcp.query.selection import select_rows
 
 TOP_SEARCH_PAGES = 10
@@ -36,13 +37,17 @@ class Node:
     item: Item | None = None
     """The object, where the walk had it anyway."""
     opened: bool = False
+    is_wiki: bool = False
+    """Known once it is opened."""
 
     @classmethod
     def of(cls, item: Item) -> "Node":
         if isinstance(item, Source):
             return cls("database", item.database_id, item.title, item=item)
+        if isinstance(item, Home):
+            return cls.of(item.wiki)
         if isinstance(item, Page):
-            return cls("row" if item.source_id else "page", item.id, item.title, item=item)
+            return cls("row" if item.source_id and not item.is_in_wiki else "page", item.id, item.title, item=item)
         return cls("database" if isinstance(item, Database) else "page", item.id, item.title, item=item)
 
     def all(self, above: tuple["Node", ...] = ()) -> Iterator[tuple["Node", tuple["Node", ...]]]:
@@ -62,21 +67,46 @@ async def descend(
     rows: bool = False,
     remembered: Memory[list[Block]] | None = None,
 ) -> int:
-    """Open the nodes level by level, pages before rows, and at most `limit`. Returns how many that left unopened."""
+    """Open the nodes level by level, pages before rows, and at most `limit`. Returns how many that left unopened.
+
+    A wiki is opened like a page. Other databases have children only with `rows`.
+    """
+    wiki_pages: dict[str, Item] = {}
+
+    def nodes_for(subpages: list[Block]) -> list[Node]:
+        return [Node(_SUBPAGE_KINDS[b.type], str(b.id), b.words, item=wiki_pages.get(str(b.id))) for b in subpages]
+
+    async def open_wiki(node: Node, home: Home) -> None:
+        blocks = await home_blocks(session, home)
+        node.is_wiki, node.blocks = True, blocks if bodies else None
+        if rows:  # The query gives the values of nested pages too, which are then found in their parents.
+            pages = await select_rows(session, home.wiki, None, columns=None)
+            wiki_pages.update((page.id, page) for page in pages)
+            pages = await outermost(session, pages)
+        else:
+            pages = await top_pages(session, home)
+        children = [Node("page", page.id, page.title, item=page) for page in pages] + nodes_for(subpages_in(blocks))
+        node.children = list({child.id: child for child in children}.values())
+
+    async def open_database(node: Node) -> None:
+        for source in await sources_of(session, node):
+            if home := await home_of(session, source):
+                await open_wiki(node, home)
+            elif rows:
+                node.children += map(Node.of, await select_rows(session, source, None, columns=None))
 
     async def open_node(node: Node) -> None:
         node.opened = True
         if node.kind == "database":
-            for source in await sources_of(session, node):
-                node.children += map(Node.of, await select_rows(session, source, None, columns=None))
+            await open_database(node)
             return
         if bodies:
             node.blocks = await _body(session, node, remembered)
         inside = await session.trees.subpages(node.id) if node.blocks is None else subpages_in(node.blocks)
-        node.children = [Node(_SUBPAGE_KINDS[block.type], str(block.id), block.words) for block in inside]
+        node.children = nodes_for(inside)
 
     waiting = [(node, depth) for node in tops]
-    while (waiting := [(n, left) for n, left in waiting if left > 0 and (rows or n.kind != "database")]) and limit > 0:
+    while (waiting := [(n, left) for n, left in waiting if left > 0]) and limit > 0:
         now = ([entry for entry in waiting if entry[0].kind != "row"] or waiting)[:limit]
         limit -= len(now)
         await each(open_node, [node for node, _ in now])

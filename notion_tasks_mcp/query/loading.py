@@ -11,12 +11,15 @@ from notion_tasks_mcp.api.door import PAGE_SIZE
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import NotionError
 from notion_tasks_mcp.ids import compact
+from notion_tasks_mcp.notion.archives import Archived
+from notion_tasks_mcp.notion.content import ArchiveReader
 from notion_tasks_mcp.notion.scans import NEWEST_FIRST, OLDEST_FIRST
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.cells import cell_text
 from notion_tasks_mcp.properties.filters import MAX_NESTING, Clauses, combined, nesting
 from notion_tasks_mcp.properties.schema import Field
 from notion_tasks_mcp.properties.values import as_list, body_of, ids_in, is_uncomputed, plain_value
+from notion_tasks_mcp.query.local_filter import LocalFilter, tests_a_formula
 from notion_tasks_mcp.rows.completion import complete, conceal, with_inputs
 from notion_tasks_mcp.rows.labels import Labels
 from notion_tasks_mcp.rows.probes import Ages, creation_minute, ignores_case
@@ -41,6 +44,7 @@ class Fetch:
     """If set, the pages are kept, with these properties."""
     most_rows: int | None = None
     """A longer result will be refused, so it may be cut after one more row."""
+    archived: Archived = "noticed"
 
 
 class Loader:
@@ -62,21 +66,36 @@ class Loader:
         self.pages: dict[str, str] = {}
         """As JSON text, which takes a fraction of the memory."""
         self.stopped: Tally | None = None
+        self.local_filter: LocalFilter | None = None
 
     async def load(self, stored: Stored) -> None:
         view = await view_of(self.session, stored.schema)
         clauses = await self._clauses(stored)
         if [] in clauses:
             return
-        filters = [self.fetch.filter] if self.fetch.filter else []
         if view.filters:
             self.notes[f'Only rows in the view "{view.name}".'] = None
+        wanted, before = self.fetch.filter, self._count
+        try:
+            await self._read(stored, view, [wanted] if wanted else [], clauses)
+        except NotionError as error:
+            # Notion may not know the type of a formula that was made through its API, and then cannot filter by it.
+            if error.status != 400 or self._count > before or not (wanted and tests_a_formula(wanted)):
+                raise
+            self.local_filter = LocalFilter(self.session, stored.schema)
+            await self._read(stored, view, await self.local_filter.take(wanted), clauses)
+            if not self.local_filter.complete:
+                self.note_cap(stored)
+        await self.label()
+
+    async def _read(self, stored: Stored, view: View, filters: list[Json], clauses: Clauses) -> None:
         if not await self._read_with_filters(stored, view, [*filters, *view.filters], clauses):
             places, whole = await rows_in_view(self.session, str(stored.schema.view_id))
             await _Reading(self, stored, View(), places).run(filters, clauses)
             if not whole:
                 self.note_cap(stored)
-        await self.label()
+            if self.fetch.archived != "noticed":
+                self.gaps[f'only Notion can apply the view "{view.name}", and it leaves archived rows out'] = None
 
     async def _read_with_filters(self, stored: Stored, view: View, filters: list[Json], clauses: Clauses) -> bool:
         """False if a query cannot hold the view's settings, which Notion's app can make richer than its API."""
@@ -99,6 +118,23 @@ class Loader:
     def note_cap(self, stored: Stored) -> None:
         gap = f'Notion would not give every row of "{stored.schema.title}" (its cap is 10,000); filter further'
         self.gaps[gap] = None
+
+    def note_archive(self, stored: Stored, reader: ArchiveReader) -> None:
+        rows = f'rows of "{stored.schema.title}"'
+        if self.fetch.archived == "noticed" and reader.has_met_archived:
+            self.notes[f"Archived {rows} are left out; queryDatabase and export take archived: true."] = None
+        elif self.fetch.archived != "noticed" and reader.is_archive_closed:
+            self.notes[f"Notion refused to list archived {rows}, so any that exist are left out."] = None
+
+    async def admitted(self, stored: Stored, rows: list[Json]) -> list[Json]:
+        """Those that pass the part of the caller's filter that Notion refused."""
+        if self.local_filter is None:
+            return rows
+        await complete(self.session, stored.schema, self.local_filter.formulas, rows)
+        for field in self.local_filter.formulas:
+            if any(is_uncomputed(field.of(row)) for row in rows):
+                self.gaps[f"Notion would not compute {field.name} for some rows, so it counted as empty"] = None
+        return list(filter(self.local_filter.admits, rows))
 
     async def label(self) -> None:
         """Gets the names that SQLite needs for the rows stored so far."""
@@ -156,11 +192,13 @@ class _Reading:
         self._view = view
         self._places = places
         session, program, fetch = loader.session, loader.program, loader.fetch
-        asked = with_inputs(session, stored.schema, [*stored.fields, *(fetch.keep or ())])
-        self._scan = session.content.rows(stored.schema.id, [field.id for field in asked])
+        tested = loader.local_filter.formulas if loader.local_filter else ()
+        asked = with_inputs(session, stored.schema, [*stored.fields, *(fetch.keep or ()), *tested])
+        self._scan = session.content.rows_and_archive(stored.schema.id, [field.id for field in asked], fetch.archived)
         self._ages = Ages(session, stored.schema.id)
         self._read = 0
-        listing = program.listing if places is None else None
+        comes_in_order = places is None and fetch.archived != "included"
+        listing = program.listing if comes_in_order else None
         sortable = listing and (listing.order is None or (listing.order.traits.pushdown == "order" and not view.sorts))
         settled = all(lookup.settled for lookup in program.lookups)
         self._tally = Tally.towards(listing, fetch.demand) if listing and sortable and settled else None
@@ -196,11 +234,14 @@ class _Reading:
         async with aclosing(self._scan.batches(wanted, sorts, size)) as batches:
             async for batch in batches:
                 rows = [row for row in batch if self._places is None or row["id"] in self._places]
+                rows = await loader.admitted(self._stored, rows)
                 rowids = [await self._rowid(row, sorts) for row in rows]
                 await loader.store(self._stored, rows, rowids)
+                loader.note_archive(self._stored, self._scan)
                 if tally and rows and await self._has_enough(tally, rows, rowids):
                     loader.stopped = tally
                     return True
+        loader.note_archive(self._stored, self._scan)
         return False
 
     async def _rowid(self, row: Json, sorts: list[Json]) -> int:

@@ -9,6 +9,7 @@ from typing import Any
 
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import InvalidInput
+from notion_tasks_mcp.notion.archives import Archived
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.cells import Table
@@ -30,6 +31,13 @@ _SELECTS = re.compile(r"^select _id where\b|\blimit\s+\d", re.IGNORECASE)
 Where = str | Mapping[str, Any] | None
 
 
+def archive_choice(asked: bool | str) -> Archived:
+    """From the `archived` argument of an action."""
+    if asked == "only":
+        return "only"
+    return "included" if asked else "noticed"
+
+
 async def run_sql(
     session: Session,
     sql: str,
@@ -37,9 +45,11 @@ async def run_sql(
     *,
     demand: Demand | None = None,
     most_rows: int | None = None,
+    archived: Archived = "noticed",
 ) -> Table:
     """`source` is the table meant where the SQL names only one, or none."""
-    return await Query(session, Labels(session), Fetch(demand, most_rows=most_rows)).run(sql, source)
+    fetch = Fetch(demand, most_rows=most_rows, archived=archived)
+    return await Query(session, Labels(session), fetch).run(sql, source)
 
 
 async def read_table(
@@ -50,22 +60,30 @@ async def read_table(
     columns: Sequence[str] = (),
     sort: str | None = None,
     demand: Demand | None = None,
+    archived: Archived = "noticed",
 ) -> Table:
     labels = Labels(session)
-    clause, fetch = await _understood(session, labels, source, where, Fetch(demand))
+    clause, fetch = await _understood(session, labels, source, where, Fetch(demand, archived=archived))
     sql = await _as_query(session, clause, select_list(columns, await schema_of(session, source)), sort)
     return await Query(session, labels, fetch).run(sql, source)
 
 
 async def select_rows(
-    session: Session, source: Source, where: Where, *, columns: Sequence[str] | None = ()
+    session: Session,
+    source: Source,
+    where: Where,
+    *,
+    columns: Sequence[str] | None = (),
+    archived: Archived = "noticed",
+    notes: list[str] | None = None,
 ) -> list[Page]:
     """The rows that a write will touch: all of them, or an error. None for `where` is every row.
 
     They come oldest first, unless the clause or a view sorts them, and carry the title and `columns` (None is all).
+    What a query would say beside them, such as that archived rows are left out, is added to `notes`.
     """
     labels, schema = Labels(session), await schema_of(session, source)
-    fetch = Fetch(keep=_fields(schema, columns))
+    fetch = Fetch(keep=_fields(schema, columns), archived=archived)
     clause, fetch = await _understood(session, labels, source, where, fetch)
     if fetch.filter:  # as with SQL, the rows carry what chose them, so that a write can tell when that has changed
         fetch = replace(fetch, keep=list(dict.fromkeys([*(fetch.keep or ()), *_filtered_by(schema, fetch.filter)])))
@@ -80,6 +98,8 @@ async def select_rows(
         raise InvalidInput(_NOT_A_CONDITION)
     if not table.complete:
         raise InvalidInput(f"Not every matching row could be found, so none was changed. {table.notes[-1]}")
+    if notes is not None:
+        notes += table.notes
     return await query.pages(table.ids)
 
 

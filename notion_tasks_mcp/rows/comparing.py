@@ -8,10 +8,12 @@ from notion_tasks_mcp.document.richtext import Json, plain, text_from_api
 from notion_tasks_mcp.document.wire import hosted_url
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.properties.property_types import TypeName
-from notion_tasks_mcp.properties.values import body_of, is_filled_in, same_value, traits_in, type_key, type_of
+from notion_tasks_mcp.properties.values import body_of, ids_in, is_filled_in, same_value, traits_in, type_key, type_of
 
 # Notion gives a new row a status and a verification, and fills a relation from its other side. A title is always sent.
 _FILLED_UNASKED: tuple[TypeName, ...] = ("status", "verification", "relation", "title")
+# The id of a wiki's Owner property, which Notion may fill in with whoever made the page.
+_WIKI_OWNER = "verification_owner"
 
 
 def title_among(values: Mapping[str, Json]) -> str | None:
@@ -40,7 +42,17 @@ def has_other_values(page: Page, sent: Mapping[str, Json]) -> bool:
     """Whether someone has filled in a property of a new row that was not among those sent."""
     unsent = (value for name, value in page.properties.items() if name not in sent and value["id"] not in sent)
     by_hand = (value for value in unsent if traits_in(value).writable and type_of(value) not in _FILLED_UNASKED)
-    return any(map(is_filled_in, by_hand))
+    return any(is_filled_in(value) for value in by_hand if value["id"] != _WIKI_OWNER)
+
+
+def cut_to_one(page: Page, sent: Mapping[str, Json]) -> dict[str, Json]:
+    """The relations of which Notion kept one link among several that were sent, each as it is now.
+
+    A relation can be limited to one page, and its definition does not show that.
+    """
+    held = page.bodies("relation")
+    several = (name for name, value in sent.items() if "relation" in value and len(set(ids_in(value))) > 1)
+    return {name: {"relation": held[name]} for name in several if len(held.get(name, ())) == 1}
 
 
 def why_not_restorable(old: Json, new: Json) -> str | None:

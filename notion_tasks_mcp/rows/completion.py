@@ -1,5 +1,6 @@
 """Making a page's properties fit to show: whole where Notion cut them at 25 references, and within the root."""
 
+import statistics
 from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any
@@ -12,7 +13,7 @@ from notion_tasks_mcp.notion.reach import HIDDEN_TITLE
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.property_types import Shape
 from notion_tasks_mcp.properties.schema import Field, Schema
-from notion_tasks_mcp.properties.values import as_list, body_of, nested_values, traits_in, type_key
+from notion_tasks_mcp.properties.values import as_list, body_of, nested_values, plain_value, traits_in, type_key
 
 REFERENCE_CAP = 25
 # The shapes that Notion may cut short in a page, and gives item by item when asked for one property.
@@ -61,10 +62,25 @@ async def _whole_value(session: Session, page_id: str, field: Field) -> Json:
         items += reply.get("results") or ()
     body: Any = [item[field.type] for item in items] if field.traits.shape in _PAGED else reply.get(field.type)
     if field.type == "rollup":
-        body = (reply.get("property_item") or reply)["rollup"]
-        if body.get("type") == "array" and items:
-            body = {**body, "array": _regrouped(items, unique=body.get("function") == "show_unique")}
+        summary = (reply.get("property_item") or reply)["rollup"]
+        body = _rollup(summary, summary.get("function") or field.config.get("function"), items)
     return {"id": quote(field.id), "type": field.type, field.type: body}
+
+
+def _rollup(summary: Json, function: str | None, items: list[Json]) -> Json:
+    """The endpoint gives the items of every rollup, but no result for a median or for unique values."""
+    if function in ("median", "unique"):
+        values = [value for item in _regrouped(items, unique=False) for value in as_list(plain_value(item, {}))]
+        number = len(set(values)) if function == "unique" else _median(values)
+        return {"type": "number", "number": number, "function": function}
+    if function == "show_unique" or (summary.get("type") == "array" and items):
+        return {"type": "array", "array": _regrouped(items, unique=function == "show_unique"), "function": function}
+    return summary
+
+
+def _median(values: list[Any]) -> float | None:
+    numbers: list[float] = [value for value in values if type(value) in (int, float)]
+    return statistics.median(numbers) if numbers else None
 
 
 def _regrouped(items: list[Json], *, unique: bool) -> list[Json]:

@@ -16,11 +16,14 @@ from notion_tasks_mcp.properties.values import as_list, plain_value
 async def rows_holding(
     session: Session, source_id: str, field: Field, limit: int | None, options: Collection[str] = ()
 ) -> list[Page]:
-    """The first rows, or all, that have a value of their own in the property, or one of those options."""
+    """The first rows, or all, that have a value of their own in the property, or one of those options.
+
+    Archived rows count, since they lose their values with the others.
+    """
     if not (field.traits.writable or field.type == "unique_id"):
         return []
     found: list[Page] = []
-    reader = LiveContent(session.api).rows(source_id, ["title", field.id])
+    reader = LiveContent(session.api).rows_and_archive(source_id, ["title", field.id], "included")
     async with aclosing(reader.batches(_filter(field, _wanted(field, options)))) as batches:
         async for rows in batches:
             found += (row for row in map(Page, rows) if holds_a_value(field, row, options))

@@ -31,7 +31,7 @@ async def schema_of(session: Session, source: Source) -> Schema:
 
 async def schema_of_page(session: Session, page: Page) -> Schema:
     """A row's schema; or, where that cannot be had, what the page's own properties tell of it."""
-    source = await session.objects.source(page.source_id) if page.source_id else None
+    source = await session.objects.source_of(page)
     if source:
         return await schema_of(session, source)
     schema = carried_schema(page)

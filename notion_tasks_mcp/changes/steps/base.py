@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from notion_tasks_mcp.changes.authorship import Authorship, OwnWork
 from notion_tasks_mcp.changes.lookups import RowHint
@@ -14,7 +14,8 @@ from notion_tasks_mcp.changes.seen import Seen
 from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.errors import shorten
-from notion_tasks_mcp.notion.objects import LABEL_LENGTH, PATHS, ObjectKind
+from notion_tasks_mcp.notion.objects import LABEL_LENGTH, PATHS, ObjectKind, Page
+from notion_tasks_mcp.rows.comparing import cut_to_one
 
 Request = tuple[str, str, Json | None]
 """A method, a path and a body."""
@@ -32,6 +33,7 @@ ALREADY_SO = "Someone had done this already"
 REDONE = "Changed meanwhile, and edited as it then stood"
 REPLACED = "Changed meanwhile, and replaced all the same; undo brings that back"
 SENT_TWICE = "A request had to be sent twice, and a duplicate cannot be ruled out. Look for one of"
+KEPT_ONE = "Notion kept only one link, as in a relation that is limited to one page"
 UNSEEN = "Outcome unknown, because Notion no longer shows it"
 
 
@@ -139,6 +141,10 @@ class BaseStep(ABC):
         """The ids that Notion's reply gives to what it created."""
         return {}
 
+    def as_saved(self, reply: Json) -> Self:
+        """Itself; or, where Notion's reply shows that it kept less than was sent, a step that says so."""
+        return self
+
     def committed(self, details: Mapping[str, Any]) -> Bound | None:
         """The same from an error reply, which can say that the write was saved."""
         return None
@@ -158,6 +164,13 @@ class BaseStep(ABC):
     def row_id(self) -> str | None:
         """Set if it concerns one existing row alone, and so may run beside steps on other rows."""
         return None
+
+
+def links_as_saved(body: Json, reply: Json) -> tuple[Json, list[Remark]]:
+    """A request for a page with only the links that Notion kept, and a remark on each relation that lost some."""
+    page, sent = Page(reply), body.get("properties", {})
+    kept = cut_to_one(page, sent) if reply.get("object") == "page" else {}
+    return body | {"properties": sent | kept}, [Remark(KEPT_ONE, f"{name} of {page.label}") for name in kept]
 
 
 @dataclass(kw_only=True)

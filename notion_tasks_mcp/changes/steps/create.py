@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, assert_never
+from typing import Any, Self, assert_never
 
 from notion_tasks_mcp.changes.authorship import OwnWork
 from notion_tasks_mcp.changes.now import Now
@@ -19,6 +19,7 @@ from notion_tasks_mcp.changes.steps.base import (
     Target,
     Title,
     Undoing,
+    links_as_saved,
 )
 from notion_tasks_mcp.changes.steps.trash import Trash, still_there, trash_of
 from notion_tasks_mcp.changes.steps.update import Update
@@ -29,6 +30,7 @@ from notion_tasks_mcp.document.wire import block_to_api
 from notion_tasks_mcp.errors import NotionError, UnknownOutcome
 from notion_tasks_mcp.notion.content import LiveContent
 from notion_tasks_mcp.notion.objects import PATHS, Page, parent_of
+from notion_tasks_mcp.notion.scans import only_properties
 from notion_tasks_mcp.properties.values import cleared
 from notion_tasks_mcp.rows.comparing import holds_values
 
@@ -52,6 +54,10 @@ class Create(ObjectStep):
     def request(self) -> Request:
         children = {"children": [block_to_api(block) for block in self.children]} if self.children else {}
         return "POST", PATHS[self.kind], self.body | children
+
+    def as_saved(self, reply: Json) -> Self:
+        body, remarks = links_as_saved(self.body, reply)
+        return replace(self, body=body, remarks=[*self.remarks, *remarks]) if remarks else self
 
     def effect(self) -> Effect:
         return 1, self.noun, "created"
@@ -112,7 +118,7 @@ class Create(ObjectStep):
         """Whatever that row holds is newer than the plan, so `Update` treats it as it does any such value."""
         values = {name: value for name, value in self.body["properties"].items() if name not in (*self.key, "title")}
         empty = {name: cleared(value) for name, value in values.items()}
-        step = Update(kind="page", id=row.id, title=row.title, source_id=self.source_id, seen=Seen.of(row),
+        step = Update(kind="page", id=row.id, title=row.title, source_id=row.source_id, seen=Seen.of(row),
                       body={"properties": values}, before={"properties": empty}, relative=self.relative)  # fmt: skip
         step.remarks.append(Remark("Added by someone meanwhile, so updated instead", row.label))
         reworked = await step.confirm(now, in_doubt=False)
@@ -200,7 +206,7 @@ class _Search:
         title = next(value["title"] for value in values.values() if "title" in value)
         if words := [word for item in title if "text" in item for word in item["text"]["content"].split()]:
             conditions.append({"property": "title", "title": {"contains": max(words, key=len)[:100]}})
-        columns = {"filter_properties": list(dict.fromkeys(["title", *values]))[:100]}
+        columns = only_properties(["title", *values])
         path = f"data_sources/{self.step.source_id}/query"
         rows = await self.look.api.results("POST", path, {"filter": {"and": conditions}}, columns)
         self.look.rows_seen.update(row["id"] for row in rows)

@@ -1,6 +1,7 @@
 """Setting the fields of a page, database, data source or view."""
 
 from dataclasses import dataclass, field, replace
+from typing import Self
 from urllib.parse import unquote
 
 from notion_tasks_mcp.changes import schema_state
@@ -21,6 +22,7 @@ from notion_tasks_mcp.changes.steps.base import (
     Request,
     Skip,
     Undoing,
+    links_as_saved,
 )
 from notion_tasks_mcp.document.identity import is_same_picture
 from notion_tasks_mcp.document.richtext import Json, plain, text_from_api
@@ -46,6 +48,10 @@ class Update(ObjectStep):
 
     def request(self) -> Request:
         return "PATCH", self.path, self.body
+
+    def as_saved(self, reply: Json) -> Self:
+        body, remarks = links_as_saved(self.body, reply)
+        return replace(self, body=body, remarks=[*self.remarks, *remarks]) if remarks else self
 
     def effect(self) -> Effect:
         return 1, self.noun, "updated"

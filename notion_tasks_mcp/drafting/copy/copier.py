@@ -195,11 +195,12 @@ class Copier:
         return replace(span, link=f"{url_of(self.copies[link.id])}#{compact(self.copies[link.block])}")
 
 
-async def copy_subpage(copier: Copier, block: Block) -> list[Block]:
+async def copy_subpage(copier: Copier, block: Block, properties: Json | None = None) -> list[Block]:
     source = await copier.draft.session.objects.page(str(block.id)) if block.type == "child_page" else None
     if source is None:
         return await leave_out(copier, block)
     page = await copier.page(source)
+    page.properties = properties or {}
     copier.counts["subpage"] += 1
     writer = copier.draft.writer
     writer.subpages[page.id] = lambda parent_id: writer.create_page(page, page_parent(parent_id))

@@ -4,14 +4,16 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from notion_tasks_mcp.api.concurrency import each
-from notion_tasks_mcp.document.fitting import MAX_ITEMS, fitted_field
+from notion_tasks_mcp.document.fitting import fitted_field
+from notion_tasks_mcp.document.identity import name_of, subpages_in
 from notion_tasks_mcp.document.richtext import Json, RichText, text_to_api
 from notion_tasks_mcp.drafting.copy.copier import MAX_PAGES, Copier
 from notion_tasks_mcp.drafting.page_properties import carried_properties, filled_properties
 from notion_tasks_mcp.drafting.writer import NewPage
-from notion_tasks_mcp.errors import InvalidInput, listing
+from notion_tasks_mcp.errors import InvalidInput, counted, listing
 from notion_tasks_mcp.ids import placeholder
 from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
+from notion_tasks_mcp.notion.wikis import home_blocks, home_of, outermost
 from notion_tasks_mcp.properties.schema import Field, Schema
 from notion_tasks_mcp.query.selection import select_rows
 from notion_tasks_mcp.rows.page_values import stored_values
@@ -89,11 +91,24 @@ async def _source(copier: Copier, source: Source, with_rows: bool) -> SourceCopy
     copy = SourceCopy(copier.copies[source.id], source, schema, fields, await _text(copier, source.rich_title))
     if templates := await unless_refused(templates_of(session, source)):
         copier.lose(f"the templates of {source.label} ({listing((each['name'] for each in templates), 5)})")
+    await _name_lost_home(copier, source)
     if with_rows:
         copy.rows = await _rows(copier, source, [prop for prop in fields if prop.traits.writable])
     if copy.rows and (anew := [prop.name for prop in fields if prop.traits.filled_by == "notion"]):
         copier.draft.notes.append(f"Notion fills in {listing(anew)} anew for the copied rows.")
     return copy
+
+
+async def _name_lost_home(copier: Copier, source: Source) -> None:
+    session = copier.draft.session
+    if (home := await home_of(session, source)) is None:
+        return
+    copier.draft.notes.append(f"The API cannot create a wiki, so the copy of {source.label} is an ordinary database.")
+    if blocks := await home_blocks(session, home):
+        copier.lose(f"the home page of {source.label}")
+    for block in subpages_in(blocks):
+        if block.type == "child_database":
+            copier.lose(f"the {name_of(block)} on that home page")
 
 
 async def _obstacle(copier: Copier, schema: Schema, prop: Field) -> str | None:
@@ -110,7 +125,12 @@ async def _obstacle(copier: Copier, schema: Schema, prop: Field) -> str | None:
 
 async def _rows(copier: Copier, source: Source, fields: list[Field]) -> list[RowCopy]:
     names = [prop.name for prop in fields]
-    rows = await select_rows(copier.draft.session, source, None, columns=names[:MAX_ITEMS])
+    rows = await select_rows(copier.draft.session, source, None, columns=names, archived="included")
+    if source.is_wiki:  # The nested pages are copied as the subpages of these.
+        rows = await outermost(copier.draft.session, rows)
+    if archived := sum(row.is_archived for row in rows):
+        copier.lose(f"{counted(archived, 'archived row')} of {source.label}, and links to archived rows")
+        rows = [row for row in rows if not row.is_archived]
     if copier.counts["page"] + len(rows) > MAX_PAGES:
         raise InvalidInput(
             f"{source.label} has {len(rows):,} rows, and a copy takes at most {MAX_PAGES:,} pages and rows. "

@@ -42,7 +42,7 @@ async def change_schema(draft: Draft, source: Source, schema: SchemaDraft, *, dr
     # A formula or rollup may rest on a property's new type, or else come early, where Notion's refusal costs nothing.
     late = [c for c in schema.changes if (retyped or c in risky) and is_computed(c.after)]
     writer.define([change for change in schema.changes if change not in (*risky, *late)], renames=[*risky, *late])
-    draft.plan.steps += await clearing_steps(draft, source.id, (loss for loss in destructive if loss.needs_clearing))
+    draft.plan.steps += await clearing_steps(draft, (loss for loss in destructive if loss.needs_clearing))
     writer.remove([c for c in risky if c.after is None and is_computed(c.before)])
     writer.define([change for change in risky if change.after and change not in late])
     writer.define(late)

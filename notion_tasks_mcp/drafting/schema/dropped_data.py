@@ -94,12 +94,12 @@ async def measured(draft: Draft, source_id: str, losses: list[Loss], *, drop_dat
     return [loss for loss in losses if not loss.keeps_values and (loss.can_be_cleared or not loss.rows)]
 
 
-async def clearing_steps(draft: Draft, source_id: str, losses: Iterable[Loss]) -> list[Update]:
+async def clearing_steps(draft: Draft, losses: Iterable[Loss]) -> list[Update]:
     """Steps that empty the rows. An undo runs backwards, and so refills them once the schema is as it was."""
     steps: dict[str, Update] = {}
     for loss in losses:
         for row in loss.rows:
-            blank = Update(kind="page", id=row.id, title=row.title, source_id=source_id, body={}, before={})
+            blank = Update(kind="page", id=row.id, title=row.title, source_id=row.source_id, body={}, before={})
             await _clear(draft, steps.setdefault(row.id, blank), row, loss)
     return list(steps.values())
 
@@ -112,7 +112,7 @@ async def guard(draft: Draft, source_id: str, losses: list[Loss]) -> None:
             redefined = {unquote(key) for key, patch in patches.items() if patch is None or type_in(patch)}
             own = [loss for loss in losses if loss.field.id in redefined]
             step.drops = [Drop(loss.field.id, loss.what, list(loss.options)) for loss in own]
-            step.implied = await clearing_steps(draft, source_id, (loss for loss in own if not loss.needs_clearing))
+            step.implied = await clearing_steps(draft, (loss for loss in own if not loss.needs_clearing))
 
 
 async def _with_rows(draft: Draft, source_id: str, loss: Loss, drop_data: bool) -> Loss:

@@ -5,6 +5,7 @@ from typing import Any
 
 from notion_tasks_mcp.changes.steps import Create, Update
 from notion_tasks_mcp.document.fitting import fitted_field
+from notion_tasks_mcp.document.identity import is_same_picture
 from notion_tasks_mcp.document.richtext import Json, plain, rich, text_from_api, text_to_api
 from notion_tasks_mcp.document.wire import is_writable_picture
 from notion_tasks_mcp.drafting.draft import Draft
@@ -124,7 +125,8 @@ def _update(draft: Draft, item: Database | Source, fields: Json) -> Update | Non
                 body[key], before[key] = value, text_to_api(text)
             continue
         old = item.setting(key)
-        if old == value:
+        is_upload = isinstance(old, dict) and not is_writable_picture(old)
+        if old == value or (isinstance(value, dict) and not is_upload and is_same_picture(value, old)):
             continue
         if value is None and isinstance(item, Database):
             raise InvalidInput(f"Notion's API can replace a database's {key}, but not remove it.")
