@@ -102,7 +102,7 @@ class Children:
                     first_rows, matches = await self._first_rows(source, wanted)
                     rows.extend(_Place(row["id"]) for row in first_rows)
                     found.append(matches)
-                if not any(map(_is_wiki, sources)):
+                if not any(source.is_wiki for source in sources):
                     return
             blocks = await self.subpages(place.id)
             places.extend(_Place(str(block.id), block.type == "child_database") for block in blocks)
@@ -129,7 +129,7 @@ class Children:
 
     async def _in_source(self, source: Source, wanted: Wanted) -> Matches:
         rows = await self._rows(source, wanted)
-        if not _is_wiki(source):
+        if not source.is_wiki:
             return rows
         # A wiki's query gives its pages at every depth, and its home holds its databases.
         direct = [row for row in rows.items if isinstance(row, Page) and row.source_id]
@@ -158,7 +158,3 @@ class Children:
 def joined(parts: list[Matches]) -> Matches:
     items = {item.id: item for part in parts for item in part.items}
     return Matches(list(items.values()), all(part.complete for part in parts))
-
-
-def _is_wiki(source: Source) -> bool:
-    return any(definition.get("type") == "verification" for definition in source.properties.values())

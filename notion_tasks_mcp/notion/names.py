@@ -50,9 +50,15 @@ class Names:
 
     async def page(self, name: str) -> Page:
         item = await self.find(name, prefer="page")
-        if not isinstance(item, Page):
-            raise InvalidInput(f"{item.label} is a database, not a page. Read it with queryDatabase or getDatabase.")
-        return item
+        if isinstance(item, Page):
+            return item
+        is_wiki = item.is_wiki if isinstance(item, Source) else await self._objects.wiki_of(item) is not None
+        if is_wiki:
+            raise InvalidInput(
+                f"{item.label} is a wiki, and the API documents no way to change its home. "
+                "getPage reads it, getTree lists its pages, and createPage adds one."
+            )
+        raise InvalidInput(f"{item.label} is a database, not a page. Read it with queryDatabase or getDatabase.")
 
     async def database(self, name: str) -> Database | Source:
         """A data source if the name picks one out, else the database, which may have several."""

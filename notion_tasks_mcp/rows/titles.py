@@ -60,6 +60,10 @@ class Titles:
             if not (self._scan.exhausted and self._scan.complete) or len(missing) <= _ABSENTEES_CHECKED:
                 self._direct_requests += len(missing)
                 await each(self._retrieve, sorted(missing))
+            else:
+                async for page in self._archived(None):
+                    if compact(page.id) in missing:
+                        await self._add(page)
 
     async def matches(self, names: Collection[str], *, closely: bool = True) -> dict[str, list[str]]:
         """For each title, id or URL, the rows that it names. `closely` spends more requests on those not found."""
@@ -115,6 +119,26 @@ class Titles:
                 await self._query({"or": exact[start : start + _TITLES_IN_A_FILTER]}, None)
         missing = [title for title in missing if fold(title) not in self._by_title]
         await self._query_titles("contains", [max(title.split(), key=len)[1:] or title for title in missing])
+        unfound = [Wanted.title(title).filter for title in missing if fold(title) not in self._by_title]
+        for start in range(0, len(unfound), _TITLES_IN_A_FILTER):
+            await self._read_archived({"or": unfound[start : start + _TITLES_IN_A_FILTER]}, missing)
+
+    async def _read_archived(self, wanted: Json, titles: list[str]) -> None:
+        """Only those with the titles that no other row has are taken, so that none becomes ambiguous."""
+        absent = {fold(title) for title in titles} - self._by_title.keys()
+        async for page in self._archived(wanted):
+            if fold(page.title) in absent:
+                await self._add(page)
+
+    async def _archived(self, wanted: Json | None) -> AsyncGenerator[Page, None]:
+        reader = self._session.content.rows_and_archive(self._source_id, self._properties or (), "only")
+        try:
+            async for rows in reader.batches(wanted):
+                for row in rows:
+                    yield Page(row)
+        except NotionError as error:
+            if error.status != 404 or not is_absent(error):
+                raise
 
     async def _query_titles(self, operator: str, texts: list[str]) -> None:
         texts = list(dict.fromkeys(texts))
@@ -154,7 +178,10 @@ class Titles:
 
     async def _retrieve(self, key: str) -> None:
         page = await self._session.objects.page(str(UUID(key)))
-        if page and not page.in_trash and page.source_id == self._source_id:
+        if page is None or page.in_trash:
+            return
+        wiki = None if page.source_id else await self._session.objects.source_of(page)
+        if self._source_id == (wiki.id if wiki else page.source_id):
             await self._add(page)
 
     async def _add(self, page: Page) -> None:

@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from notion_tasks_mcp.emulator import OUTCOMES
-from tests.databases import column, refusal, types
+from tests.databases import column, refusal, relation, types
 from tests.pages import add_page, title_of
 
 pytestmark = pytest.mark.anyio
@@ -141,3 +141,11 @@ async def test_an_export_holds_them_or_says_so(connect, seeds, tmp_path, params,
     (files := tmp_path / "files").mkdir()
     result = await connect(files=files).run("export", params | {"archived": archived})
     assert ("Rue" in (files / file).read_text("utf-8"), LEFT_OUT in result.text) == (archived, not archived)
+
+
+async def test_many_related_ones_show_by_their_titles(notion, emulator, seeds):
+    names = [f"Old {number}" for number in range(12)]
+    emulator.archive(*(old := emulator.add_rows(seeds, [{"Name": name} for name in names])))
+    beds = emulator.add_database(None, "Beds", {"Name": "title", "Seeds": relation(seeds)}).data_source_id
+    emulator.add_rows(beds, [{"Name": "North", "Seeds": old}])
+    assert (await notion.run("queryDatabase", {"database": beds})).data["rows"][0]["Seeds"] == names
