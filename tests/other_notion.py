@@ -41,9 +41,9 @@ def _instant(text):
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def _passes(row, wanted):
+def passes(row, wanted):
     if "and" in wanted or "or" in wanted:
-        return (all if "and" in wanted else any)(_passes(row, part) for part in next(iter(wanted.values())))
+        return (all if "and" in wanted else any)(passes(row, part) for part in next(iter(wanted.values())))
     [(kind, test)] = ((key, test) for key, test in wanted.items() if isinstance(test, dict))
     [(name, operand)], value = test.items(), _value(row, wanted)
     if name.startswith("is_"):
@@ -68,7 +68,7 @@ def client(emulator, *, page_size=7, cap=10_000):
         body, source = json.loads(request.content), request.url.path.split("/")[-2]
         if source not in rows_of:
             rows_of[source] = emulator.rows(source)
-        rows = [row for row in rows_of[source] if _passes(row, body.get("filter", {"and": []}))]
+        rows = [row for row in rows_of[source] if passes(row, body.get("filter", {"and": []}))]
         for sort in reversed(body.get("sorts", [])):
             filled = sorted((r for r in rows if _sort_key(r, sort) is not None), key=lambda r: _sort_key(r, sort))
             if sort["direction"] == "descending":

@@ -22,7 +22,7 @@ COMMANDS = {
     "demo": "watch a real MCP client run the three headline actions on a sample workspace",
     "footprint": "count the tokens that a server's tool list costs",
     "doctor": "check the token, what it can see and what it may do",
-    "live-check": "try the main actions on a scratch page of a real workspace, and clean up",
+    "live-check": "try the main actions and probe our assumptions on a scratch page, and clean up",
     "emulator": "serve a local Notion on loopback",
 }
 INTERRUPTED = 130

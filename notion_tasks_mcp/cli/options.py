@@ -10,10 +10,11 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import notion_tasks_mcp as library
+from notion_tasks_mcp.clock import Clock
 from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.settings import DEFAULT_RATE, NOTION_URL
 
-FLAGS_WITH_VALUES = ("--root", "--files", "--state-dir", "--auth-token", "--host", "--allowed-hosts")
+FLAGS_WITH_VALUES = ("--root", "--files", "--state-dir", "--auth-token", "--host", "--allowed-hosts", "--record")
 _TRUE, _FALSE = ("1", "true", "yes", "on"), ("", "0", "false", "no", "off")
 
 
@@ -55,9 +56,12 @@ def notion_token() -> str | None:
 
 
 @contextmanager
-def workspaces(args: argparse.Namespace) -> Iterator[Callable[[str | None], "library.Workspace"]]:
+def workspaces(
+    args: argparse.Namespace, clock: Clock | None = None
+) -> Iterator[Callable[[str | None], "library.Workspace"]]:
     """Yields a function that makes a workspace for a token, or for the environment's token when given None."""
     options = {name: getattr(args, name) for name in ("read_only", "root", "files", "allow_api")}
+    options["clock"] = clock
     if not args.demo:
         options |= {"base_url": args.base_url, "state_dir": args.state_dir}
         rate = DEFAULT_RATE if args.rate is None else args.rate
@@ -66,7 +70,7 @@ def workspaces(args: argparse.Namespace) -> Iterator[Callable[[str | None], "lib
 
     from notion_tasks_mcp.emulator import Emulator, seed_demo
 
-    emulator = Emulator()
+    emulator = Emulator(clock)
     seed_demo(emulator)
     with TemporaryDirectory() as state_dir:  # the sample workspace ends with the process, and so must its journal
         options |= {"http_client": emulator.client(), "state_dir": state_dir, "base_url": "http://127.0.0.1"}

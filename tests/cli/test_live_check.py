@@ -1,15 +1,67 @@
+from dataclasses import replace
+
 import httpx
 import pytest
 
 from notion_tasks_mcp.cli import main
 from notion_tasks_mcp.live_check import live_check
+from notion_tasks_mcp.live_check.probes import PROBES
+from notion_tasks_mcp.live_check.probes.declaration import Met, Unsettled
+from notion_tasks_mcp.live_check.recording import Recording
+from notion_tasks_mcp.live_check.replay import replay
 from tests.pages import add_page
 
 
-def test_the_command_passes_on_the_emulator(monkeypatch, capsys):
-    monkeypatch.setattr("notion_tasks_mcp.live_check.QUERY_LAG_SECONDS", 0)
-    assert main(["live-check", "--demo", "Reports"]) == 0
-    assert capsys.readouterr().out.count("ok      ") == 10
+def test_the_command_passes_on_the_emulator_and_its_recording_replays(capsys, tmp_path):
+    path = tmp_path / "demo.jsonl"
+    assert main(["live-check", "--demo", "Reports", "--record", str(path)]) == 0
+    out = capsys.readouterr().out
+    assert (out.count("ok      "), out.count("probed  ")) == (10, len(PROBES))
+    assert "probed  search_matching: any_word, as assumed; the product copes" in out
+    recording = Recording.load(path)
+    assert len(recording.exchanges) > 400
+    assert replay(recording) == []
+    assert [word for word in ("Acme", "Reports") if word in path.read_text("utf-8")] == []
+
+
+def test_the_probes_can_be_left_out(capsys):
+    assert main(["live-check", "--demo", "Reports", "--no-probes"]) == 0
+    assert len(capsys.readouterr().out.splitlines()) == 11
+
+
+@pytest.mark.parametrize(
+    ("met", "status", "said"),
+    [
+        (Met("added", harm="Icons multiply."), 1, "DIFFERS callout_icon: added, not none; the product does not cope"),
+        (Unsettled("No answer."), 0, "unsure  callout_icon\n        No answer.\n1 probe could not tell"),
+    ],
+)
+def test_only_harm_makes_a_probe_fail_the_command(monkeypatch, capsys, met, status, said):
+    async def run(lab):
+        if isinstance(met, Exception):
+            raise met
+        return met
+
+    monkeypatch.setitem(PROBES, "callout_icon", replace(PROBES["callout_icon"], run=run))
+    assert main(["live-check", "--demo", "Reports", "--probes", "callout_icon"]) == status
+    assert capsys.readouterr().out.startswith(said)
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["Reports", "--probes", "search_ordre"], 'Did you mean "search_order"?'),
+        (["Reports", "--record", "mine.txt"], "Name a new file"),
+        (["Reports", "--record", "absent/new.jsonl"], "Name a new file"),
+        (["Xyzzy", "--record", "new.jsonl"], "Xyzzy"),
+    ],
+)
+def test_bad_input_is_named_and_changes_no_file(monkeypatch, capsys, tmp_path, words, said):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.txt").write_text("mine")
+    assert main(["live-check", "--demo", *words]) == 1
+    assert said in capsys.readouterr().err
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"mine.txt": "mine"}
 
 
 class Colourless(httpx.AsyncBaseTransport):

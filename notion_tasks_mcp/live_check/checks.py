@@ -1,16 +1,10 @@
-"""Runs the main actions against a real workspace, and compares what comes back with what was expected.
-
-Everything happens under one new page, which goes to the trash at the end.
-"""
+"""The main actions, each with the result that it must give."""
 
 import base64
-from collections.abc import AsyncGenerator, Awaitable, Callable
-from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from notion_tasks_mcp.clock import Clock
-from notion_tasks_mcp.errors import NotionTasksError
+from notion_tasks_mcp.live_check.comparing import Comparison, Trial
 
 if TYPE_CHECKING:
     from notion_tasks_mcp.workspace import Workspace
@@ -45,15 +39,6 @@ print("hi")
 
 Last line"""
 TABLE = "Plant,Days,Sown,Edible\nDill,9,2027-03-04,yes\nMint,10,2027-03-05,yes\nYew,100,2027-04-01,no"
-
-Comparison = tuple[Any, Any]
-"""What came back, and what was expected."""
-
-
-@dataclass(frozen=True)
-class CheckResult:
-    name: str
-    difference: str | None
 
 
 class _Checks:
@@ -160,30 +145,6 @@ class _Checks:
         return [(thread["anchor"], thread["comments"][0]["text"]) for thread in threads], [("Second", "Why?")]
 
 
-async def live_check(notion: "Workspace", parent: str, files: Path, clock: Clock) -> AsyncGenerator[CheckResult, None]:
-    """`files` is the workspace's own folder of local files."""
-    (files / "pixel.png").write_bytes(PIXEL)
-    scratch = (await notion.run("createPage", {"parent": parent, "title": "notion-tasks-mcp live check"})).data["id"]
-    checks = _Checks(notion, scratch, clock)
-    try:
-        for name in (name for name in vars(_Checks) if not name.startswith("_")):
-            yield CheckResult(name.replace("_", " "), await _difference(getattr(checks, name)))
-    finally:
-        await notion.run("trashPages", {"pages": [scratch]})
-
-
-async def _difference(check: Callable[[], Awaitable[Comparison]]) -> str | None:
-    try:
-        got, expected = await check()
-    except NotionTasksError as error:
-        return str(error)
-    except (LookupError, TypeError, ValueError) as error:  # a reply in a shape that nothing led us to expect
-        return repr(error)
-    if got == expected:
-        return None
-    shown = [repr(value) for value in (got, expected)]
-    first = next((i for i, pair in enumerate(zip(*shown, strict=False)) if pair[0] != pair[1]), min(map(len, shown)))
-    start = max(first - 40, 0)
-    return "\n".join(
-        f"{label} …{text[start : first + 120]}" for label, text in zip(("got:     ", "expected:"), shown, strict=True)
-    )
+def checks(notion: "Workspace", scratch: str, clock: Clock) -> dict[str, Trial]:
+    every = _Checks(notion, scratch, clock)
+    return {name.replace("_", " "): getattr(every, name) for name in vars(_Checks) if not name.startswith("_")}

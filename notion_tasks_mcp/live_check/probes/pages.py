@@ -1,0 +1,36 @@
+"""Pages that are in the trash, or locked."""
+
+from notion_tasks_mcp.errors import NotionError
+from notion_tasks_mcp.live_check.comparing import Comparison
+from notion_tasks_mcp.live_check.lab import Lab, is_refused, paragraph
+from notion_tasks_mcp.live_check.probes.declaration import Met, probe
+
+
+@probe("marked", "unmarked", "not_found")
+async def blocks_of_a_trashed_page(lab: Lab) -> Met:
+    page = await lab.page("Trashed", paragraph("a"))
+    [block] = await lab.children(page)
+    await lab.api.write("PATCH", f"pages/{page}", {"in_trash": True})
+
+    async def a_trashed_page_comes_back_whole() -> Comparison:
+        other = await lab.page("Back", paragraph("one"))
+        await lab.act_and_undo("trashPages", pages=[other])
+        return await lab.lines(other), ["one"]
+
+    try:
+        is_marked = (await lab.api.get(f"blocks/{block['id']}"))["in_trash"]
+    except NotionError as error:
+        if error.status != 404:
+            raise
+        return Met("not_found", a_trashed_page_comes_back_whole)
+    return Met("marked" if is_marked else "unmarked", a_trashed_page_comes_back_whole)
+
+
+@probe("writable", "refused")
+async def locked_page(lab: Lab) -> Met:
+    page = await lab.page("Locked")
+    await lab.api.write("PATCH", f"pages/{page}", {"is_locked": True})
+    appending = lab.api.write("PATCH", f"blocks/{page}/children", {"children": [paragraph("a")]})
+    outcome = "refused" if await is_refused(appending) else "writable"
+    await lab.api.write("PATCH", f"pages/{page}", {"is_locked": False})
+    return Met(outcome)

@@ -1,0 +1,101 @@
+"""Views, and the linked databases that they make."""
+
+import json
+from typing import Any
+
+from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.errors import NotionError
+from notion_tasks_mcp.live_check.comparing import Comparison
+from notion_tasks_mcp.live_check.lab import Lab, Table, dashed
+from notion_tasks_mcp.live_check.probes.declaration import Met, Unsettled, probe
+from notion_tasks_mcp.views.settings import DEFAULT_VIEW
+
+_SETTINGS = ("filter", "sorts", "quick_filters", "configuration")
+
+
+async def _new_view(lab: Lab, table: Table, **settings: Any) -> Json:
+    body = {"data_source_id": table.source_id, "name": "Probe", "type": "table", **settings}
+    return await lab.api.write("POST", "views", body)
+
+
+async def _views(lab: Lab, database_id: str) -> list[Json]:
+    return await lab.api.results("GET", "views", query={"database_id": database_id})
+
+
+@probe("plain_table", "other", "none")
+async def default_view(lab: Lab) -> Met:
+    async def a_new_database_is_undone() -> Comparison:
+        made = await lab.act_and_undo("createDatabase", parent=lab.scratch, title="Undone", properties={"N": "number"})
+        database = await lab.api.get(f"databases/{dashed(made['id'])}")
+        return {"trashed by undo": database["in_trash"]}, {"trashed by undo": True}
+
+    listed = await _views(lab, (await lab.table("Fresh")).id)
+    if not listed:
+        return Met("none", a_new_database_is_undone)
+    view = await lab.api.get(f"views/{listed[0]['id']}")
+    held = {key: view[key] for key in _SETTINGS if view.get(key)}
+    is_plain = held in ({}, {"configuration": {"type": "table"}})
+    is_as_assumed = is_plain and (len(listed), view["name"], view["type"]) == (1, DEFAULT_VIEW, "table")
+    remark = f'A {view["type"]} called "{view["name"]}", holding {json.dumps(held)}.'
+    return Met("plain_table" if is_as_assumed else "other", a_new_database_is_undone, remark=remark)
+
+
+@probe("by_id", "by_name", "dropped")
+async def view_filters(lab: Lab) -> Met:
+    table = await lab.plants("Filtered")
+    made = await _new_view(lab, table, database_id=table.id, filter={"property": "Days", "number": {"equals": 9}})
+
+    async def the_view_gives_its_rows() -> Comparison:
+        return await lab.names_in(table.id, view="Probe"), ["Dill"]
+
+    saved = (await lab.api.get(f"views/{made['id']}")).get("filter")
+    if not saved:
+        return Met("dropped", the_view_gives_its_rows)
+    outcome = "by_name" if '"Days"' in json.dumps(saved) else "by_id"
+    return Met(outcome, the_view_gives_its_rows, remark=f"It reads back as {json.dumps(saved)}.")
+
+
+@probe("all_rows", "one_page", "absent")
+async def view_total_count(lab: Lab) -> Met:
+    table = await lab.plants("Counted")
+    view = await _new_view(lab, table, database_id=table.id)
+    total = (await lab.api.repeatable("POST", f"views/{view['id']}/queries", {"page_size": 1})).get("total_count")
+    outcomes = {3: "all_rows", 1: "one_page", None: "absent"}
+    if total not in outcomes:
+        raise Unsettled(f"A view of 3 rows counted {total}.")
+    return Met(outcomes[total])
+
+
+async def _linked_database(lab: Lab) -> str:
+    table, page = await lab.plants("Original"), await lab.page("Linked")
+    await _new_view(lab, table, create_database={"parent": {"type": "page_id", "page_id": page}})
+    return str((await lab.children(page))[0]["id"])
+
+
+@probe("refused", "not_found", "no_sources", "with_sources")
+async def linked_database_retrieval(lab: Lab) -> Met:
+    linked = await _linked_database(lab)
+
+    async def its_rows_are_read() -> Comparison:
+        return sorted(await lab.names_in(linked)), ["Dill", "Mint", "Yew"]
+
+    try:
+        database = await lab.api.get(f"databases/{linked}")
+    except NotionError as error:
+        if error.status not in (400, 404):
+            raise
+        return Met("refused" if error.status == 400 else "not_found", its_rows_are_read)
+    return Met("with_sources" if database["data_sources"] else "no_sources", its_rows_are_read)
+
+
+@probe("listed", "empty", "not_found")
+async def linked_database_views(lab: Lab) -> Met:
+    linked = await _linked_database(lab)
+    harm = "A linked database's source cannot be told from its views, so name the original."
+    try:
+        listed = await _views(lab, linked)
+    except NotionError as error:
+        if error.status != 404:
+            raise
+        return Met("not_found", harm=harm)
+    return Met("listed") if listed else Met("empty", harm=harm)
