@@ -68,6 +68,7 @@ class Confirmer:
         phase = (type(step), step.kind if isinstance(step, ObjectStep) else None)
         if afresh or look is None or look.phase != phase or self._clock.time() - look.began_at > FRESH_SECONDS:
             look = self._look = _Look(self._new_look(number), self._clock.time(), phase)
+        look.now.follows_a_refusal = afresh
         requests_before = activity.requests
         verdict = await step.confirm(look.now, in_doubt=in_doubt)
         is_large = activity.requests - requests_before > LARGE_LOOK_REQUESTS
@@ -79,8 +80,8 @@ class Confirmer:
         del self._looks_taken[number]
         if self._look is None:
             return
-        if step.row_id and self._look.phase == (type(step), "page"):
-            self._look.now.present.rows.forget(step.row_id)
+        if isinstance(step, ObjectStep) and step.source_id and self._look.phase == (type(step), "page"):
+            self._look.now.present.rows.forget(step.id)
         elif isinstance(step, ObjectStep) and not step.creates:
             self._look = None  # the next step may concern the same page or schema, or the one that held it
 

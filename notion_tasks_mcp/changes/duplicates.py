@@ -81,6 +81,6 @@ class Duplicates:
             with suppress(UnknownOutcome):
                 await self._api.write(*removal.request())
                 continue
-            if not await self._read_back.is_in_trash(removal.path):
+            if not await self._read_back.has_trashed(removal.path, self._api.notion_time()):
                 await self._api.repeatable(*removal.request())
         self._ledger.note(f"Removed {counted(len(removals), 'duplicate')} that a resent request had caused.")

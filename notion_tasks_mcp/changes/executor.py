@@ -28,7 +28,7 @@ from notion_tasks_mcp.changes.steps import (
     Update,
     UpdateBlock,
 )
-from notion_tasks_mcp.changes.steps.base import Remark, Skip
+from notion_tasks_mcp.changes.steps.base import ALREADY_SO, Remark, Skip
 from notion_tasks_mcp.changes.steps.learning import Learning
 from notion_tasks_mcp.changes.unreachable import unlink_unreachable
 from notion_tasks_mcp.errors import NotionError, UnknownOutcome
@@ -110,13 +110,20 @@ class Execution:
         """Learn what became of the steps in doubt, sending none of them."""
         for entry in self.ledger.entries:
             try:
-                if entry.may_have_landed:
-                    await self._was_saved(entry, self.ledger.step(entry), None)
+                if entry.may_have_landed and not await self._was_saved(entry, self.ledger.step(entry), None):
+                    await self._forget_failed_removal(entry)
             except NotionError as error:
                 # With its parent gone, it is gone too. But comments can be hidden by a missing capability.
                 if not is_absent(error) or await self._has_live_thread(self.ledger.step(entry)):
                     raise
         await self._duplicates.remove()
+
+    async def _forget_failed_removal(self, entry: Entry) -> None:
+        """If it is in the trash and our try did not put it there, an undo must not bring it back."""
+        step = self.ledger.step(entry)
+        if isinstance(step, Trash | RemoveBlock) and await get_if_there(self._api, step.request()[1]):
+            entry.sent_at = None
+            self.ledger.set_state(entry, StepState.PENDING)
 
     async def _has_live_thread(self, step: Step) -> bool:
         holder = step.thread_on if isinstance(step, Create) else None
@@ -208,6 +215,8 @@ class Execution:
                 step.remarks.append(Remark(verdict.lead, verdict.subject))
             else:
                 step.left_alone.append(verdict.subject)
+            if verdict.lead == ALREADY_SO:  # so no try of ours landed, and there is nothing for an undo to take back
+                entry.sent_at = None
             entry.text = encode(step)
             self.ledger.finish(entry, StepState.SKIPPED)
             return True

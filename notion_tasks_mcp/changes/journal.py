@@ -222,13 +222,13 @@ class Journal:
             ("update changes set updated = ? where id = ?", [self._clock.time(), stage.change]),
         ]
 
-    def written_later(self, change_id: str) -> str:
-        """The text of every step of this token's later changes, the undos of that change aside."""
+    def written_later(self, stage: Stage) -> str:
+        """The text of every later step of this token, the undos of that stage's change aside."""
         query = (
             "select step from steps join changes on id = change where owner = ?1 and undoes is not ?2"
-            " and changes.rowid > (select rowid from changes where id = ?2)"
+            " and (changes.rowid, stage) > ((select rowid from changes where id = ?2), ?3)"
         )
-        return "".join(row["step"] for row in self.store.read(query, [self.owner, change_id]))
+        return "".join(row["step"] for row in self.store.read(query, [self.owner, stage.change, stage.number]))
 
     def step_counts(self, change_id: str) -> tuple[int, int]:
         query = "select total(state in ('done', 'skipped')), count(*) from steps where change = ?"

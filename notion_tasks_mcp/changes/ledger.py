@@ -61,7 +61,7 @@ class Ledger:
         return steps
 
     def own_work(self, steps: Iterable[Step]) -> OwnWork:
-        work = OwnWork(written_later=partial(self._journal.written_later, self.stage.change))
+        work = OwnWork(written_later=partial(self._journal.written_later, self.stage))
         for step in steps:
             step.record(work)
         return work

@@ -57,6 +57,10 @@ class RowLookup:
                     pass
         return self._found.get(row_id)
 
+    async def is_absent(self, row_id: str) -> bool:
+        """Whether a query that was meant to find it did not."""
+        return await self.row(row_id) is None and row_id in self._queries
+
     def know(self, rows: Iterable[Page]) -> None:
         """These were just read with all the properties that are needed of them."""
         for row in rows:

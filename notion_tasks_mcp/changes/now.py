@@ -3,19 +3,17 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import datetime
 
 import anyio
 
 from notion_tasks_mcp.changes.authorship import Authorship
 from notion_tasks_mcp.changes.condition import Condition
+from notion_tasks_mcp.changes.edit_times import EditTimes, edited_from
 from notion_tasks_mcp.changes.lookups import BlockLookup
 from notion_tasks_mcp.changes.present import Present
-from notion_tasks_mcp.changes.readback import own_author, start_of_minute
 from notion_tasks_mcp.changes.seen import Seen
-from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.notion.content import LiveContent
-from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
+from notion_tasks_mcp.notion.objects import Item, Page
 from notion_tasks_mcp.rows.keys import key_of
 
 
@@ -48,6 +46,8 @@ class Now:
         self.blocks = blocks
         self.authorship = authorship
         self.session = present.session
+        self.edits = EditTimes(present, background.read_at, background.read_at)
+        self.follows_a_refusal = False
         self._has_tested = False
         self._has_read_keys: set[str] = set()
         self._lock = anyio.Lock()
@@ -76,44 +76,9 @@ class Now:
         if source_id not in self._has_read_keys:
             since, started = background.keys_read_at.get(source_id, background.read_at), self.session.api.notion_time()
             reader = LiveContent(self.session.api).rows_and_archive(source_id, list(key), "included")
-            async for rows in reader.batches(_edited_from(since)):
+            async for rows in reader.batches(edited_from(since)):
                 known |= {str(key_of(Page(row), key)): row["id"] for row in rows}
             background.keys_read_at[source_id] = started
             self._has_read_keys.add(source_id)
         row = await self.session.objects.page(known[str(key)]) if str(key) in known else None
         return row if row and not row.in_trash and key_of(row, key) == key else None
-
-    async def is_edited(self, item: Item, usual_editor: str | None = None) -> bool:
-        """Since the plan, by its edit time. Within the plan's own minute only a new editor shows."""
-        edited, read_at = item.edited, self.background.read_at
-        if edited.at is None or edited.at < datetime.fromisoformat(start_of_minute(read_at)):
-            return False
-        if edited.at.timestamp() > read_at + 1:
-            return True
-        if edited.by in (None, usual_editor):
-            return False
-        return await own_author(self.session) not in (None, edited.by)
-
-    async def is_edited_inside(self, item: Item, usual_editor: str | None = None) -> bool:
-        """Whether any page, schema or row below a page or database is. The subpages of rows are not opened."""
-        usual_editor = usual_editor or item.edited.by
-        objects = self.session.objects
-        inside: list[Item | None] = []
-        if isinstance(item, Source):
-            reader = LiveContent(self.session.api).rows_and_archive(item.id, (), "included")
-            batches = reader.batches(_edited_from(self.background.read_at))
-            inside = [Page(row) async for rows in batches for row in rows]
-        elif isinstance(item, Database):
-            sources = [await objects.source(source["id"]) for source in item.sources]
-            inside = [source for source in sources if source and source.database_id == item.id]
-        elif isinstance(item, Page) and not item.source_id:
-            blocks = await self.present.subpages(item.id)
-            inside = [await objects.get(block.type.removeprefix("child_"), str(block.id)) for block in blocks]
-        for inner in filter(None, inside):
-            if await self.is_edited(inner, usual_editor) or await self.is_edited_inside(inner, usual_editor):
-                return True
-        return False
-
-
-def _edited_from(time: float) -> Json:
-    return {"timestamp": "last_edited_time", "last_edited_time": {"on_or_after": start_of_minute(time)}}

@@ -10,7 +10,7 @@ from notion_tasks_mcp.document.identity import is_same_picture
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.document.wire import is_writable_picture
 from notion_tasks_mcp.notion.objects import Page
-from notion_tasks_mcp.properties.values import body_of, cleared, same_value, type_key
+from notion_tasks_mcp.properties.values import body_of, cleared, is_filled_in, same_value, type_key, type_of
 from notion_tasks_mcp.rows.comparing import is_same_value, why_not_restorable, with_change
 
 
@@ -22,6 +22,7 @@ class PagePatch(Protocol):
     relative: list[str]
     seen: Seen | None
     inside_new: bool
+    only_fills: bool
 
 
 @dataclass
@@ -51,6 +52,8 @@ class Reworking:
             self.left_alone.append(f"{label}, a property that was renamed, retyped or removed")
         elif old is None and step.inside_new:  # links between copies, to which someone may have added
             self._send(name, with_change(now, cleared(new), new), None)
+        elif step.only_fills and is_filled_in(now) and type_of(now) != "status" and not same_value(new, now):
+            self.left_alone.append(label)
         elif old is None:  # a value that the journal could not keep
             if step.seen is None or step.seen.has_its_values(self.page):
                 self._send(name, new, None)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import NotionError
 from notion_tasks_mcp.ids import parse_id
-from notion_tasks_mcp.notion.objects import get_if_there
+from notion_tasks_mcp.notion.objects import Item, get_if_there
 from notion_tasks_mcp.notion.people import People
 from notion_tasks_mcp.notion.session import Session
 
@@ -45,10 +45,15 @@ class ReadBack:
             found = [raw for raw in found if raw.get("created_by", {"id": bot})["id"] == bot]
         return found
 
-    async def is_in_trash(self, path: str) -> bool:
-        """Something that Notion no longer shows may only have been unshared, so that proves nothing."""
+    async def has_trashed(self, path: str, sent_at: float) -> bool:
+        """Whether it is in the trash, unless someone else shows as having put it there since our try."""
         found = await get_if_there(self.api, path)
-        return found is not None and bool(found.get("in_trash"))
+        if found is None or not found.get("in_trash"):  # what Notion no longer shows may only have been unshared
+            return False
+        edited = Item(found).edited
+        if edited.at is None or edited.by is None or edited.at < datetime.fromisoformat(start_of_minute(sent_at)):
+            return True
+        return await own_author(self._session) in (None, edited.by)
 
 
 async def own_author(session: Session) -> str | None:

@@ -9,7 +9,7 @@ from typing import Any
 from anyio.lowlevel import checkpoint
 from anyio.to_thread import run_sync
 
-from notion_tasks_mcp.changes.steps import Create
+from notion_tasks_mcp.changes.steps import Create, Upsert
 from notion_tasks_mcp.document.fitting import json_size
 from notion_tasks_mcp.document.richtext import Json, RichText, plain, rich, text_from_api, text_to_api
 from notion_tasks_mcp.drafting.draft import Draft
@@ -26,7 +26,7 @@ from notion_tasks_mcp.properties.schema import PAGE_ID, Field, Schema
 from notion_tasks_mcp.properties.values import plain_value
 from notion_tasks_mcp.query.selection import Where, select_rows
 from notion_tasks_mcp.rows.keys import key_text
-from notion_tasks_mcp.rows.page_values import ValueWriter
+from notion_tasks_mcp.rows.page_values import ValueWriter, stored_values
 from notion_tasks_mcp.rows.probes import ignores_case
 from notion_tasks_mcp.rows.visible_schema import schema_of
 from notion_tasks_mcp.sql.program import quoted_name
@@ -239,9 +239,11 @@ async def _write(draft: Draft, source: Source, writer: ValueWriter, rows: list[R
     for row, properties in zip(rows, await _prepared(writer, rows, dry_run=draft.dry_run), strict=True):
         await checkpoint()
         if row.current:
-            changed = await update_page(
-                draft, row.current, properties, relative=writer.relative(row.values), key=row.key
-            )
+            changed = await update_page(draft, row.current, properties, relative=writer.relative(row.values))
+            if changed and row.key:
+                given = [*row.key, *map(writer.property_named, row.values)]
+                unchanged = await stored_values(draft.session, row.current, (n for n in given if n not in properties))
+                draft.plan.steps[-1] = Upsert(**vars(draft.plan.steps[-1]), key=row.key, unchanged=unchanged)
             (outcome.updated if changed else outcome.unchanged).append(row.current.id)
         else:
             page = NewPage(_title_in(properties), properties=properties, id=row.new_id)

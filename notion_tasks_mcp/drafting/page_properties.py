@@ -30,11 +30,10 @@ async def update_page(
     fields: Mapping[str, Any] | None = None,
     *,
     relative: Sequence[str] = (),
-    key: dict[str, str] | None = None,
 ) -> list[str]:
     """Add the step that sets what differs, and return its keys. `fields` may hold icon, cover and is_locked.
 
-    `relative` and `key` are as in `Update`.
+    `relative` is as in `Update`.
     """
     body: Json = {}
     before: Json = {}
@@ -55,7 +54,7 @@ async def update_page(
         title = title_among(properties)
         step = Update(kind="page", id=page.id, title=page.title if title is None else title, body=body, before=before)
         step.source_id, step.seen = page.source_id, Seen.of(page)
-        step.relative, step.key = [name for name in relative if name in properties], key or {}
+        step.relative = [name for name in relative if name in properties]
         draft.plan.steps.append(step)
     draft.plan.touches.add(page.id)
     return list(body)

@@ -108,4 +108,5 @@ def _in_their_places(staying: list[Block], returning: list[PutBack]) -> list[Blo
 def _restore(parent_id: str, block: Block) -> Restore:
     # The route for blocks refuses to restore a page.
     kind: ObjectKind = "page" if block.type == "child_page" else "block"
-    return Restore(kind=kind, id=str(block.id), title=block.words if kind == "page" else "", parent_id=parent_id)
+    title = block.words if kind == "page" else ""
+    return Restore(kind=kind, id=str(block.id), title=title, parent_id=parent_id, block=block)

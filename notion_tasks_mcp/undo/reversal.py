@@ -5,6 +5,7 @@ from typing import assert_never
 
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.changes.authorship import Authorship
+from notion_tasks_mcp.changes.edit_times import EditTimes
 from notion_tasks_mcp.changes.ledger import Ledger
 from notion_tasks_mcp.changes.lookups import RowHint
 from notion_tasks_mcp.changes.plan import Plan
@@ -15,6 +16,8 @@ from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.errors import listing
 from notion_tasks_mcp.undo.block_reversal import BlockReversal
 
+# How long after it was sent one of our own writes usually lands.
+LANDING_SECONDS = 10
 AT_THE_END = "Notion returns a page, a database or a block that cannot be rebuilt at the end of its parent"
 
 Inverse = Restore | Update | Move | Trash | UpdateBlock | TakeOut | PutBack
@@ -27,7 +30,9 @@ async def plan_reversal(draft: Draft, ledger: Ledger) -> Plan:
     await present.require_reach(target for step in outer for target in step.targets())
     work = ledger.own_work(steps)
 
-    undoing = Undoing(present, Authorship(present, work), draft.notes)
+    sent = [entry.sent_at for entry in ledger.entries if entry.sent_at] or [0]
+    edits = EditTimes(present, min(sent), max(sent) + LANDING_SECONDS, lambda item_id: item_id in work.later_ids)
+    undoing = Undoing(present, Authorship(present, work), edits, draft.notes)
     await _arrange(draft, undoing, await _inverses(undoing, outer))
     plan = draft.plan
     if undoing.displaced:

@@ -61,3 +61,31 @@ def test_every_write_action_meets_a_person():
 
 def test_every_scenario_has_its_collisions():
     assert sorted(COLLISIONS) == sorted(scenario.name for scenario in SCENARIOS)
+
+
+@pytest.mark.parametrize(
+    ("name", "act", "moment", "nth_write"),
+    [
+        ("restorePages", "writes in the new Old", Moment.IN_CALL, -1),
+        ("restorePages", "moves the new Old to Shed", Moment.IN_CALL, -1),
+        ("trashPages", "writes in Mint", Moment.IN_UNDO, -1),
+        ("rewrite", "edits Slugs", Moment.IN_UNDO, -1),
+        ("trashPages", "trashes Mint", Moment.BEFORE_RESUME, -1),
+        ("rewrite", "deletes Slugs", Moment.BEFORE_UNDO_OF_STOP, -2),
+        ("trashPages", "restores Dill", Moment.IN_UNDO, None),
+        ("movePages", "sets Days of Dill to 77", Moment.IN_UNDO, 0),
+        ("movePages", "sets Days of Dill to 77", Moment.IN_UNDO, -1),
+        ("find on several pages", "edits Rain at dusk", Moment.BEFORE_RESUME, -1),
+        ("upsert", "trashes Dill", Moment.IN_CALL, None),
+    ],
+)
+async def test_a_moment_that_the_full_sweep_found(name, act, moment, nth_write):
+    """`nth_write` indexes the writes of the call or undo. None is the last read before them."""
+    [scenario] = [scenario for scenario in SCENARIOS if scenario.name == name]
+    [collision] = [collision for collision in COLLISIONS[name] if collision.act.name == act]
+    undisturbed = await play_undisturbed(scenario)
+    requests = undisturbed.undo if moment is Moment.IN_UNDO else undisturbed.call
+    writes = [nth for nth, is_write in enumerate(requests, 1) if is_write]
+    nth = writes[0] - 1 if nth_write is None else writes[nth_write]
+
+    assert await check(Trial(scenario, collision, moment, nth), undisturbed) == "in place"

@@ -12,6 +12,7 @@ from notion_tasks_mcp.changes.steps.learning import LearnChildIds, LearnProperty
 from notion_tasks_mcp.changes.steps.move import Move
 from notion_tasks_mcp.changes.steps.trash import Restore, Trash
 from notion_tasks_mcp.changes.steps.update import Update
+from notion_tasks_mcp.changes.steps.upsert import Upsert
 
 __all__ = [
     "START",
@@ -29,7 +30,20 @@ __all__ = [
     "Trash",
     "Update",
     "UpdateBlock",
+    "Upsert",
 ]
 
-Step = Create | Update | Trash | Restore | Move | Append | UpdateBlock | RemoveBlock | LearnChildIds | LearnPropertyIds
+Step = (
+    Create
+    | Update
+    | Upsert
+    | Trash
+    | Restore
+    | Move
+    | Append
+    | UpdateBlock
+    | RemoveBlock
+    | LearnChildIds
+    | LearnPropertyIds
+)
 STEP_TYPES: dict[str, type[Step]] = {kind.__name__: kind for kind in get_args(Step)}

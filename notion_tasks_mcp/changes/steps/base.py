@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 from notion_tasks_mcp.changes.authorship import Authorship, OwnWork
+from notion_tasks_mcp.changes.edit_times import EditTimes
 from notion_tasks_mcp.changes.lookups import RowHint
 from notion_tasks_mcp.changes.now import Now
 from notion_tasks_mcp.changes.present import Present
@@ -80,6 +81,7 @@ class Undoing:
 
     present: Present
     authorship: Authorship
+    edits: EditTimes
     notes: list[str]
     left_alone: list[str] = field(default_factory=list)
     displaced: list[str] = field(default_factory=list)

@@ -24,11 +24,12 @@ from notion_tasks_mcp.changes.steps.base import (
 from notion_tasks_mcp.changes.steps.trash import Trash
 from notion_tasks_mcp.document.blocks import Block, walk
 from notion_tasks_mcp.document.fitting import fitted_field
-from notion_tasks_mcp.document.identity import fingerprint, is_unchanged, name_of, subpages_in
+from notion_tasks_mcp.document.identity import fingerprint, is_unchanged, name_of
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.document.wire import block_from_api, block_to_api, update_to_api
 from notion_tasks_mcp.editing.redoing import Find, redone
 from notion_tasks_mcp.errors import UnknownOutcome
+from notion_tasks_mcp.notion.objects import get_if_there
 
 START = "start"
 
@@ -158,8 +159,9 @@ class UpdateBlock(BaseStep):
             return self
         if is_unchanged(self.new, block):
             return self if in_doubt else Skip(f"changing {name_of(self.old)}", ALREADY_SO)
-        # After a try that may have landed, a replacement could be made twice.
-        new = None if in_doubt or now.is_undo else redone(self.old, self.new, block, self.finds)
+        # After a try that may have landed, a replacement that holds what it replaces could be made twice.
+        could_double = in_doubt and any(find.text in other.markdown for find in self.finds for other in self.finds)
+        new = None if could_double or now.is_undo else redone(self.old, self.new, block, self.finds)
         if new is None:
             return Skip(name_of(block))
         return replace(self, old=block.alone(), new=new, remarks=[Remark(REDONE, name_of(block))])
@@ -204,29 +206,18 @@ class RemoveBlock(BaseStep):
     async def confirm(self, now: Now, *, in_doubt: bool) -> "RemoveBlock | Skip":
         block = await now.blocks.block(self.parent_id, str(self.block.id))
         name = name_of(block or self.block)
+        if block is None and in_doubt and await get_if_there(now.session.api, f"blocks/{self.block.id}"):
+            return Skip(f"removing {name}", ALREADY_SO)  # the read-back has found that our try did not
         if block is None and self.is_source:
             return Skip(name, "Removed or moved meanwhile, but its copy was written")
         if block is None:
             return Skip.gone(name, in_doubt=in_doubt)
-        if await self._has_changed(now, block):
+        if await now.edits.has_block_changed(self.block, block):
             return Skip(f"{name}, which now stands beside its older copy" if self.is_source else name)
         return self
 
-    async def _has_changed(self, now: Now, block: Block) -> bool:
-        await now.present.fill([block])
-        known = {inner.id: inner for inner in walk([self.block], mirrors=False)}
-        if not all(
-            inner.id in known and is_unchanged(known[inner.id], inner) for inner in walk([block], mirrors=False)
-        ):
-            return True
-        for subpage in subpages_in([block]):
-            item = await now.session.objects.get(subpage.type.removeprefix("child_"), str(subpage.id))
-            if item and (await now.is_edited(item) or await now.is_edited_inside(item)):
-                return True
-        return False
-
     async def read_back(self, look: ReadBack, sent_at: float) -> list[Bound]:
-        return [{}] if await look.is_in_trash(f"blocks/{self.block.id}") else []
+        return [{}] if await look.has_trashed(f"blocks/{self.block.id}", sent_at) else []
 
     async def inverse(self, undoing: Undoing) -> list[PutBack]:
         return [PutBack(self.parent_id, self.block, self.follows)]

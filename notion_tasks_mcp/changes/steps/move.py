@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from notion_tasks_mcp.changes.authorship import OwnWork
 from notion_tasks_mcp.changes.now import Now
 from notion_tasks_mcp.changes.readback import ReadBack
+from notion_tasks_mcp.changes.seen import Seen
 from notion_tasks_mcp.changes.steps.base import (
     ALREADY_SO,
     Bound,
@@ -18,6 +19,11 @@ from notion_tasks_mcp.changes.steps.base import (
 from notion_tasks_mcp.changes.steps.update import Update
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.notion.objects import Page, Source, parent_of
+from notion_tasks_mcp.properties.values import is_filled_in, type_of
+from notion_tasks_mcp.rows.comparing import is_same_value
+
+# A title travels with its page, and Notion gives the others to any page that becomes a row.
+_NOT_TYPED_IN = ("title", "status", "verification")
 
 
 @dataclass(kw_only=True)
@@ -74,7 +80,16 @@ class Move(ObjectStep):
         if item is None or item.in_trash or item.parent != parent_of(self.to) or not can_return:
             undoing.left_alone.append(f'the place of "{self.title}"')
             return []
+        if isinstance(item, Page) and await self._has_new_values(undoing, item):
+            undoing.left_alone.append(f'the place of "{self.title}", which holds values that a move could drop')
+            return []
         if not self.source_id:
             undoing.displaced.append(f'"{self.title}"')
-        back = Move(**self.subject(), to=self.origin, origin=self.to)
-        return [back, Update(**self.subject(), body={"properties": self.values}, before={})] if self.values else [back]
+        back = Move(**self.subject(), to=self.origin, origin=self.to, seen=Seen.of(item))
+        refill = Update(**self.subject(), body={"properties": self.values}, before={}, only_fills=True)
+        return [back, refill] if self.values else [back]
+
+    async def _has_new_values(self, undoing: Undoing, page: Page) -> bool:
+        names = [name for name, value in page.properties.items() if type_of(value) not in _NOT_TYPED_IN]
+        held = await undoing.present.values(page, [name for name in names if is_filled_in(page.properties[name])])
+        return any(not is_same_value(value, self.values.get(name)) for name, value in held.items())

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from notion_tasks_mcp.changes.authorship import OwnWork
+from notion_tasks_mcp.changes.lookups import RowHint
 from notion_tasks_mcp.changes.now import Now
 from notion_tasks_mcp.changes.readback import ReadBack
 from notion_tasks_mcp.changes.seen import Seen, body_digest
@@ -17,6 +18,8 @@ from notion_tasks_mcp.changes.steps.base import (
     TakeOut,
     Undoing,
 )
+from notion_tasks_mcp.document.blocks import Block
+from notion_tasks_mcp.document.identity import name_of
 from notion_tasks_mcp.errors import NotionError
 from notion_tasks_mcp.notion.objects import Database, Item, get_if_there
 
@@ -74,15 +77,15 @@ class Trash(ObjectStep):
         if now.authorship and self.id in now.authorship.work.created:
             return not await now.authorship.owns(self.kind, self.id)
         if self.seen is None:
-            return await now.is_edited(item) or await now.is_edited_inside(item)
+            return await now.edits.is_worked_on(item)
         if self.copied_body is None:
-            return not self.seen.is_unedited(item) or await now.is_edited_inside(item)
+            return not self.seen.is_unedited(item) or await now.edits.is_edited_inside(item)
         # Moving its subpages out has changed its edit time, so only the content can tell.
         body = body_digest(await now.present.body(self.id), subpages=True)
         return body != self.copied_body or not self.seen.has_its_values(item)
 
     async def read_back(self, look: ReadBack, sent_at: float) -> list[Bound]:
-        return [{}] if await look.is_in_trash(self.path) else []
+        return [{}] if await look.has_trashed(self.path, sent_at) else []
 
     async def inverse(self, undoing: Undoing) -> list["Restore"]:
         objects, trashed = undoing.present.session.objects, undoing.authorship.work.trashed
@@ -112,6 +115,8 @@ class Trash(ObjectStep):
 class Restore(ObjectStep):
     parent_id: str | None = None
     """Set when it is restored as a block of that parent."""
+    block: Block | None = None
+    """That block, as it was when it was removed."""
 
     def request(self) -> Request:
         return "PATCH", self.path, {"in_trash": False}
@@ -119,15 +124,19 @@ class Restore(ObjectStep):
     def effect(self) -> Effect:
         return 1, self.noun, "restored"
 
-    @property
-    def can_overwrite(self) -> bool:
-        return False
+    def row_hint(self) -> RowHint | None:
+        return RowHint(self.id, self.source_id, self.title, ()) if self.source_id else None
 
     async def confirm(self, now: Now, *, in_doubt: bool) -> "Restore | Skip":
-        name = self.label if self.title else f"a {self.noun}"
+        """It overwrites nothing. But if someone else has restored it, an undo of ours must not trash it again."""
+        if not now.follows_a_refusal and await now.present.rows.is_absent(self.id):
+            return self
+        name = name_of(self.block) if self.block else self.label
         item = await now.session.objects.get(self.kind, self.id)
         if item is None:
             return Skip.gone(name, in_doubt=in_doubt)
+        if not item.in_trash:
+            return Skip(f"restoring {name}", ALREADY_SO)
         holder = await anext(now.session.objects.ancestors(item), None)
         return Skip(f"{name}, whose parent is in the trash") if holder and holder.in_trash else self
 
@@ -138,11 +147,17 @@ class Restore(ObjectStep):
     async def inverse(self, undoing: Undoing) -> Sequence[Trash | TakeOut]:
         if self.parent_id is None:
             item = await still_there(self, undoing)
+            if item and await undoing.edits.is_worked_on(item):
+                undoing.left_alone.append(f"the {self.noun} {item.label}")
+                return []
             return [trash_of(self, item)] if item else []
         now = await undoing.present.block(self.parent_id, self.id)
         if now is None:
             return []
         await undoing.present.fill([now])
+        if await undoing.edits.has_block_changed(self.block or now, now):
+            undoing.left_alone.append(name_of(now))
+            return []
         return [TakeOut(self.parent_id, self.id)]
 
 

@@ -29,7 +29,6 @@ from notion_tasks_mcp.document.richtext import Json, plain, text_from_api
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.properties.values import type_key
 from notion_tasks_mcp.rows.comparing import holds_values, is_same_value, title_among, with_change
-from notion_tasks_mcp.rows.keys import key_of
 
 
 @dataclass(kw_only=True)
@@ -39,8 +38,8 @@ class Update(ObjectStep):
     """The same fields as they were."""
     relative: list[str] = field(default_factory=list)
     """The lists that the caller only adds to or takes from."""
-    key: dict[str, str] = field(default_factory=dict)
-    """In an upsert, the values by which the row was found."""
+    only_fills: bool = False
+    """It gives a row back the values that a move dropped, and must not replace any that it has been given since."""
     drops: list[Drop] = field(default_factory=list)
     """The properties or options whose values a change of schema destroys."""
     implied: list["Update"] = field(default_factory=list)
@@ -83,8 +82,6 @@ class Update(ObjectStep):
             return Skip.gone(self.label, in_doubt=in_doubt and page is None)
         if self.source_id and page.source_id != self.source_id:
             return Skip(f"{page.label}, which someone has moved")
-        if key_of(page, self.key) != self.key:
-            return Skip(f"{page.label}, whose key has changed")
         has_landed = in_doubt and holds_values(page, self.body.get("properties", {}))
         if not has_landed and not await now.still_matches(page, self.seen):
             return Skip(f"{page.label}, which no longer matches")
