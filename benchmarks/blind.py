@@ -29,6 +29,8 @@ from starlette.responses import PlainTextResponse
 from starlette.routing import Route
 
 from benchmarks.everyday import FIRST, SECOND
+from benchmarks.hard.scored import SCORED
+from benchmarks.hard.tuning import TUNING
 from benchmarks.rig import workspace_on
 from benchmarks.suite import REGRESSION, SUITE, Attempt, Task
 from notion_tasks_mcp import Toolbox, Workspace, create_server
@@ -38,7 +40,14 @@ from notion_tasks_mcp.footprint import compact_json, count_tokens
 Json = dict[str, Any]
 
 FORMAT_VERSION = 1
-SETS = {"suite": SUITE, "regression": REGRESSION, "first": FIRST, "second": SECOND}
+SETS = {
+    "suite": SUITE,
+    "regression": REGRESSION,
+    "first": FIRST,
+    "second": SECOND,
+    "hard-tuning": TUNING,
+    "hard-scored": SCORED,
+}
 
 
 def build_app(tasks: Sequence[Task], results: Path) -> Starlette:

@@ -1,0 +1,1 @@
+"""The workspaces in which both sets of requests are made."""
