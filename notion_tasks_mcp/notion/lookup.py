@@ -65,7 +65,7 @@ class Lookup:
             walked = await self._under_root(title, scope, PAGES_WALKED_FOR_A_MISS if found.complete else PAGES_WALKED)
             items = without_doubles([*walked.items, *found.items])
             found = Matches(items, found.complete or walked.complete)
-        if found.items:
+        if found.items or (scope.trashed and found.complete):
             return found
         # Search may not see a mention in a title, and the looser queries of `nearby` can still bring that page.
         await (self._search.nearby if found.complete else self._search.dig)(title, scope)
