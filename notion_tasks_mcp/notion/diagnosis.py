@@ -29,7 +29,7 @@ async def diagnose(session: Session) -> AsyncIterator[Finding]:
             yield Finding("fail", f"The capability to read content is missing. {_GRANT}")
             return
         reply = await session.api.repeatable("POST", "search", {"page_size": 100})
-        seen = [item_from_api(raw) for raw in reply["results"]]
+        seen = [item_from_api(raw) for raw in reply["results"] if _is_readable(raw)]
         if root := await session.reach.root_id():
             seen = [await session.names.page(root)]
             yield Finding("ok", f"Confined to {seen[0].label}.")
@@ -41,12 +41,19 @@ async def diagnose(session: Session) -> AsyncIterator[Finding]:
             )
             more = ", …" if len(seen) > 3 else ""
             yield Finding("ok", f"It sees {amount}: {listing(item.label for item in seen[:3])}{more}")
+        elif reply["has_more"]:
+            yield Finding("warn", "The first pages that search gives are all in the trash, or closed to this token.")
         else:
             yield Finding("fail", f"Nothing is shared with it. {_SHARE} A new share can take a minute to show.")
         async for finding in _capabilities(session, next((item.id for item in seen if isinstance(item, Page)), None)):
             yield finding
     except NotionTasksError as error:
         yield Finding("fail", str(error))
+
+
+def _is_readable(hit: Json) -> bool:
+    """Search may give a page that is in the trash, or little more than the id of one that the token cannot open."""
+    return "parent" in hit and not hit.get("in_trash")
 
 
 async def _capabilities(session: Session, page_id: str | None) -> AsyncIterator[Finding]:

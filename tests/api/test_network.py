@@ -10,10 +10,11 @@ import traceback
 from contextlib import suppress
 from datetime import UTC, datetime
 
+import httpx
 import pytest
 import trustme
 
-from notion_tasks_mcp import NotionError, UnknownOutcome, Workspace
+from notion_tasks_mcp import NotionError, PartialChange, UnknownOutcome, Workspace
 from notion_tasks_mcp.api.activity import Activity
 from notion_tasks_mcp.api.door import MAX_TRIES, Api
 from notion_tasks_mcp.workspace import dispatcher_of
@@ -187,6 +188,12 @@ async def test_proxies_carry_requests(url, trusted, listen, works, monkeypatch, 
     assert set(lookups) - {"127.0.0.1"} == {"proxy.test"}
 
 
+async def test_an_untrusted_https_proxy(url, listen, failure, monkeypatch):
+    port = await listen(servers.http_proxy(), tls("proxy.test"))
+    monkeypatch.setenv("HTTPS_PROXY", f"https://{LOGIN}proxy.test:{port}")
+    assert "or of the proxy in HTTPS_PROXY is not trusted" in await failure(url)
+
+
 async def test_no_proxy_is_obeyed(url, trusted, works, monkeypatch):
     monkeypatch.setenv("HTTPS_PROXY", "http://absent.test:1")
     monkeypatch.setenv("NO_PROXY", "notion.test")
@@ -246,6 +253,23 @@ async def test_a_write_that_left_before_the_line_dropped_is_in_doubt(listen, tru
     async with workspace_at(f"https://notion.test:{port}") as notion:
         with pytest.raises(UnknownOutcome):
             await Api(dispatcher_of(notion).shared.door, Activity()).write("POST", "pages", {})
+
+
+async def test_a_change_that_a_proxy_stops_midway_is_finished_by_repeating_it(connect, emulator):
+    pages, is_refusing = [emulator.add_page(None, title) for title in "AB"], True
+
+    async def handle(request):
+        if is_refusing and request.method == "PATCH" and any(entry.is_write for entry in emulator.log):
+            raise httpx.ProxyError("403 Forbidden")
+        return await emulator.transport().handle_async_request(request)
+
+    notion = connect(http_client=httpx.AsyncClient(transport=httpx.MockTransport(handle)))
+    with pytest.raises(PartialChange, match="refused by the proxy") as raised:
+        await notion.run("trashPages", {"pages": pages})
+    assert "doubt" not in str(raised.value)
+    is_refusing = False
+    assert (await notion.run("trashPages", {"pages": pages})).change == raised.value.change
+    assert [emulator.request("GET", f"pages/{page}")["in_trash"] for page in pages] == [True, True]
 
 
 async def test_a_download_names_the_cause_too(url, workspace_at):

@@ -5,7 +5,7 @@ from typing import Any
 
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import NotionError
-from notion_tasks_mcp.live_check.comparing import Comparison
+from notion_tasks_mcp.live_check.comparing import Comparison, Trial
 from notion_tasks_mcp.live_check.lab import Lab, Table, dashed
 from notion_tasks_mcp.live_check.probes.declaration import Met, Unsettled, probe
 from notion_tasks_mcp.views.settings import DEFAULT_VIEW
@@ -72,13 +72,18 @@ async def _linked_database(lab: Lab) -> str:
     return str((await lab.children(page))[0]["id"])
 
 
+def _reading_rows(lab: Lab, linked: str) -> Trial:
+    async def trial() -> Comparison:
+        return sorted(await lab.names_in(linked)), ["Dill", "Mint", "Yew"]
+
+    return trial
+
+
 @probe("refused", "not_found", "no_sources", "with_sources")
 async def linked_database_retrieval(lab: Lab) -> Met:
     linked = await _linked_database(lab)
 
-    async def its_rows_are_read() -> Comparison:
-        return sorted(await lab.names_in(linked)), ["Dill", "Mint", "Yew"]
-
+    its_rows_are_read = _reading_rows(lab, linked)
     try:
         database = await lab.api.get(f"databases/{linked}")
     except NotionError as error:
@@ -91,11 +96,11 @@ async def linked_database_retrieval(lab: Lab) -> Met:
 @probe("listed", "empty", "not_found")
 async def linked_database_views(lab: Lab) -> Met:
     linked = await _linked_database(lab)
-    harm = "A linked database's source cannot be told from its views, so name the original."
+    its_rows_are_read = _reading_rows(lab, linked)
     try:
         listed = await _views(lab, linked)
     except NotionError as error:
         if error.status != 404:
             raise
-        return Met("not_found", harm=harm)
-    return Met("listed") if listed else Met("empty", harm=harm)
+        return Met("not_found", its_rows_are_read)
+    return Met("listed" if listed else "empty", its_rows_are_read)
