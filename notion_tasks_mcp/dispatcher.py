@@ -68,6 +68,8 @@ class Dispatcher:
         identity = CallIdentity.of(action, args, caller, self._settings.root, all_data=all_data)
         key = identity.key
         if identity.writes or identity.acts_on_a_change:  # no other call may depend on the journal
+            if not self.jobs.is_at_work:  # a change that is under way needs the file that holds its steps
+                self._journal.store.let_go_if_removed()
             await self._journal.store.wait_until_readable()
         joined = next((job for job in self.jobs.find(key) if joins(identity, job, caller)), None)
         if (job := joined) is None:

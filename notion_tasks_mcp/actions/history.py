@@ -7,8 +7,7 @@ from typing import Any, assert_never
 from notion_tasks_mcp.actions.batch import Batch, run_steps
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import Arguments, Write, action, arg
-from notion_tasks_mcp.changes.account import receipts, standing
-from notion_tasks_mcp.changes.encoding import PLACEHOLDER
+from notion_tasks_mcp.changes.account import headline, left_by_undo, receipts, standing
 from notion_tasks_mcp.changes.journal import KEPT_DAYS
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.records import Change, ChangeState, Hearing
@@ -47,7 +46,7 @@ async def get_changes(ctx: Context, args: GetChanges) -> Result:
                 "resume finishes it; undo reverts it.",
             ]
         case ChangeState.UNDONE:
-            pass
+            lines.append(left_by_undo(ctx.runner.journal, change.id))
         case unknown:
             assert_never(unknown)
     return Result("\n".join(filter(None, lines)), _record(ctx, change))
@@ -78,7 +77,9 @@ async def undo(ctx: Context, args: OnChange) -> Result:
     change = await ctx.runner.at_rest(change)
     if (target := ctx.runner.journal.change(change.undoes or "")) and target.undoes:
         raise InvalidInput(f"{change.id} put change {target.undoes} back. Undo that one instead.")
-    return _joined(await revert(ctx.runner, change), f"Change {change.id} is undone already.")
+    if results := await revert(ctx.runner, change):
+        return _joined(results, "")
+    return Result(f"Change {change.id} is undone already. {left_by_undo(ctx.runner.journal, change.id)}".strip(), {})
 
 
 @action(example={"change": "c104729"}, also=("resumeChange", "continue", "retry"))
@@ -165,10 +166,7 @@ def _status(ctx: Context, change: Change) -> str:
 
 
 def _line(ctx: Context, change: Change) -> str:
-    stages = ctx.runner.journal.stages(change.id)
-    first = PLACEHOLDER.sub("", next((line for stage in stages for line in stage.about.receipt), ""))
-    summary = shorten(first.replace(" ()", ""), 70)
-    return f"{_status(ctx, change)}: " + (f"meant: {summary}" if change.state.is_unfinished else summary)
+    return f"{_status(ctx, change)}: {headline(ctx.runner.journal, change)}"
 
 
 def _record(ctx: Context, change: Change) -> dict[str, Any]:
@@ -180,4 +178,6 @@ def _record(ctx: Context, change: Change) -> dict[str, Any]:
 
 def _joined(results: Sequence[Result], if_none: str) -> Result:
     data = {key: value for result in results for key, value in result.data.items()}
+    if left_alone := [name for result in results for name in result.data.get("leftAlone", ())]:
+        data["leftAlone"] = left_alone
     return Result("\n".join(result.text for result in results) or if_none, data)

@@ -10,14 +10,15 @@ from typing import Any
 from notion_tasks_mcp.changes.encoding import PLACEHOLDER, decode, fill_ids, has_remarks
 from notion_tasks_mcp.changes.journal import Journal
 from notion_tasks_mcp.changes.plan import effects
-from notion_tasks_mcp.changes.records import About, Entry, Stage, StageState, StepState
+from notion_tasks_mcp.changes.records import About, Change, Entry, Stage, StageState, StepState
 from notion_tasks_mcp.changes.steps import Create, ObjectStep, Step, Update
 from notion_tasks_mcp.changes.steps.base import SENT_TWICE
-from notion_tasks_mcp.errors import NotAllowed, listing
+from notion_tasks_mcp.errors import NotAllowed, listing, shorten
 from notion_tasks_mcp.ids import compact, is_placeholder
 from notion_tasks_mcp.result import Result
 
 NAMES_SHOWN = 50
+HEADLINE_LENGTH = 70
 
 
 def bound_ids(entries: Iterable[Entry]) -> dict[str, str]:
@@ -31,8 +32,8 @@ def stage_result(stage: Stage, entries: Sequence[Entry]) -> Result:
     if any(entry.state is StepState.SKIPPED or has_remarks(entry.text) for entry in entries):
         steps = [decode(entry.text, ids) for entry in entries]
         done = [step for entry, step in zip(entries, steps, strict=True) if entry.state is StepState.DONE]
-        left_alone = list(dict.fromkeys(what for step in steps for what in step.left_alone))
-        in_doubt = any(entry.state is StepState.SKIPPED and entry.sent_at for entry in entries)
+        left_alone = _left_alone(steps)
+        in_doubt = any(entry.was_given_up for entry in entries)
         is_as_planned = len(done) == len(steps) and not left_alone and stage.about.effects in ("", effects(done))
         if not is_as_planned:
             lines = _in_part(stage.about, effects(done), left_alone, in_doubt=in_doubt)
@@ -47,10 +48,18 @@ def _in_part(about: About, done: str, left_alone: list[str], *, in_doubt: bool) 
     nothing = "Nothing is known to have been written." if in_doubt else "Nothing was written."
     lines = [f"Not as planned, because the workspace changed meanwhile. Done: {done}." if done else nothing]
     if left_alone:
-        lines.append(f"Left alone, because changed since: {listing(left_alone, NAMES_SHOWN, '; ')}.")
+        lines.append(_left_alone_line(left_alone))
     lines += (f"The plan was to {verb} {rest}" if verb else rest for verb, rest in about.summary)
     # A stage of the first format does not tell its notes from its claims, so neither is repeated.
     return [*lines, *about.receipt[len(about.summary) :]] if about.summary else lines
+
+
+def _left_alone(steps: Iterable[Step]) -> list[str]:
+    return list(dict.fromkeys(what for step in steps for what in step.left_alone))
+
+
+def _left_alone_line(names: list[str]) -> str:
+    return f"Left alone, because changed since: {listing(names, NAMES_SHOWN, '; ')}."
 
 
 def _correct(data: dict[str, Any], steps: list[Step], done: list[Step], left_alone: list[str]) -> None:
@@ -81,6 +90,27 @@ def receipts(journal: Journal, change_id: str) -> list[Result]:
     return [stage_result(stage, journal.entries(stage)) for stage in stages]
 
 
+def headline(journal: Journal, change: Change) -> str:
+    """One line for a list of changes."""
+    stages = journal.stages(change.id)
+    planned = PLACEHOLDER.sub("", next((line for stage in stages for line in stage.about.receipt), ""))
+    planned = shorten(planned.replace(" ()", ""), HEADLINE_LENGTH)
+    if change.state.is_unfinished:
+        return f"meant: {planned}"
+    if not journal.has_left_something_out(change.id):
+        return planned
+    done = (entry for stage in stages for entry in journal.entries(stage) if entry.state is StepState.DONE)
+    return f"not as planned: {effects(decode(entry.text, {}) for entry in done) or 'no step is known to have landed'}"
+
+
+def left_by_undo(journal: Journal, change_id: str) -> str:
+    """A change counts as undone even if its undo had to leave part of it. This names that part, if there is one."""
+    undo = journal.finished_undo(change_id)
+    results = receipts(journal, undo.id) if undo else []
+    names = [name for result in results for name in result.data.get("leftAlone", ())]
+    return f"Its undo left alone: {listing(names, NAMES_SHOWN, '; ')}." if names else ""
+
+
 @dataclass(frozen=True)
 class Standing:
     """The effects of a change's steps in words, by what has become of them."""
@@ -88,6 +118,8 @@ class Standing:
     done: str
     in_doubt: str
     not_done: str
+    remarks: list[str]
+    """Sentences on what was left alone, or done otherwise than planned."""
 
     @property
     def may_have_written(self) -> bool:
@@ -95,7 +127,7 @@ class Standing:
 
     def __str__(self) -> str:
         parts = {"Stands": self.done, "Outcome unknown": self.in_doubt, "Not done": self.not_done}
-        return " ".join(f"{label}: {words}." for label, words in parts.items() if words)
+        return " ".join([*(f"{label}: {words}." for label, words in parts.items() if words), *self.remarks])
 
 
 def standing(journal: Journal, change_id: str, in_memory: Mapping[int, Sequence[Entry]] | None = None) -> Standing:
@@ -111,9 +143,13 @@ def standing(journal: Journal, change_id: str, in_memory: Mapping[int, Sequence[
     for _, entries in sorted(stages.items()):
         ids = bound_ids(entries)
         for entry in entries:
-            steps[entry.state].append(decode(entry.text, ids))
+            steps[StepState.SENT if entry.was_given_up else entry.state].append(decode(entry.text, ids))
     done = effects(steps[StepState.DONE])
     made = [step for step in steps[StepState.DONE] if isinstance(step, Create) and step.kind in ("page", "database")]
     if made and not made[0].source_id:
         done += f' ("{made[0].title}" is {compact(made[0].id)})'
-    return Standing(done, effects(steps[StepState.SENT]), effects(steps[StepState.PENDING]))
+    reached = [step for state in steps if state is not StepState.PENDING for step in steps[state]]
+    remarks = _remarks(reached)
+    if left_alone := _left_alone(reached):
+        remarks.insert(0, _left_alone_line(left_alone))
+    return Standing(done, effects(steps[StepState.SENT]), effects(steps[StepState.PENDING]), remarks)

@@ -20,6 +20,7 @@ PLACEHOLDER = re.compile(
 )
 # A long plan lets other calls run after each so many steps that it encodes or decodes.
 STEPS_BETWEEN_PAUSES = 100
+LEFT_ALONE_KEY = '"left_alone":'
 _TRANSIENT_FIELDS = ("file_url", "ref")
 _TEXT_KEYS = ("text", "content", "title", "name", "expression")
 
@@ -48,7 +49,7 @@ def decode(text: str, ids: Mapping[str, str], renamed: Mapping[str, str] | None 
 
 def has_remarks(text: str) -> bool:
     """A quick test, which spares decoding thousands of steps that went as planned."""
-    return '"remarks":' in text or '"left_alone":' in text
+    return '"remarks":' in text or LEFT_ALONE_KEY in text
 
 
 def encode_about(about: About) -> str:

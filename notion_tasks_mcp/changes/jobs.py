@@ -117,6 +117,10 @@ class Jobs:
         self._forget_old_results()
         return bool(self._running or self._keys)
 
+    @property
+    def is_at_work(self) -> bool:
+        return any(job.ended_at is None for job in self._running)
+
     def find(self, key: str) -> list[Job]:
         """Those that nobody waits for come first."""
         self._forget_old_results()

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from hashlib import sha256
 from typing import Any
 
-from notion_tasks_mcp.changes.encoding import decode_about, encode_about, encode_all
+from notion_tasks_mcp.changes.encoding import LEFT_ALONE_KEY, decode_about, encode_about, encode_all
 from notion_tasks_mcp.changes.plan import Plan, effects
 from notion_tasks_mcp.changes.records import About, Change, ChangeState, Entry, Hearing, Stage, StageState, StepState
 from notion_tasks_mcp.changes.steps.base import Title
@@ -104,6 +104,9 @@ class Journal:
 
     def unfinished_undo(self, change_id: str) -> Change | None:
         return next(iter(self._changes("undoes = ? and state in ('running', 'stopped')", [change_id], 1)), None)
+
+    def finished_undo(self, change_id: str) -> Change | None:
+        return next(iter(self._changes("undoes = ? and state = 'done'", [change_id], 1)), None)
 
     def interrupted(self, call: str) -> Change | None:
         """The same call, made within the hour by a caller who never heard how it ended, or that a fault cut short."""
@@ -234,6 +237,11 @@ class Journal:
         query = "select total(state in ('done', 'skipped')), count(*) from steps where change = ?"
         done, total = self.store.read(query, [change_id])[0]
         return int(done), total
+
+    def has_left_something_out(self, change_id: str) -> bool:
+        """Whether a step was skipped, or sent only in part."""
+        query = "select 1 from steps where change = ? and (state = 'skipped' or instr(step, ?)) limit 1"
+        return bool(self.store.read(query, [change_id, LEFT_ALONE_KEY]))
 
     def titled(self, title: str) -> list[tuple[str, str]]:
         query = "select kind, id from titles where owner = ? and title = ? and time > ? order by time desc limit 10"

@@ -107,3 +107,8 @@ class Entry:
     @property
     def may_have_landed(self) -> bool:
         return self.state.is_waiting and self.sent_at is not None
+
+    @property
+    def was_given_up(self) -> bool:
+        """It was skipped after a try whose outcome was never learned."""
+        return self.state is StepState.SKIPPED and self.sent_at is not None

@@ -165,17 +165,19 @@ class Runner:
         assert self.change_id
         self.journal.close_change(self.change_id, ChangeState.STOPPED, str(error))
         stands = standing(self.journal, self.change_id, self._entries)
+        is_lost = self.journal.store.is_damaged
         if stands.may_have_written:
             # After these refusals the plan itself is at fault, so a repeat of the call needs a new one.
             is_fault = isinstance(error, NotionError) and error.status not in (400, 404, 413)
             # The other two mean that the journal failed, and that a batch's rollback did.
             self._activity.repeat_resumes = is_fault or isinstance(error, NotAllowed | PartialChange)
-            return PartialChange(
-                f"Stopped midway. {error}\n{stands}\nresume finishes change {self.change_id}; undo reverts it.",
-                change=self.change_id,
-            )
+            advice = f"resume finishes change {self.change_id}; undo reverts it."
+            if is_lost:
+                advice = f"With the journal damaged, change {self.change_id} can be neither resumed nor undone."
+            return PartialChange(f"Stopped midway. {error}\n{stands}\n{advice}", change=self.change_id)
         text = str(error) if self.has_left_traces else f"{error}\nNothing was changed."
-        if not (isinstance(error, NotionError) and error.status in (400, 413)):
+        would_be_refused_again = isinstance(error, NotionError) and error.status in (400, 413)
+        if not (is_lost or would_be_refused_again):
             text += f" resume tries change {self.change_id} again."
         error.args = (text,)
         return error

@@ -56,6 +56,7 @@ _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _CURES = {
     sqlite3.SQLITE_BUSY: "Close the program that holds it locked.",
     sqlite3.SQLITE_FULL: "Free some space on its disk.",
+    sqlite3.SQLITE_IOERR: "Check that its disk works and has space, also under any quota.",
     **dict.fromkeys(_DAMAGED, "Move journal.sqlite away to start a new one; earlier changes then cannot be undone."),
 }
 
@@ -64,8 +65,11 @@ class Store:
     """Nothing is created on disk until something is written."""
 
     def __init__(self, folder: Path | None) -> None:
+        self.is_damaged = False
+        """Whether the file was found corrupt, and nothing has been written since."""
         self._folder = folder
         self._db: sqlite3.Connection | None = None
+        self._opened_file: os.stat_result | None = None
         self._presence: BaseFileLock | None = None
         self._holder = uuid4().hex
         self._is_ready_to_write = False
@@ -143,12 +147,25 @@ class Store:
             with suppress(NotAllowed):  # the next process reads back whatever the file still has in doubt
                 async with self.transaction(CLOSING_SECONDS):
                     pass
+        self._catching_up = None
+        self._close()
+
+    def let_go_if_removed(self) -> None:
+        """SQLite goes on writing to a file that was deleted or replaced, which no later process would find."""
+        try:
+            current = (self.folder / "journal.sqlite").stat()
+        except OSError:
+            current = None
+        if self._opened_file and not (current and os.path.samestat(current, self._opened_file)):
+            self._close()
+
+    def _close(self) -> None:
         if self._db:
             self._db.close()
         if self._presence:
             self._presence.release()
             self._forget(self._holder)
-        self._db = self._presence = self._catching_up = None
+        self._db = self._presence = self._opened_file = None
         self._is_ready_to_write = False
 
     async def _catch_up(self) -> None:
@@ -197,6 +214,7 @@ class Store:
                 db.execute(query, values)
             yield db
         self._owed.clear()
+        self.is_damaged = False
 
     def _connect(self) -> sqlite3.Connection:
         if self._db is None:
@@ -207,6 +225,7 @@ class Store:
                 path.touch(mode=0o600)
             self._db = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
             self._db.row_factory = sqlite3.Row
+            self._opened_file = path.stat()
         return self._db
 
     def _version(self) -> int:
@@ -232,7 +251,7 @@ class Store:
         except (OSError, sqlite3.DatabaseError) as error:
             if _code(error) in _DAMAGED and self._db:  # so that a file put in its place is opened
                 self._db.close()
-                self._db, self._is_ready_to_write = None, False
+                self._db, self._is_ready_to_write, self.is_damaged = None, False, True
             cure = _CURES.get(_code(error), "Set NOTION_TASKS_STATE_DIR to a folder that can be written.")
             raise NotAllowed(
                 f"The journal in {self.folder} cannot be used ({error}), and no write goes unrecorded. {cure}"

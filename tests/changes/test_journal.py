@@ -1,4 +1,5 @@
 import asyncio
+import shutil
 import sqlite3
 import stat
 import sys
@@ -123,3 +124,28 @@ async def test_a_journal_that_stays_locked_refuses_the_write(notion, emulator, t
         with pytest.raises(NotAllowed, match="holds it locked"):
             await create(notion)
     assert len(writes(emulator)) == 1
+
+
+async def test_a_journal_that_is_damaged_midway_promises_no_resume(notion, emulator, monkeypatch):
+    seeds = emulator.add_database(None, "Seeds", {"Name": "title"}).data_source_id
+    begin = store.Store._begin
+
+    def is_damaged_at_row_two(self):
+        if len(emulator.rows(seeds)) >= 2:
+            error = sqlite3.DatabaseError("database disk image is malformed")
+            error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+            raise error
+        begin(self)
+
+    monkeypatch.setattr(store.Store, "_begin", is_damaged_at_row_two)
+    with pytest.raises(PartialChange, match=r"Stands: 2 rows created.*\n.*neither resumed nor undone"):
+        await notion.run("addRows", {"database": seeds, "rows": [{"Name": f"r{n}"} for n in range(5)]})
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="an open file cannot be deleted")
+async def test_a_journal_that_was_deleted_is_begun_anew(connect, tmp_path):
+    notion = connect()
+    await create(notion, "First")
+    shutil.rmtree(tmp_path / "state")
+    made = await create(notion)
+    assert [change["id"] for change in (await connect().run("getChanges")).data["changes"]] == [made.change]
