@@ -69,7 +69,8 @@ class Execution:
         about, change = self._stage.about, self._journal.change(self._stage.change)
         assert change
         read_at = about.read_at or change.started + self._api.notion_time() - self._api.clock.time()
-        background = Background(read_at, self._planned_at is None, self._removes_sources, about.condition)
+        is_resumed, relinked = self._planned_at is None, self.ledger.relinked_rows
+        background = Background(read_at, is_resumed, self._removes_sources, about.condition, relinked)
         return Confirmer(self._session, background, self._planned_at, self._coming, partial(self._undone_work, change))
 
     async def _undone_work(self, change: Change) -> OwnWork | None:
@@ -94,6 +95,7 @@ class Execution:
 
     async def run(self) -> None:
         waiting = deque(self.ledger.waiting())
+        await self.ledger.find_relinked_rows()
         self.ledger.report_progress()
         while waiting:
             if rows := self._leading_rows(waiting):

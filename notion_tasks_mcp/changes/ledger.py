@@ -16,6 +16,7 @@ from notion_tasks_mcp.changes.steps import (
     Step,
 )
 from notion_tasks_mcp.changes.steps.base import Title
+from notion_tasks_mcp.notion.workload import in_turns
 
 
 class Ledger:
@@ -26,6 +27,7 @@ class Ledger:
         self.renames = journal.renames(stage.change)
         self.made = set(self.ids.values())
         """Whatever this stage is known to have created, duplicates included."""
+        self.relinked_rows: set[str] = set()
         self._journal = journal
         self._activity = activity
         self._finished = sum(not entry.state.is_waiting for entry in self.entries)
@@ -59,6 +61,11 @@ class Ledger:
             if entry.number % STEPS_BETWEEN_PAUSES == STEPS_BETWEEN_PAUSES - 1:
                 await checkpoint()
         return steps
+
+    async def find_relinked_rows(self) -> None:
+        # The test of the text spares decoding thousands of steps that set no relation.
+        async for entry in in_turns([entry for entry in self.entries if '"relation":' in entry.text]):
+            self.relinked_rows |= self.step(entry).relinked_rows()
 
     def own_work(self, steps: Iterable[Step]) -> OwnWork:
         work = OwnWork(written_later=partial(self._journal.written_later, self.stage))

@@ -11,6 +11,7 @@ from notion_tasks_mcp.changes.condition import Condition
 from notion_tasks_mcp.changes.edit_times import EditTimes, edited_from
 from notion_tasks_mcp.changes.lookups import BlockLookup
 from notion_tasks_mcp.changes.present import Present
+from notion_tasks_mcp.changes.readback import own_author
 from notion_tasks_mcp.changes.seen import Seen
 from notion_tasks_mcp.notion.content import LiveContent
 from notion_tasks_mcp.notion.objects import Item, Page
@@ -27,6 +28,8 @@ class Background:
     removes_sources: Callable[[], bool]
     """Whether a step that is still to come removes something of which the plan writes a copy."""
     condition: Condition | None
+    relinked: set[str]
+    """The rows that the stage's own steps link or unlink."""
     matching: set[str] | None = None
     """The rows that met the condition when it was last tested."""
     long_parents: set[str] = field(default_factory=set)
@@ -61,6 +64,8 @@ class Now:
         background = self.background
         if background.condition is None:
             return True
+        if seen and row.id in background.relinked and await self._is_only_relinked(row, seen):
+            return True
         is_the_same = seen is not None and seen.is_all_the_same(row)
         if is_the_same and not background.is_resumed:
             return True
@@ -68,6 +73,12 @@ class Now:
             if background.matching is None or not (is_the_same or self._has_tested):
                 background.matching, self._has_tested = await background.condition.matching(self.session), True
         return row.id in background.matching
+
+    async def _is_only_relinked(self, row: Item, seen: Seen) -> bool:
+        """Our own links change its relations and edit time, and must not take it out of the rows that were chosen."""
+        if not seen.has_its_values(row):
+            return False
+        return row.edited.by == seen.edited_by or await own_author(self.session) in (None, row.edited.by)
 
     async def row_with_key(self, source_id: str, key: dict[str, str]) -> Page | None:
         """One that someone has added, or given that key, since the plan."""

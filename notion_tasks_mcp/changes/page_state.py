@@ -32,6 +32,8 @@ class Reworking:
     page: Page
     may_replace: bool
     in_doubt: bool
+    is_relinked: bool
+    """Our steps on other rows may have set its side of a two-way relation already."""
     body: Json = field(default_factory=dict)
     before: Json = field(default_factory=dict)
     merged: list[str] = field(default_factory=list)
@@ -48,6 +50,7 @@ class Reworking:
 
     def _take_value(self, step: PagePatch, name: str, new: Json, now: Json | None) -> None:
         label, old = f"{name} of {self.page.label}", step.before.get("properties", {}).get(name)
+        may_be_our_doing = self.in_doubt or (self.is_relinked and "relation" in new)
         if now is None or type_key(now) != type_key(new):
             self.left_alone.append(f"{label}, a property that was renamed, retyped or removed")
         elif old is None and step.inside_new:  # links between copies, to which someone may have added
@@ -59,7 +62,7 @@ class Reworking:
                 self._send(name, new, None)
             else:
                 self.left_alone.append(label)
-        elif is_same_value(old, now) or (self.in_doubt and is_same_value(new, now)):
+        elif is_same_value(old, now) or (may_be_our_doing and is_same_value(new, now)):
             self._send(name, new, old)
         elif name in step.relative:
             self._merge(name, label, old, new, now)

@@ -1,5 +1,6 @@
 """How a database, data source or view stands now, beside an update that was made to it."""
 
+from collections.abc import Collection, Mapping
 from typing import Protocol
 
 from notion_tasks_mcp.document.identity import is_same_picture
@@ -11,8 +12,9 @@ from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.definitions import definition_of, fulfils, type_in
 from notion_tasks_mcp.properties.property_types import traits_of
 from notion_tasks_mcp.properties.schema import Field, Schema
-from notion_tasks_mcp.properties.values import body_of
+from notion_tasks_mcp.properties.values import body_of, same_value
 from notion_tasks_mcp.rows.holding import rows_holding
+from notion_tasks_mcp.rows.page_values import stored_values
 from notion_tasks_mcp.rows.visible_schema import whole_schema
 from notion_tasks_mcp.views.settings import differing_settings
 
@@ -31,8 +33,11 @@ class Patch(Protocol):
     def path(self) -> str: ...
 
 
-async def conflict(session: Session, step: Patch) -> str | None:
-    """None if sending `step.before` is safe; else what has changed since, or what would be lost."""
+async def conflict(session: Session, step: Patch, own_values: Mapping[str, Json]) -> str | None:
+    """None if sending `step.before` is safe; else what has changed since, or what would be lost.
+
+    `own_values` are those that the same stage wrote, by row. They are taken back with it, and so are not at stake.
+    """
     raw = await present(session, step)
     if raw is None or raw.get("in_trash"):
         return "it has been deleted since"
@@ -41,7 +46,7 @@ async def conflict(session: Session, step: Patch) -> str | None:
         return f"its {listing(SETTING_NAMES.get(key, key) for key in changed)} changed since"
     sent = step.body.get("properties") or {}
     for key, patch in (step.before.get("properties") or {}).items():
-        if why := await _property_conflict(session, Source(raw), key, sent.get(key), patch):
+        if why := await _property_conflict(session, Source(raw), key, sent.get(key), patch, own_values):
             return why
     return None
 
@@ -55,6 +60,13 @@ async def is_applied(session: Session, step: Patch) -> bool:
         return True
     # A step can have nothing to restore, and an upload looks like the picture that it replaced.
     return not await differing(session, step, raw, step.body)
+
+
+async def property_names(session: Session, step: Patch) -> set[str]:
+    """The present names of the properties that a step defines. It may give them by id."""
+    keys = step.body.get("properties", ())
+    source = await session.objects.source(step.id) if keys else None
+    return {field.name for key in keys if source and (field := property_in(source, key))}
 
 
 async def present(session: Session, step: Patch) -> Json | None:
@@ -97,11 +109,12 @@ def shows_property(source: Source, key: str, patch: Json | None) -> bool:
 
 
 async def _property_conflict(
-    session: Session, source: Source, key: str, sent: Json | None, restored: Json | None
+    session: Session, source: Source, key: str, sent: Json | None, restored: Json | None, own_values: Mapping[str, Json]
 ) -> str | None:
     field = property_in(source, key)
     if sent is None and restored is not None:
-        return f"there is a new property called {key}" if field else None
+        is_made_afresh = type_in(restored)  # otherwise it only names the far side of a relation
+        return f"there is a new property called {key}" if field and is_made_afresh else None
     if field is None:
         return f"{(sent or {}).get('name') or (key if restored is None else 'a property')} was renamed or removed since"
     if sent is None or (restored is None and not type_in(sent)):
@@ -116,10 +129,12 @@ async def _property_conflict(
         return f"{what} changed since"
     if restored is not None and not kind:
         return None
-    return await _values_at_stake(session, source, field, kind, (restored or {}).get(kind) or {})
+    return await _values_at_stake(session, source, field, kind, (restored or {}).get(kind) or {}, own_values)
 
 
-async def _values_at_stake(session: Session, source: Source, field: Field, kind: str, settings: Json) -> str | None:
+async def _values_at_stake(
+    session: Session, source: Source, field: Field, kind: str, settings: Json, own_values: Mapping[str, Json]
+) -> str | None:
     """If the property were given that type and those settings; or removed, with no type."""
     if field.type == "unique_id":  # nobody typed those in
         return None
@@ -129,9 +144,22 @@ async def _values_at_stake(session: Session, source: Source, field: Field, kind:
         if any(len(body_of(row.value(field))) > 1 for row in rows):
             return f"some rows now hold several {field.name}"
     elif kind != field.notion_type or settings.get("data_source_id") != field.target:
-        return f"{field.name} now holds values" if await rows_holding(session, source.id, field, 1) else None
+        return f"{field.name} now holds values" if await _others_use(session, source, field, own_values) else None
     kept = {fold(option["name"]) for option in settings.get("options", ())}
     lost = [name for name in field.options if fold(name) not in kept] if "options" in settings else []
-    if lost and await rows_holding(session, source.id, field, 1, lost):
+    if lost and await _others_use(session, source, field, own_values, lost):
         return f"rows now use the {field.name} option {listing(lost, 5, ' or ')}"
     return None
+
+
+async def _others_use(
+    session: Session, source: Source, field: Field, own_values: Mapping[str, Json], options: Collection[str] = ()
+) -> bool:
+    """Whether a row holds a value there, or one of those options, that is not just what we wrote."""
+    ours = {row_id: values[field.name] for row_id, values in own_values.items() if field.name in values}
+    for row in await rows_holding(session, source.id, field, len(ours) + 1, options):
+        if row.id not in ours:
+            return True
+        if not same_value(ours[row.id], (await stored_values(session, row, [field.name]))[field.name]):
+            return True
+    return False

@@ -1,6 +1,7 @@
 """The plan that reverts one stage of a change: the inverses of its steps, in an order that Notion accepts."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import assert_never
 
 from notion_tasks_mcp.api.concurrency import each
@@ -33,7 +34,9 @@ async def plan_reversal(draft: Draft, ledger: Ledger) -> Plan:
     sent = [entry.sent_at for entry in ledger.entries if entry.sent_at] or [0]
     edits = EditTimes(present, min(sent), max(sent) + LANDING_SECONDS, lambda item_id: item_id in work.later_ids)
     undoing = Undoing(present, Authorship(present, work), edits, draft.notes)
-    await _arrange(draft, undoing, await _inverses(undoing, outer))
+    inverses = await _inverses(undoing, outer)
+    is_redo = ledger.stage.about.reverts is not None
+    await _arrange(draft, undoing, list(_without_vain_clearing(undoing, inverses)) if is_redo else inverses)
     plan = draft.plan
     if undoing.displaced:
         plan.notes.append(f"{AT_THE_END}: {listing(undoing.displaced, 8)}.")
@@ -67,18 +70,34 @@ async def _inverses(undoing: Undoing, steps: Sequence[Step]) -> list[Inverse]:
     return [one for inverses in found for one in inverses]
 
 
+def _without_vain_clearing(undoing: Undoing, inverses: Sequence[Inverse]) -> Iterator[Inverse]:
+    """Redoing a drop empties the rows first, which must not happen if the drop itself is left alone."""
+    for inverse in inverses:
+        if isinstance(inverse, Update) and (staying := undoing.properties_left.get(inverse.source_id or "")):
+            values = {name: value for name, value in inverse.body["properties"].items() if name not in staying}
+            if values:
+                replaced = {name: inverse.before["properties"][name] for name in values}
+                yield replace(inverse, body={"properties": values}, before={"properties": replaced})
+        else:
+            yield inverse
+
+
 async def _arrange(draft: Draft, undoing: Undoing, inverses: Sequence[Inverse]) -> None:
     """What was removed comes back first, and what was added goes last."""
     first: list[Step] = []
     between: list[Update | Move | Trash] = []
+    refills: list[Update] = []
     last: list[Step] = []
     blocks = BlockReversal(draft, undoing)
+    moved = {inverse.id for inverse in inverses if isinstance(inverse, Move)}
     for inverse in inverses:
         match inverse:
             case Restore():
                 first.append(inverse)
             case UpdateBlock():
                 (last if inverse.closes else first).append(inverse)
+            case Update() if inverse.id in moved and inverse.source_id:
+                refills.append(inverse)  # a row can link to others only once they are back too
             case Update() | Move() | Trash():
                 between.append(inverse)
             case PutBack():
@@ -89,6 +108,6 @@ async def _arrange(draft: Draft, undoing: Undoing, inverses: Sequence[Inverse]) 
                 assert_never(unknown)
     draft.plan.steps += first
     await blocks.put_back(also_leaving={step.id for step in between if not isinstance(step, Update)})
-    draft.plan.steps += between
+    draft.plan.steps += [*between, *refills]
     await blocks.take_out()
     draft.plan.steps += last

@@ -33,6 +33,7 @@ Title = tuple[str, str, str]
 ALREADY_SO = "Someone had done this already"
 REDONE = "Changed meanwhile, and edited as it then stood"
 REPLACED = "Changed meanwhile, and replaced all the same; undo brings that back"
+ONE_WAY = "Not made again, so the relation is one-way now"
 SENT_TWICE = "A request had to be sent twice, and a duplicate cannot be ruled out. Look for one of"
 KEPT_ONE = "Notion kept only one link, as in a relation that is limited to one page"
 UNSEEN = "Outcome unknown, because Notion no longer shows it"
@@ -86,6 +87,8 @@ class Undoing:
     left_alone: list[str] = field(default_factory=list)
     displaced: list[str] = field(default_factory=list)
     """What comes back at the end of its parent, and not in its old place."""
+    properties_left: dict[str, set[str]] = field(default_factory=dict)
+    """By data source, the names of the properties whose definitions are left alone."""
 
 
 @dataclass(kw_only=True)
@@ -138,6 +141,10 @@ class BaseStep(ABC):
     def row_hint(self) -> RowHint | None:
         """How to find the row that confirming it reads, together with those of other steps."""
         return None
+
+    def relinked_rows(self) -> set[str]:
+        """The rows that it links or unlinks. If the relation is two-way, that changes them too."""
+        return set()
 
     def bound(self, reply: Json) -> Bound:
         """The ids that Notion's reply gives to what it created."""

@@ -13,6 +13,7 @@ from notion_tasks_mcp.changes.readback import ReadBack
 from notion_tasks_mcp.changes.schema_confirming import Drop, require_nothing_new, reworked_patch
 from notion_tasks_mcp.changes.steps.base import (
     ALREADY_SO,
+    ONE_WAY,
     REDONE,
     REPLACED,
     Bound,
@@ -26,7 +27,8 @@ from notion_tasks_mcp.changes.steps.base import (
 )
 from notion_tasks_mcp.document.identity import is_same_picture
 from notion_tasks_mcp.document.richtext import Json, plain, text_from_api
-from notion_tasks_mcp.notion.objects import Page
+from notion_tasks_mcp.notion.objects import Page, Source
+from notion_tasks_mcp.properties.definitions import reverse_name, type_in
 from notion_tasks_mcp.properties.values import type_key
 from notion_tasks_mcp.rows.comparing import holds_values, is_same_value, title_among, with_change
 
@@ -73,6 +75,15 @@ class Update(ObjectStep):
         earlier_title = title_among(self.before.get("properties", {}))
         return RowHint(self.id, self.source_id, earlier_title or self.title, list(self.body.get("properties", ())))
 
+    def relinked_rows(self) -> set[str]:
+        if self.kind != "page":
+            return set()
+        earlier = self.before.get("properties", {})
+        changed = (
+            _links(value) ^ _links(earlier.get(name, {})) for name, value in self.body.get("properties", {}).items()
+        )
+        return set().union(*changed)
+
     async def confirm(self, now: Now, *, in_doubt: bool) -> "Update | Skip":
         return await (self._confirm_page(now, in_doubt) if self.kind == "page" else self._confirm_schema(now, in_doubt))
 
@@ -88,7 +99,9 @@ class Update(ObjectStep):
 
         # Only a step that a caller asked for by name, in this format, may replace what someone else has written.
         may_replace = self.seen is not None and not now.is_undo
-        work = Reworking(page, may_replace=may_replace, in_doubt=in_doubt)
+        work = Reworking(
+            page, may_replace=may_replace, in_doubt=in_doubt, is_relinked=self.id in now.background.relinked
+        )
         await work.take(now.present, self)
         if not work.body:
             return Skip("; ".join(work.left_alone)) if work.left_alone else Skip(f"updating {self.label}", ALREADY_SO)
@@ -99,16 +112,24 @@ class Update(ObjectStep):
         raw = await schema_state.present(now.session, self)
         if raw is None or raw.get("in_trash"):
             return Skip.gone(self.label, in_doubt=in_doubt and raw is None)
-        if now.is_undo:
-            has_landed = in_doubt and not await schema_state.differing(now.session, self, raw, self.body)
-            original = replace(self, body=self.before, before=self.body)
-            conflict = None if has_landed else await schema_state.conflict(now.session, original)
-            return Skip(conflict) if conflict else self
+        if now.authorship:
+            return await self._confirm_schema_undo(now, raw, now.authorship.work, in_doubt)
         kept = {row.id: row.before.get("properties", {}) for row in self.implied}
         await require_nothing_new(now.session, self.id, self.drops, kept)
         body, before, left_alone = await reworked_patch(now.session, self, raw)
         names = [f"{name} of {self.label}" for name in left_alone]
         return self._reworked(body, before, names, []) if body else Skip("; ".join(names))
+
+    async def _confirm_schema_undo(self, now: Now, raw: Json, work: OwnWork, in_doubt: bool) -> "Update | Skip":
+        if in_doubt and not await schema_state.differing(now.session, self, raw, self.body):
+            return self
+        for key, patch in self.body.get("properties", {}).items():
+            names_a_far_side = patch and not type_in(patch) and key not in self.before.get("properties", {})
+            if names_a_far_side and schema_state.property_in(Source(raw), key) is None:
+                return Skip(f"{patch['name']} in {self.label}", ONE_WAY)
+        original = replace(self, body=self.before, before=self.body)
+        conflict = await schema_state.conflict(now.session, original, work.values)
+        return Skip(conflict) if conflict else self
 
     def _reworked(self, body: Json, before: Json, left_alone: list[str], remarks: list[Remark]) -> "Update":
         left_alone, remarks = [*self.left_alone, *left_alone], [*self.remarks, *remarks]
@@ -166,16 +187,44 @@ class Update(ObjectStep):
         return settings
 
     async def _schema_as_before(self, undoing: Undoing) -> list["Update"]:
-        session = undoing.present.session
+        session, work = undoing.present.session, undoing.authorship.work
         if not self.before or not await schema_state.is_applied(session, self):
             return []
-        if conflict := await schema_state.conflict(session, self):
+        if conflict := await schema_state.conflict(session, self, work.values):
             undoing.left_alone.append(conflict)
+            undoing.properties_left.setdefault(self.id, set()).update(await schema_state.property_names(session, self))
             return []
-        step = Update(**self.subject(), body=self.before, before=self.body)
+        step = Update(**self.subject(), body=self.before, before=self._body_for_a_redo())
         if "title" in self.before:
             step.title = plain(text_from_api(self.before["title"]))
-        return [step, *[refill for row in self.implied for refill in await row.inverse(undoing)]]
+        refills = [refill for row in self.implied for refill in await row.inverse(undoing)]
+        return [step, *self._far_side_removals(work), *refills]
+
+    def _body_for_a_redo(self) -> Json:
+        """A removed property comes back with a new id, so a redo must remove it by its name."""
+        patches = self.body.get("properties")
+        if not patches or any(patch is not None for patch in patches.values()):
+            return self.body
+        earlier = self.before.get("properties", {})
+        return self.body | {
+            "properties": {key: None for key, patch in earlier.items() if type_in(patch or {})} or patches
+        }
+
+    def _far_side_removals(self, work: OwnWork) -> list["Update"]:
+        """An undo makes both sides of a relation in one step, but Notion removes only the one that is named."""
+        steps = []
+        for key, patch in self.body.get("properties", {}).items():
+            relation = (patch or {}).get("relation", {})
+            earlier = (self.before.get("properties", {}).get(key) or {}).get("relation", {})
+            reverse, target = reverse_name(relation), relation.get("data_source_id")
+            has_no_step_of_its_own = reverse and work.definitions[target].get(reverse) == {}
+            if has_no_step_of_its_own and reverse != reverse_name(earlier):
+                steps.append(Update(kind="data_source", id=target, body={"properties": {reverse: None}}, before={}))
+        return steps
+
+
+def _links(value: Json) -> set[str]:
+    return {page["id"] for page in value.get("relation", ())}
 
 
 def _has_schema_change(source: Json, body: Json) -> bool:
