@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, partial
 
+import anyio
+
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.changes.created_schema import has_only_our_views, is_schema_as_sent, is_view_as_sent
 from notion_tasks_mcp.changes.present import Present
@@ -78,6 +80,7 @@ class Authorship:
         self.work = work
         self._present = present
         self._session = present.session
+        self._asking_who_we_are = anyio.Lock()
         self._verified = datetime.fromisoformat(start_of_minute(verified_at)) if verified_at else None
 
     async def page(self, page_id: str) -> Page | None:
@@ -151,7 +154,8 @@ class Authorship:
         if not is_one_of_many or page.edited.at != page.created.at or page.id in self.work.later_ids:
             return False
         # A person's edit within the minute would show as another editor, unless the token acts as that person.
-        return await own_author(self._session) is not None
+        async with self._asking_who_we_are:  # rows are judged side by side, and the answer is cached only once it is in
+            return await own_author(self._session) is not None
 
     async def _has_comments(self, page: Page) -> bool:
         try:

@@ -50,6 +50,13 @@ async def test_rows_that_link_to_each_other_are_moved_back_with_their_links(noti
     assert await table(notion) == original
 
 
+async def test_undoing_many_new_rows_asks_only_once_who_we_are(notion, emulator, tasks):
+    await notion.run("addRows", {"database": tasks, "rows": [{"Name": f"n{n}"} for n in range(110)]})
+    emulator.latency = 0.5
+    assert "110 rows trashed" in (await notion.run("undo", {"dryRun": True})).text
+    assert [entry.path for entry in emulator.log].count("/v1/users/me") == 1
+
+
 DROPS = [{"Notes": None}, {"Notes": "number"}, {"Tags": {"removeOptions": ["a"]}}, {"Parent": None}]
 
 
