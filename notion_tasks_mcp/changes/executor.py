@@ -69,8 +69,14 @@ class Execution:
         about, change = self._stage.about, self._journal.change(self._stage.change)
         assert change
         read_at = about.read_at or change.started + self._api.notion_time() - self._api.clock.time()
-        is_resumed, relinked = self._planned_at is None, self.ledger.relinked_rows
-        background = Background(read_at, is_resumed, self._removes_sources, about.condition, relinked)
+        background = Background(
+            read_at=read_at,
+            is_resumed=self._planned_at is None,
+            is_first_format=about.read_at is None,
+            removes_sources=self._removes_sources,
+            condition=about.condition,
+            relinked=self.ledger.relinked_rows,
+        )
         return Confirmer(self._session, background, self._planned_at, self._coming, partial(self._undone_work, change))
 
     async def _undone_work(self, change: Change) -> OwnWork | None:

@@ -25,6 +25,7 @@ class Background:
     read_at: float
     """Notion's time when the plan began to read."""
     is_resumed: bool
+    is_first_format: bool
     removes_sources: Callable[[], bool]
     """Whether a step that is still to come removes something of which the plan writes a copy."""
     condition: Condition | None

@@ -172,6 +172,8 @@ class Runner:
             # The other two mean that the journal failed, and that a batch's rollback did.
             self._activity.repeat_resumes = is_fault or isinstance(error, NotAllowed | PartialChange)
             advice = f"resume finishes change {self.change_id}; undo reverts it."
+            if not self._activity.repeat_resumes:
+                advice = f"Once that is put right, {advice}"
             if is_lost:
                 advice = f"With the journal damaged, change {self.change_id} can be neither resumed nor undone."
             return PartialChange(f"Stopped midway. {error}\n{stands}\n{advice}", change=self.change_id)

@@ -3,7 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from notion_tasks_mcp.changes.schema_state import SETTING_NAMES, Patch, differing, property_in, shows_property
+from notion_tasks_mcp.changes.schema_state import (
+    SETTING_NAMES,
+    Patch,
+    differing,
+    property_in,
+    shows_property,
+    values_at_stake,
+)
 from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
 from notion_tasks_mcp.notion.objects import Page, Source
@@ -51,6 +58,16 @@ async def require_nothing_new(
                 f"Data is at stake in {drop.what}: {counted(len(new_rows), 'row')} got a value since the plan "
                 f"({listing(new_rows, 5)}). Make the call again with dropData: true to go ahead."
             )
+
+
+async def require_nothing_lost(session: Session, source: Source, patches: Json) -> None:
+    """For a step of the journal's first format, which does not say what it drops. Its plan emptied the rows first."""
+    for key, patch in patches.items():
+        held, kind = property_in(source, key), type_in(patch or {})
+        if held is None or not (patch is None or kind):
+            continue
+        if why := await values_at_stake(session, source, held, kind, (patch or {}).get(kind) or {}, {}):
+            raise InvalidInput(f"Data is at stake: {why}. Make the call again with dropData: true to go ahead.")
 
 
 async def _is_kept(session: Session, row: Page, held: Field, kept: Mapping[str, Json]) -> bool:

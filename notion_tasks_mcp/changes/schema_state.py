@@ -129,10 +129,10 @@ async def _property_conflict(
         return f"{what} changed since"
     if restored is not None and not kind:
         return None
-    return await _values_at_stake(session, source, field, kind, (restored or {}).get(kind) or {}, own_values)
+    return await values_at_stake(session, source, field, kind, (restored or {}).get(kind) or {}, own_values)
 
 
-async def _values_at_stake(
+async def values_at_stake(
     session: Session, source: Source, field: Field, kind: str, settings: Json, own_values: Mapping[str, Json]
 ) -> str | None:
     """If the property were given that type and those settings; or removed, with no type."""

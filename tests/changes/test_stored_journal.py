@@ -9,8 +9,10 @@ import pytest
 
 from benchmarks.fault_testing.scenarios import build
 from benchmarks.fault_testing.world import World
+from notion_tasks_mcp import PartialChange
 from notion_tasks_mcp.changes.encoding import decode, encode
 from notion_tasks_mcp.changes.steps import STEP_TYPES
+from tests.changes.test_other_people import SCHEMA, Colleague, stopped, value
 from tests.pages import words
 
 pytestmark = pytest.mark.anyio
@@ -64,3 +66,26 @@ async def test_its_changes_can_be_listed_resumed_and_undone(stored, connect, emu
     for change in (change for change in changes if change["action"] != "undo" and change["state"] != "undone"):
         assert "Left alone" not in (await notion.run("undo", {"change": change["id"]})).text
     assert World(emulator, as_undone=True).page(home) == original
+
+
+def as_first_format(path):
+    """Takes out of a journal what the first release did not write about a change of schema."""
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("update steps set step = json_remove(step, '$.drops', '$.implied')")
+        db.execute("update stages set about = json_remove(about, '$.read_at', '$.summary', '$.effects')")
+
+
+@pytest.mark.parametrize("is_used", [False, True])
+@pytest.mark.parametrize("change", [None, "number", {"removeOptions": ["b"]}], ids=str)
+async def test_its_stopped_drop_spares_a_value_given_since(notion, emulator, tmp_path, change, is_used):
+    tasks = emulator.add_database(None, "Tasks", SCHEMA).data_source_id
+    [row] = emulator.add_rows(tasks, [{"Name": "r"}])
+    stop = await stopped(notion, emulator, "updateDatabase", {"database": tasks, "properties": {"Tags": change}})
+    as_first_format(tmp_path / "state" / "journal.sqlite")
+    if not is_used:
+        assert (await notion.run("resume", stop)).text.startswith('Updated "Tasks"')
+        return
+    Colleague(emulator).sets(row, Tags={"multi_select": [{"name": "b"}]})
+    with pytest.raises(PartialChange, match=r"(?s)Data is at stake.*Once that is put right, resume"):
+        await notion.run("resume", stop)
+    assert value(emulator, row, "Tags") == ["b"]

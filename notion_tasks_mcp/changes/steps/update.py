@@ -10,7 +10,7 @@ from notion_tasks_mcp.changes.lookups import RowHint
 from notion_tasks_mcp.changes.now import Now
 from notion_tasks_mcp.changes.page_state import Reworking
 from notion_tasks_mcp.changes.readback import ReadBack
-from notion_tasks_mcp.changes.schema_confirming import Drop, require_nothing_new, reworked_patch
+from notion_tasks_mcp.changes.schema_confirming import Drop, require_nothing_lost, require_nothing_new, reworked_patch
 from notion_tasks_mcp.changes.steps.base import (
     ALREADY_SO,
     ONE_WAY,
@@ -117,6 +117,8 @@ class Update(ObjectStep):
         kept = {row.id: row.before.get("properties", {}) for row in self.implied}
         await require_nothing_new(now.session, self.id, self.drops, kept)
         body, before, left_alone = await reworked_patch(now.session, self, raw)
+        if now.background.is_first_format and "properties" in before:
+            await require_nothing_lost(now.session, Source(raw), body["properties"])
         names = [f"{name} of {self.label}" for name in left_alone]
         return self._reworked(body, before, names, []) if body else Skip("; ".join(names))
 
