@@ -55,10 +55,13 @@ class Journal:
         holder = self.store.holder
         now, params_text = self._clock.time(), json.dumps(params, default=str)
         async with self.store.transaction() as db:
-            twins = "select id from changes where rowid > ? and owner = ? and call = ? and state != 'undone'"
-            twins += f" and reported = {Hearing.UNHEARD}"
-            if not undoes and (twin := db.execute(twins, [called_at, self.owner, call]).fetchone()):
-                raise AlreadyBegun(twin["id"])
+            twins = "select * from changes where rowid > ? and owner = ? and call = ? and state != 'undone'"
+            for twin in () if undoes else db.execute(twins, [called_at, self.owner, call]).fetchall():
+                we_repeat_it = twin["reported"] == Hearing.UNHEARD
+                # Another process cannot see a call that is still planning, so its repeat can get here first.
+                it_repeats_us = hearing() is Hearing.UNHEARD and twin["holder"] != holder
+                if we_repeat_it or it_repeats_us:
+                    raise AlreadyBegun(twin["id"])
             db.execute("delete from changes where updated < ?", [now - KEPT_DAYS * 86400])
             db.execute("delete from titles where time < ?", [now - KEPT_DAYS * 86400])
             change_id = _new_id()

@@ -101,8 +101,10 @@ async def test_two_overlapping_calls_that_are_the_same_are_both_done(connect, em
 @pytest.mark.parametrize("in_one_process", [True, False])
 async def test_a_call_joins_work_that_was_answered_not_finished_and_says_so(connect, emulator, seeds, in_one_process):
     emulator.latency = 2
-    one = connect()
+    one, has_begun = connect(), asyncio.Event()
+    emulator.faults.append(Fault(match=lambda entry: entry.is_write and has_begun.set()))
     assert (await one.run("addRows", rows(seeds), wait=1)).data["running"]
+    await has_begun.wait()  # otherwise the repeat may be the one that does the work
     result = await (one if in_one_process else connect()).run("addRows", rows(seeds))
     assert result.text.startswith("This repeats an earlier call and joined its work, so nothing was done twice.")
     assert len(emulator.rows(seeds)) == 8
@@ -138,3 +140,19 @@ async def test_repeating_a_batch_whose_rollback_failed_leaves_one_of_each(notion
     emulator.faults.clear()
     await notion.run("batch", {"steps": steps})
     assert words(emulator, home) == ["One", "Two"]
+
+
+async def test_a_repeat_in_another_process_that_overtakes_the_first_call_is_not_done_twice(connect, emulator, seeds):
+    may_plan = asyncio.Event()
+
+    async def held_up(request):
+        await may_plan.wait()
+
+    client = emulator.client()
+    client.event_hooks["request"].append(held_up)
+    slow = connect(http_client=client)
+    assert (await slow.run("addRows", rows(seeds), wait=0.01)).data["running"]
+    await connect().run("addRows", rows(seeds))
+    may_plan.set()
+    await asyncio.wait([job.task for job in dispatcher_of(slow).jobs._running])
+    assert len(emulator.rows(seeds)) == 8
