@@ -145,7 +145,7 @@ def _title(args: CreatePage, properties: Json, from_front_matter: str | None, bl
 async def _from_template(draft: Draft, name: str, parent: Page | Source) -> NewPage:
     """Copied block to block, because Notion applies its own templates late and with no sign of failure."""
     template = await _find_template(draft, name, parent)
-    copier = Copier(draft, WithDatabases())
+    copier = Copier(draft, WithDatabases(into=await draft.session.objects.source_under(parent)))
     page = await copier.page(template)
     page.properties = await carried_properties(copier, template, parent)
     now = datetime.fromtimestamp(draft.session.api.clock.time(), UTC).astimezone()

@@ -103,7 +103,7 @@ async def _by_title(ctx: Context, args: Search, under: Item | None) -> tuple[lis
         await (ctx.search.pursue(query, scope) if fold(query) else _read_recent(ctx, scope, has_enough))
     is_cut = not (ctx.search.is_settled(query, scope) or await has_enough())
     root = await ctx.reach.root_id()
-    if is_cut and (top := under or (await ctx.objects.page(root) if root else None)):
+    if is_cut and (top := under or (await ctx.objects.page_or_database(root) if root else None)):
         walked = await ctx.children.below(top, Wanted.words(query), PAGES_WALKED)
         beside_search += walked.items
         is_cut = not walked.complete

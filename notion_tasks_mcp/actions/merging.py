@@ -16,7 +16,7 @@ from notion_tasks_mcp.document.identity import size_in_words, subpages_in
 from notion_tasks_mcp.document.richtext import rich
 from notion_tasks_mcp.drafting.copy.copier import Copier, link_to_original, move_from, require_movable
 from notion_tasks_mcp.drafting.draft import Draft, parent_json
-from notion_tasks_mcp.drafting.page_properties import filled_properties
+from notion_tasks_mcp.drafting.page_properties import filled_properties, warn_of_leaving_wiki
 from notion_tasks_mcp.drafting.writer import NewPage
 from notion_tasks_mcp.editing.structure import without_repeated_heading
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
@@ -69,6 +69,10 @@ async def merge_pages(ctx: Context, args: MergePages) -> Plan:
         bodies = await _checked_for_removal(ctx, sources, bodies, destination)
 
     origins = {block.id: page.id for page, body in zip(sources, bodies, strict=True) for block in subpages_in(body)}
+    if args.trash_sources:
+        holder_ids = set(origins.values())
+        for page in (page for page in sources if page.id in holder_ids):
+            await warn_of_leaving_wiki(draft, page, destination)
     policy = move_from(origins) if args.trash_sources else link_to_original
     copier = Copier(draft, policy, removes_source="trashSources" if args.trash_sources else None)
     blocks: list[Block] = []

@@ -10,7 +10,7 @@ from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.seen import Seen
 from notion_tasks_mcp.changes.steps import Move, Restore, Trash
 from notion_tasks_mcp.drafting.draft import Draft, parent_json
-from notion_tasks_mcp.drafting.page_properties import filled_properties, restorable_values
+from notion_tasks_mcp.drafting.page_properties import filled_properties, restorable_values, warn_of_leaving_wiki
 from notion_tasks_mcp.errors import InvalidInput, NotAllowed, NotFound, listing
 from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
 from notion_tasks_mcp.properties.values import type_key
@@ -79,8 +79,8 @@ async def _move(draft: Draft, item: Item, parent: Page | Source) -> Move:
     if isinstance(item, Page) and (item.source_id or item.is_in_wiki):
         step.seen = Seen.of(item)
     destination = await draft.session.objects.source_under(parent)
-    if isinstance(item, Page) and await _takes_pages_out_of_wiki(draft, item, destination):
-        draft.notes.append(f"The subpages of {item.label} may lose the wiki's values, which undo cannot bring back.")
+    if isinstance(item, Page):
+        await warn_of_leaving_wiki(draft, item, parent)
     if isinstance(item, Page) and (filled := filled_properties(item)):
         step.values = await restorable_values(draft, item, {name: {} for name in filled})
         there = destination.properties if destination else {}
@@ -88,13 +88,6 @@ async def _move(draft: Draft, item: Item, parent: Page | Source) -> Move:
         if lost := [n for n, kind in kinds.items() if kind == "relation" or there.get(n, {}).get("type") != kind]:
             draft.notes.append(f"Notion may drop these values, which have no place there: {listing(lost)}.")
     return step
-
-
-async def _takes_pages_out_of_wiki(draft: Draft, page: Page, destination: Source | None) -> bool:
-    wiki = await draft.session.objects.source_of(page) if page.is_in_wiki else None
-    if wiki is None or (destination and destination.id == wiki.id):
-        return False
-    return any(block.type == "child_page" for block in await draft.session.trees.subpages(page.id))
 
 
 class RestorePages(Write):

@@ -21,7 +21,7 @@ from notion_tasks_mcp.markdown import to_markdown
 from notion_tasks_mcp.notion.excerpts import Excerpt, Position, fill_layout, read_excerpt, sections_named
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.uploads import file_name
-from notion_tasks_mcp.notion.wikis import Home, page_to_read, top_pages
+from notion_tasks_mcp.notion.wikis import Home, home_blocks, page_to_read, top_pages
 from notion_tasks_mcp.notion.workload import computed
 from notion_tasks_mcp.result import Result
 
@@ -122,7 +122,7 @@ def _read_cursor(cursor: str | None, pages: int) -> tuple[int, Position | None]:
 
 
 async def _blocks_asked_for(ctx: Context, page: Page, args: GetPage) -> Stretch:
-    blocks = await ctx.trees.top_level(page.id)
+    blocks = await (home_blocks(ctx, page) if isinstance(page, Home) else ctx.trees.top_level(page.id))
     asked = Stretch.all_of(blocks)
     if args.section is not None:
         found = await sections_named(ctx.trees, blocks, args.section)

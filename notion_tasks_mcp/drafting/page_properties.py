@@ -70,6 +70,16 @@ async def restorable_values(draft: Draft, page: Page, replacements: Mapping[str,
     return values
 
 
+async def warn_of_leaving_wiki(draft: Draft, page: Page, to: Page | Source) -> None:
+    """For a page whose subpages are about to go under `to`. Their values are not kept in the journal."""
+    objects = draft.session.objects
+    wiki = await objects.source_of(page) if page.is_in_wiki else None
+    if wiki is None or ((destination := await objects.source_under(to)) and destination.id == wiki.id):
+        return
+    if any(block.type == "child_page" for block in await draft.session.trees.subpages(page.id)):
+        draft.notes.append(f"The subpages of {page.label} may lose the wiki's values, which undo cannot bring back.")
+
+
 def filled_properties(page: Page) -> list[str]:
     """The names of a row's own values that are set, the title aside."""
     own = {name: value for name, value in page.properties.items() if type_of(value) not in ("title", "button")}

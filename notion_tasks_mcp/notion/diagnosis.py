@@ -31,7 +31,7 @@ async def diagnose(session: Session) -> AsyncIterator[Finding]:
         reply = await session.api.repeatable("POST", "search", {"page_size": 100})
         seen = [item_from_api(raw) for raw in reply["results"] if _is_readable(raw)]
         if root := await session.reach.root_id():
-            seen = [await session.names.page(root)]
+            seen = [await session.names.page_or_wiki(root)]
             yield Finding("ok", f"Confined to {seen[0].label}.")
         elif seen:
             amount = (

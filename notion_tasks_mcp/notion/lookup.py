@@ -99,7 +99,7 @@ class Lookup:
         return Matches(await self._reach.only_within(without_doubles(current)), self._search.is_settled(title, scope))
 
     async def _under_root(self, title: str, scope: Scope, limit: int) -> Matches:
-        root = await self._objects.page(str(await self._reach.root_id()))
+        root = await self._objects.page_or_database(str(await self._reach.root_id()))
         if root is None:
             return Matches(complete=False)
         wanted = Wanted.title(title)

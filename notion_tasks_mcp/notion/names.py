@@ -49,15 +49,22 @@ class Names:
         self._lookup = Lookup(search, children, self._links, objects, reach, recent)
 
     async def page(self, name: str) -> Page:
-        item = await self.find(name, prefer="page")
-        if isinstance(item, Page):
-            return item
-        is_wiki = item.is_wiki if isinstance(item, Source) else await self._objects.wiki_of(item) is not None
-        if is_wiki:
+        item = await self.page_or_wiki(name)
+        if not isinstance(item, Page):
             raise InvalidInput(
                 f"{item.label} is a wiki, and the API documents no way to change its home. "
                 "getPage reads it, getTree lists its pages, and createPage adds one."
             )
+        return item
+
+    async def page_or_wiki(self, name: str) -> Page | Database:
+        item = await self.find(name, prefer="page")
+        if isinstance(item, Page):
+            return item
+        is_wiki = item.is_wiki if isinstance(item, Source) else await self._objects.wiki_of(item) is not None
+        database_id = item.database_id if isinstance(item, Source) else item.id
+        if is_wiki and (database := await self._objects.database(database_id)):
+            return database
         raise InvalidInput(f"{item.label} is a database, not a page. Read it with queryDatabase or getDatabase.")
 
     async def database(self, name: str) -> Database | Source:

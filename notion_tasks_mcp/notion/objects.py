@@ -221,6 +221,9 @@ class Objects:
         item = await self.get("database", database_id)
         return item if isinstance(item, Database) else None
 
+    async def page_or_database(self, item_id: str) -> Page | Database | None:
+        return await self.page(item_id) or await self.database(item_id)
+
     async def source(self, source_id: str) -> Source | None:
         item = await self.get("data_source", source_id)
         return item if isinstance(item, Source) else None

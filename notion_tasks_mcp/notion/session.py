@@ -73,5 +73,5 @@ async def _find_root(shared: Shared, activity: Activity) -> str:
     """The root confines later writes too, so its name must be beyond doubt."""
     if shared.root_id is None:
         unconfined = Session(replace(shared, settings=replace(shared.settings, root=None)), activity)
-        shared.root_id = (await unconfined.names.page(str(shared.settings.root))).id
+        shared.root_id = (await unconfined.names.page_or_wiki(str(shared.settings.root))).id
     return shared.root_id

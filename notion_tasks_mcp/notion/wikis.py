@@ -28,10 +28,10 @@ async def home_of(session: Session, item: Item | None) -> Home | None:
 
 async def page_to_read(session: Session, name: str) -> Page:
     """The page of that name, or the home of that wiki."""
-    item = await session.names.find(name, prefer="page")
-    if isinstance(item, Page):
-        return item
-    return await home_of(session, item) or await session.names.page(name)
+    item = await session.names.page_or_wiki(name)
+    page = item if isinstance(item, Page) else await home_of(session, item)
+    assert page
+    return page
 
 
 async def home_blocks(session: Session, home: Home) -> list[Block]:
@@ -41,6 +41,7 @@ async def home_blocks(session: Session, home: Home) -> list[Block]:
     except NotionError as error:
         if not is_absent(error):
             raise
+        session.notes.append(f"Notion would not list the home of the wiki {home.label}, so what it holds is missing.")
         return []
 
 

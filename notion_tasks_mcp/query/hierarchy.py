@@ -141,7 +141,7 @@ async def sources_of(session: Session, node: Node) -> list[Source]:
 async def top_level(session: Session) -> list[Node]:
     """The highest pages and databases that the token can see; the root, if there is one."""
     if root := await session.reach.root_id():
-        return [Node.of(await session.names.page(root))]
+        return [Node.of(await session.names.page_or_wiki(root))]
     sources = await session.search.read("", Scope("data_source"), TOP_SEARCH_PAGES)
     pages = await session.search.read("", Scope("page"), TOP_SEARCH_PAGES)
     hits = [*sources.hits.values(), *pages.hits.values()]

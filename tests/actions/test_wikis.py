@@ -1,5 +1,6 @@
 """Wikis: a home that is no page, pages at any depth with the wiki's properties, and databases among them."""
 
+import httpx
 import pytest
 
 from notion_tasks_mcp.emulator import OUTCOMES
@@ -202,3 +203,43 @@ async def test_a_root_inside_it_shows_nothing_else(connect, emulator, wiki):
     await confined.run("setProperties", {"pages": ["Spades"], "values": {"Rank": 3}})
     assert value(emulator, "Spades", "Rank") == 3
     assert "outside" in await refusal(confined, emulator, "getPage", {"page": wiki.id})
+
+
+async def test_it_can_be_the_root(connect, emulator, wiki):
+    confined = connect(root="Handbook")
+    assert (await confined.run("getTree", {})).text.split("\n") == TREE
+    assert "Welcome" in (await confined.run("getPage", {"page": "Handbook"})).text
+    await confined.run("setProperties", {"pages": ["Spades"], "values": {"Rank": 3}})
+    await confined.run("undo", {})
+    assert value(emulator, "Spades", "Rank") == 2
+    assert "outside" in await refusal(confined, emulator, "getPage", {"page": emulator.id_of("Team")})
+    assert "No page is titled" in await refusal(confined, emulator, "getPage", {"page": "Team"})
+    assert "--root" in await refusal(confined, emulator, "trashPages", {"pages": ["Handbook"]})
+    assert "Give parent" in await refusal(confined, emulator, "copyAndModify", {"page": "Handbook"})
+
+
+async def test_its_pages_are_merged_and_split(notion, emulator, wiki):
+    merge = {"pages": ["Tools", "Rules"], "title": "All", "trashSources": True}
+    assert (
+        'subpages of "Tools" may lose'
+        in (await notion.run("mergePages", merge | {"parent": "Team", "dryRun": True})).text
+    )
+    merged = await notion.run("mergePages", merge)
+    assert "may lose" not in merged.text
+    await notion.run("splitPage", {"page": "All"})
+    assert value(emulator, "Spades", "Rank") == 2
+    await notion.run("undo", {})
+    await notion.run("undo", {"change": merged.change})
+    assert column(emulator, wiki.data_source_id, "Rank") == [1, 2, None]
+
+
+async def test_a_home_that_notion_will_not_list_is_named(connect, emulator, wiki):
+    async def refusing(request):
+        if request.url.path == f"/v1/blocks/{wiki.id}/children":
+            return httpx.Response(400, json={"object": "error", "code": "validation_error", "message": "No children."})
+        return await emulator.transport().handle_async_request(request)
+
+    notion = connect(http_client=httpx.AsyncClient(transport=httpx.MockTransport(refusing)))
+    tree, home = [(await notion.run(action, {"page": wiki.id})).text for action in ("getTree", "getPage")]
+    assert "Spades" in tree
+    assert all("would not list the home" in text for text in (tree, home))

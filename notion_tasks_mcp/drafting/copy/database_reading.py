@@ -104,9 +104,8 @@ async def _name_lost_home(copier: Copier, source: Source) -> None:
     if (home := await home_of(session, source)) is None:
         return
     copier.draft.notes.append(f"The API cannot create a wiki, so the copy of {source.label} is an ordinary database.")
-    if blocks := await home_blocks(session, home):
-        copier.lose(f"the home page of {source.label}")
-    for block in subpages_in(blocks):
+    copier.lose(f"the home page of {source.label}")
+    for block in subpages_in(await home_blocks(session, home)):
         if block.type == "child_database":
             copier.lose(f"the {name_of(block)} on that home page")
 
