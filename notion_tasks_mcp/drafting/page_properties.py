@@ -77,7 +77,8 @@ async def warn_of_leaving_wiki(draft: Draft, page: Page, to: Page | Source) -> N
     if wiki is None or ((destination := await objects.source_under(to)) and destination.id == wiki.id):
         return
     if any(block.type == "child_page" for block in await draft.session.trees.subpages(page.id)):
-        draft.notes.append(f"The subpages of {page.label} may lose the wiki's values, which undo cannot bring back.")
+        loss = f"The subpages of {page.label} may lose the wiki's values, which undo cannot bring back."
+        draft.notes.append(Lasting(loss))
 
 
 def filled_properties(page: Page) -> list[str]:

@@ -58,8 +58,12 @@ def _row_hints(steps: Sequence[Step]) -> Iterator[RowHint]:
 
 
 async def _inverses(undoing: Undoing, steps: Sequence[Step]) -> list[Inverse]:
+    # Whether a created page may go depends on whether what was moved into it can be moved back.
+    moves = [step for step in steps if isinstance(step, Move)]
+    moves_back = dict(zip(map(id, moves), await each(lambda move: move.inverse(undoing), moves), strict=True))
+
     async def inverse(step: Step) -> Sequence[Inverse]:
-        return await step.inverse(undoing)
+        return moves_back[id(step)] if isinstance(step, Move) else await step.inverse(undoing)
 
     # Pages come back in the order that they went, so that siblings keep theirs, but never before their parent.
     trashed = sorted((step for step in steps if isinstance(step, Trash)), key=lambda step: step.depth)

@@ -243,3 +243,14 @@ async def test_a_home_that_notion_will_not_list_is_named(connect, emulator, wiki
     tree, home = [(await notion.run(action, {"page": wiki.id})).text for action in ("getTree", "getPage")]
     assert "Spades" in tree
     assert all("would not list the home" in text for text in (tree, home))
+
+
+async def test_undo_keeps_a_merged_page_whose_subpage_cannot_go_back(notion, emulator, wiki):
+    first, second = add_page(emulator, "One", "a"), add_page(emulator, "Two", "b")
+    inner = emulator.add_page(first, "Inner")
+    merge = {"pages": [first, second], "title": "All", "parent": "Handbook", "trashSources": True}
+    await notion.run("mergePages", merge)
+    emulator.request("PATCH", f"pages/{inner}", {"properties": {"Rank": {"number": 4}}})
+    assert 'the place of "Inner"' in (await notion.run("undo", {})).text
+    held = emulator.request("GET", f"pages/{inner}")
+    assert (held["in_trash"], held["properties"]["Rank"]["number"]) == (False, 4)

@@ -18,7 +18,7 @@ from notion_tasks_mcp.changes.steps.base import (
 )
 from notion_tasks_mcp.changes.steps.update import Update
 from notion_tasks_mcp.document.richtext import Json
-from notion_tasks_mcp.notion.objects import Page, Source, parent_of
+from notion_tasks_mcp.notion.objects import Item, Page, Source, parent_of
 from notion_tasks_mcp.properties.values import is_filled_in, type_of
 from notion_tasks_mcp.rows.comparing import is_same_value
 
@@ -78,18 +78,27 @@ class Move(ObjectStep):
         # An origin in the trash comes back first, if this change put it there.
         can_return = origin and (not origin.in_trash or undoing.authorship.work.trashed)
         if item is None or item.in_trash or item.parent != parent_of(self.to) or not can_return:
-            undoing.left_alone.append(f'the place of "{self.title}"')
-            return []
-        if isinstance(item, Page) and await self._has_new_values(undoing, item):
-            undoing.left_alone.append(f'the place of "{self.title}", which holds values that a move could drop')
-            return []
+            return self._leave(undoing, f'the place of "{self.title}"')
+        if isinstance(item, Page) and await self._would_drop_new_values(undoing, item, origin):
+            return self._leave(undoing, f'the place of "{self.title}", which holds values that a move could drop')
         if not self.source_id:
             undoing.displaced.append(f'"{self.title}"')
         back = Move(**self.subject(), to=self.origin, origin=self.to, seen=Seen.of(item))
         refill = Update(**self.subject(), body={"properties": self.values}, before={}, only_fills=True)
         return [back, refill] if self.values else [back]
 
-    async def _has_new_values(self, undoing: Undoing, page: Page) -> bool:
+    def _leave(self, undoing: Undoing, what: str) -> list["Move | Update"]:
+        """A page that the change created to hold it must then stay too, or this would go to the trash with it."""
+        undoing.left_alone.append(what)
+        undoing.authorship.work.moved.discard(self.id)
+        return []
+
+    async def _would_drop_new_values(self, undoing: Undoing, page: Page, origin: Item | None) -> bool:
+        objects = undoing.present.session.objects
+        if page.is_in_wiki and isinstance(origin, Page | Source):
+            wiki, destination = await objects.source_of(page), await objects.source_under(origin)
+            if wiki and destination and wiki.id == destination.id:
+                return False
         names = [name for name, value in page.properties.items() if type_of(value) not in _NOT_TYPED_IN]
         held = await undoing.present.values(page, [name for name in names if is_filled_in(page.properties[name])])
         return any(not is_same_value(value, self.values.get(name)) for name, value in held.items())
