@@ -30,23 +30,25 @@ async def get_changes(ctx: Context, args: GetChanges) -> Result:
     await ctx.runner.journal.store.wait_until_readable()
     if args.change is None:
         changes = ctx.runner.journal.recent(await ctx.reach.root_id(), args.limit)
-        text = "\n".join(_line(ctx, change) for change in changes) or f"No changes in the last {KEPT_DAYS} days."
+        text = (
+            "\n".join([await _line(ctx, change) for change in changes]) or f"No changes in the last {KEPT_DAYS} days."
+        )
         return Result(text, {"changes": [_record(ctx, change) for change in changes]})
     change = await _named(ctx, args.change)
     lines = [_status(ctx, change)]
     match change.state:
         case ChangeState.DONE:
-            lines += [result.text for result in receipts(ctx.runner.journal, change.id)]
+            lines += [result.text for result in await receipts(ctx.runner.journal, change.id)]
         case ChangeState.RUNNING:
-            lines += [change.error, str(standing(ctx.runner.journal, change.id))]
+            lines += [change.error, str(await standing(ctx.runner.journal, change.id))]
         case ChangeState.STOPPED:
             lines += [
                 change.error,
-                str(standing(ctx.runner.journal, change.id)),
+                str(await standing(ctx.runner.journal, change.id)),
                 "resume finishes it; undo reverts it.",
             ]
         case ChangeState.UNDONE:
-            lines.append(left_by_undo(ctx.runner.journal, change.id))
+            lines.append(await left_by_undo(ctx.runner.journal, change.id))
         case unknown:
             assert_never(unknown)
     return Result("\n".join(filter(None, lines)), _record(ctx, change))
@@ -65,7 +67,7 @@ async def undo(ctx: Context, args: OnChange) -> Result:
     """
     if args.change is None:
         change = ctx.runner.journal.change(ctx.runner.call.previous or "")
-        if change is None or change.undoes or change.state is ChangeState.UNDONE or not _did_something(ctx, change):
+        if change is None or not await _stands(ctx, change):
             raise await _choose(
                 ctx, "Nothing was undone: your latest write is unknown, changed nothing or was an undo."
             )
@@ -79,7 +81,8 @@ async def undo(ctx: Context, args: OnChange) -> Result:
         raise InvalidInput(f"{change.id} put change {target.undoes} back. Undo that one instead.")
     if results := await revert(ctx.runner, change):
         return _joined(results, "")
-    return Result(f"Change {change.id} is undone already. {left_by_undo(ctx.runner.journal, change.id)}".strip(), {})
+    left = await left_by_undo(ctx.runner.journal, change.id)
+    return Result(f"Change {change.id} is undone already. {left}".strip())
 
 
 @action(example={"change": "c104729"}, also=("resumeChange", "continue", "retry"))
@@ -88,11 +91,11 @@ async def resume(ctx: Context, args: OnChange) -> Result:
     runner, journal = ctx.runner, ctx.runner.journal
     change = await (_named(ctx, args.change) if args.change else _latest_unfinished(ctx))
     if args.dry_run:
-        return Result(f"Dry run. {_status(ctx, change)} {standing(journal, change.id)}".strip())
+        return Result(f"Dry run. {_status(ctx, change)} {await standing(journal, change.id)}".strip())
     change = await runner.at_rest(change)
     match change.state:
         case ChangeState.DONE:
-            return _completed(ctx, change)
+            return await _completed(ctx, change)
         case ChangeState.UNDONE:
             raise InvalidInput(f"Change {change.id} was undone, so there is nothing to resume. Make the call again.")
         case ChangeState.RUNNING | ChangeState.STOPPED:
@@ -101,13 +104,13 @@ async def resume(ctx: Context, args: OnChange) -> Result:
             assert_never(unknown)
 
 
-def _completed(ctx: Context, change: Change) -> Result:
+async def _completed(ctx: Context, change: Change) -> Result:
     runner = ctx.runner
     if runner.call.action == "resume":
         runner.journal.note_hearing(change.id, Hearing.HEARD)
     else:  # a repeat of the call that made it
         runner.answer_for(change.id)
-    done = _joined(receipts(runner.journal, change.id), "")
+    done = _joined(await receipts(runner.journal, change.id), "")
     return Result(f"{done.text}\nChange {change.id} is complete.", done.data, change.id)
 
 
@@ -124,7 +127,7 @@ async def _finish(ctx: Context, change: Change) -> Result:
         raise InvalidInput(f"Change {change.id} had not begun to write. Make the call again.")
     await runner.take_over(change.id)
     await finish_open_stages(runner, change.id)
-    return _joined(receipts(journal, change.id), "")
+    return _joined(await receipts(journal, change.id), "")
 
 
 async def _latest_unfinished(ctx: Context) -> Change:
@@ -150,12 +153,15 @@ async def _named(ctx: Context, name: str) -> Change:
 
 async def _choose(ctx: Context, why: str) -> InvalidInput:
     recent = ctx.runner.journal.recent(await ctx.reach.root_id(), OFFERED)
-    offer = ["Name one of these as change:", *(_line(ctx, change) for change in recent)] if recent else []
+    offer = ["Name one of these as change:", *[await _line(ctx, change) for change in recent]] if recent else []
     return InvalidInput("\n".join([why, *offer]))
 
 
-def _did_something(ctx: Context, change: Change) -> bool:
-    return change.state is not ChangeState.STOPPED or standing(ctx.runner.journal, change.id).may_have_written
+async def _stands(ctx: Context, change: Change) -> bool:
+    """Whether it wrote something that a bare undo can mean."""
+    if change.undoes or change.state is ChangeState.UNDONE:
+        return False
+    return change.state is not ChangeState.STOPPED or (await standing(ctx.runner.journal, change.id)).may_have_written
 
 
 def _status(ctx: Context, change: Change) -> str:
@@ -165,8 +171,8 @@ def _status(ctx: Context, change: Change) -> str:
     return f"{change.id} {change.action} {when} {change.state}{progress}"
 
 
-def _line(ctx: Context, change: Change) -> str:
-    return f"{_status(ctx, change)}: {headline(ctx.runner.journal, change)}"
+async def _line(ctx: Context, change: Change) -> str:
+    return f"{_status(ctx, change)}: {await headline(ctx.runner.journal, change)}"
 
 
 def _record(ctx: Context, change: Change) -> dict[str, Any]:

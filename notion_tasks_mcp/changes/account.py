@@ -15,6 +15,7 @@ from notion_tasks_mcp.changes.steps import Create, ObjectStep, Step, Update
 from notion_tasks_mcp.changes.steps.base import SENT_TWICE
 from notion_tasks_mcp.errors import NotAllowed, listing, shorten
 from notion_tasks_mcp.ids import compact, is_placeholder
+from notion_tasks_mcp.notion.workload import in_turns
 from notion_tasks_mcp.result import Result
 
 NAMES_SHOWN = 50
@@ -25,12 +26,16 @@ def bound_ids(entries: Iterable[Entry]) -> dict[str, str]:
     return {name: real for entry in entries for name, real in entry.bound.items()}
 
 
-def stage_result(stage: Stage, entries: Sequence[Entry]) -> Result:
+async def _decoded(entries: Iterable[Entry], ids: Mapping[str, str]) -> list[Step]:
+    return [decode(entry.text, ids) async for entry in in_turns(entries)]
+
+
+async def stage_result(stage: Stage, entries: Sequence[Entry]) -> Result:
     """The receipt of a finished stage: as it was planned if that is what happened, and otherwise from its steps."""
     ids, lines = bound_ids(entries), stage.about.receipt
     data: dict[str, Any] = json.loads(fill_ids(json.dumps(stage.about.data), ids))
     if any(entry.state is StepState.SKIPPED or has_remarks(entry.text) for entry in entries):
-        steps = [decode(entry.text, ids) for entry in entries]
+        steps = await _decoded(entries, ids)
         done = [step for entry, step in zip(entries, steps, strict=True) if entry.state is StepState.DONE]
         left_alone = _left_alone(steps)
         in_doubt = any(entry.was_given_up for entry in entries)
@@ -84,13 +89,13 @@ def _remarks(steps: list[Step]) -> list[str]:
     return [f"{lead}: {listing(dict.fromkeys(names), NAMES_SHOWN, '; ')}." for lead, names in subjects.items()]
 
 
-def receipts(journal: Journal, change_id: str) -> list[Result]:
+async def receipts(journal: Journal, change_id: str) -> list[Result]:
     """Of each stage that was completed and not undone."""
     stages = [stage for stage in journal.stages(change_id) if stage.state is StageState.DONE]
-    return [stage_result(stage, journal.entries(stage)) for stage in stages]
+    return [await stage_result(stage, journal.entries(stage)) for stage in stages]
 
 
-def headline(journal: Journal, change: Change) -> str:
+async def headline(journal: Journal, change: Change) -> str:
     """One line for a list of changes."""
     stages = journal.stages(change.id)
     planned = PLACEHOLDER.sub("", next((line for stage in stages for line in stage.about.receipt), ""))
@@ -100,13 +105,13 @@ def headline(journal: Journal, change: Change) -> str:
     if not journal.has_left_something_out(change.id):
         return planned
     done = (entry for stage in stages for entry in journal.entries(stage) if entry.state is StepState.DONE)
-    return f"not as planned: {effects(decode(entry.text, {}) for entry in done) or 'no step is known to have landed'}"
+    return f"not as planned: {effects(await _decoded(done, {})) or 'no step is known to have landed'}"
 
 
-def left_by_undo(journal: Journal, change_id: str) -> str:
+async def left_by_undo(journal: Journal, change_id: str) -> str:
     """A change counts as undone even if its undo had to leave part of it. This names that part, if there is one."""
     undo = journal.finished_undo(change_id)
-    results = receipts(journal, undo.id) if undo else []
+    results = await receipts(journal, undo.id) if undo else []
     names = [name for result in results for name in result.data.get("leftAlone", ())]
     return f"Its undo left alone: {listing(names, NAMES_SHOWN, '; ')}." if names else ""
 
@@ -130,7 +135,9 @@ class Standing:
         return " ".join([*(f"{label}: {words}." for label, words in parts.items() if words), *self.remarks])
 
 
-def standing(journal: Journal, change_id: str, in_memory: Mapping[int, Sequence[Entry]] | None = None) -> Standing:
+async def standing(
+    journal: Journal, change_id: str, in_memory: Mapping[int, Sequence[Entry]] | None = None
+) -> Standing:
     """`in_memory` has the stages that this call ran, by number. It knows them better than a journal that has failed."""
     stages = dict(in_memory or {})
     with suppress(NotAllowed) if in_memory else nullcontext():
@@ -142,7 +149,7 @@ def standing(journal: Journal, change_id: str, in_memory: Mapping[int, Sequence[
     steps: defaultdict[StepState, list[Step]] = defaultdict(list)
     for _, entries in sorted(stages.items()):
         ids = bound_ids(entries)
-        for entry in entries:
+        async for entry in in_turns(entries):
             steps[StepState.SENT if entry.was_given_up else entry.state].append(decode(entry.text, ids))
     done = effects(steps[StepState.DONE])
     made = [step for step in steps[StepState.DONE] if isinstance(step, Create) and step.kind in ("page", "database")]

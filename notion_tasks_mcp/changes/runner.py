@@ -148,12 +148,12 @@ class Runner:
         except NotionTasksError as error:
             if self.change_id is None:
                 raise
-            raise self._stopped(error) from None
+            raise await self._stopped(error) from None
         except Exception as error:
             if self.change_id is None:
                 raise
             logger.exception("Change %s failed", self.change_id)
-            raise self._stopped(internal_error(error)) from error
+            raise await self._stopped(internal_error(error)) from error
         except BaseException:
             if self.change_id:
                 self.journal.close_change(self.change_id, ChangeState.STOPPED, "It was cancelled.")
@@ -161,10 +161,10 @@ class Runner:
         if self.change_id:
             self.journal.close_change(self.change_id, ChangeState.DONE)
 
-    def _stopped(self, error: NotionTasksError) -> NotionTasksError:
+    async def _stopped(self, error: NotionTasksError) -> NotionTasksError:
         assert self.change_id
         self.journal.close_change(self.change_id, ChangeState.STOPPED, str(error))
-        stands = standing(self.journal, self.change_id, self._entries)
+        stands = await standing(self.journal, self.change_id, self._entries)
         is_lost = self.journal.store.is_damaged
         if stands.may_have_written:
             # After these refusals the plan itself is at fault, so a repeat of the call needs a new one.
@@ -213,4 +213,4 @@ class Runner:
             await execution.run()
         finally:
             self.call.caller.reads.note_write(ledger.stage.change, ledger.stage.number)
-        return stage_result(ledger.stage, ledger.entries)
+        return await stage_result(ledger.stage, ledger.entries)
