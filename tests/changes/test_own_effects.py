@@ -45,8 +45,11 @@ async def test_the_other_side_of_our_own_link_is_no_change_meanwhile(notion, emu
 
 async def test_rows_that_link_to_each_other_are_moved_back_with_their_links(notion, emulator, tasks):
     original = await table(notion)
-    await notion.run("movePages", {"pages": ["t0", "t1", "t2"], "parent": "Home"})
-    await notion.run("undo")
+    move = await notion.run("movePages", {"pages": ["t0", "t1", "t2"], "parent": "Home"})
+    undo = await notion.run("undo")
+    assert await table(notion) == original
+    assert "3 rows moved" in (await notion.run("undo", {"change": undo.change})).text
+    await notion.run("undo", {"change": move.change})
     assert await table(notion) == original
 
 

@@ -101,4 +101,5 @@ class Move(ObjectStep):
                 return False
         names = [name for name, value in page.properties.items() if type_of(value) not in _NOT_TYPED_IN]
         held = await undoing.present.values(page, [name for name in names if is_filled_in(page.properties[name])])
-        return any(not is_same_value(value, self.values.get(name)) for name, value in held.items())
+        known = undoing.authorship.work.values[self.id] | self.values  # in a redo, what the undo filled in again
+        return any(not is_same_value(value, known.get(name)) for name, value in held.items())
