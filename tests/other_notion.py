@@ -14,6 +14,7 @@ import httpx
 _TESTS = {
     "equals": operator.eq,
     "contains": operator.contains,
+    "ends_with": str.endswith,
     "less_than": operator.lt,
     "greater_than": operator.gt,
     "less_than_or_equal_to": operator.le,

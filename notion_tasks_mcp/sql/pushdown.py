@@ -7,6 +7,7 @@ not certain, as with time zones and the case of text, the filter is widened or l
 from calendar import monthrange
 from collections.abc import Iterator
 from datetime import date, timedelta
+from itertools import takewhile
 from math import isfinite
 from typing import Any, assert_never
 from uuid import UUID
@@ -105,9 +106,29 @@ def _text(test: Test, ignores_case: bool) -> Clauses:
     texts = [str(value) for value in test.values]
     if test.operator not in ("=", "contains") or not all(0 < len(t) <= _LONGEST_TEXT and t == t.strip() for t in texts):
         return []
-    if not ignores_case and any(text.lower() != text.upper() for text in texts):
+    if not ignores_case and not all(map(_has_no_case, texts)):
         return []
-    return [[condition(test.field, "equals" if test.operator == "=" else "contains", text) for text in texts]]
+    if test.operator == "contains":
+        return [[condition(test.field, "contains", text) for text in texts]]
+    # Only `contains` is known to ignore case, so no other operator is given a letter that has one.
+    holds_one = [condition(test.field, "equals" if _has_no_case(text) else "contains", text) for text in texts]
+    if all(map(_has_no_case, texts)) or not any(map(_caseless_ending, texts)):
+        return [holds_one]
+    return [holds_one, [_ends_like(test.field, text) for text in texts]]
+
+
+def _ends_like(field: Field, text: str) -> Json:
+    """It tells "Invoice 7" from the many whose number starts with 7."""
+    ending = _caseless_ending(text)
+    return condition(field, "ends_with", ending) if ending else condition(field, "contains", text)
+
+
+def _caseless_ending(text: str) -> str:
+    return "".join(takewhile(_has_no_case, reversed(text)))[::-1]
+
+
+def _has_no_case(text: str) -> bool:
+    return text.lower() == text.upper()
 
 
 def _ordered(test: Test, negated: bool) -> Clauses:
