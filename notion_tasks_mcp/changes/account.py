@@ -40,8 +40,10 @@ async def stage_result(stage: Stage, entries: Sequence[Entry]) -> Result:
         left_alone = _left_alone(steps)
         in_doubt = any(entry.was_given_up for entry in entries)
         is_as_planned = len(done) == len(steps) and not left_alone and stage.about.effects in ("", effects(done))
-        if not is_as_planned:
-            lines = _in_part(stage.about, effects(done), left_alone, in_doubt=in_doubt)
+        is_one_way = any(isinstance(step, Update) and step.unmade_sides for step in done)
+        if is_one_way or not is_as_planned:
+            cause = "Notion made a relation one-way" if is_one_way else "the workspace changed meanwhile"
+            lines = _in_part(stage.about, cause, effects(done), left_alone, in_doubt=in_doubt)
             _correct(data, steps, done, left_alone)
         lines = [*lines, *_remarks(steps)]
         if any(remark.lead == SENT_TWICE for step in steps for remark in step.remarks):
@@ -49,9 +51,9 @@ async def stage_result(stage: Stage, entries: Sequence[Entry]) -> Result:
     return Result(PLACEHOLDER.sub("not made", fill_ids("\n".join(lines), ids)), data, stage.change)
 
 
-def _in_part(about: About, done: str, left_alone: list[str], *, in_doubt: bool) -> list[str]:
+def _in_part(about: About, cause: str, done: str, left_alone: list[str], *, in_doubt: bool) -> list[str]:
     nothing = "Nothing is known to have been written." if in_doubt else "Nothing was written."
-    lines = [f"Not as planned, because the workspace changed meanwhile. Done: {done}." if done else nothing]
+    lines = [f"Not as planned, because {cause}. Done: {done}." if done else nothing]
     if left_alone:
         lines.append(_left_alone_line(left_alone))
     lines += (f"The plan was to {verb} {rest}" if verb else rest for verb, rest in about.summary)

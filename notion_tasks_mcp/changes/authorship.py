@@ -93,10 +93,20 @@ class Authorship:
                 kind: ObjectKind = "page" if inner.type == "child_page" else "database"
                 is_ours = inner.id in self.work.moved or await self.owns(kind, str(inner.id))
             else:
-                is_ours = inner in self.work.known_blocks
+                is_ours = inner in self.work.known_blocks or await self._only_gained_notions_icon(inner)
             if not is_ours:
                 return False
         return True
+
+    async def _only_gained_notions_icon(self, block: Block) -> bool:
+        """No reply shows the icon that Notion may give a nested callout, or one in a new page, so its editor tells."""
+        bare = block.alone()
+        if block.type != "callout" or not bare.props.pop("icon", None) or bare not in self.work.known_blocks:
+            return False
+        was_in_a_reply = any(written.id == block.id for written in self.work.blocks)
+        bot = None if was_in_a_reply else await own_author(self._session)
+        held = await self._session.objects.get("block", str(block.id)) if bot else None
+        return held is not None and held.edited.by == bot and held.id not in self.work.later_ids
 
     async def owns(self, kind: ObjectKind, item_id: str) -> bool:
         """Whether it and everything below it, at any depth, is only what the change made, or is gone."""

@@ -1,10 +1,11 @@
 """Whether the schema and views of a database that a change created are still as the change made them."""
 
 from collections.abc import Awaitable, Callable, Collection, Sequence
+from datetime import timedelta
 
 from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.errors import NotionError
-from notion_tasks_mcp.notion.objects import Source
+from notion_tasks_mcp.notion.objects import Item, Source
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.definitions import definition_of, fulfils, type_in
 from notion_tasks_mcp.properties.schema import Field, Schema
@@ -13,6 +14,7 @@ from notion_tasks_mcp.rows.visible_schema import whole_schema
 from notion_tasks_mcp.views.settings import DEFAULT_VIEW, differing_settings
 
 _UNSET = {"filter": None, "sorts": None}
+_TIME_TO_SET_UP = timedelta(seconds=2)
 
 
 def is_schema_as_sent(
@@ -67,4 +69,11 @@ async def has_only_our_views(
     if given is None:
         return True
     is_unedited = given.edited.by in (None, given.created.by)
-    return is_unedited and await is_view_as_sent(session, given.raw, {"name": DEFAULT_VIEW})
+    name = {} if _is_as_old_as_its_last_edit(given) else {"name": DEFAULT_VIEW}
+    return is_unedited and await is_view_as_sent(session, given.raw, name)
+
+
+def _is_as_old_as_its_last_edit(view: Item) -> bool:
+    """Then Notion chose its name, whatever that is. A view's times, unlike a page's, are not cut to the minute."""
+    created, edited = view.created.at, view.edited.at
+    return bool(created and edited and edited - created <= _TIME_TO_SET_UP)

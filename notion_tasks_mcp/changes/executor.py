@@ -10,7 +10,7 @@ from notion_tasks_mcp.api.door import MAX_THROTTLED_TRIES, MAX_TRIES, backoff
 from notion_tasks_mcp.changes.authorship import OwnWork
 from notion_tasks_mcp.changes.confirming import STEPS_AHEAD, Confirmer
 from notion_tasks_mcp.changes.duplicates import Duplicates
-from notion_tasks_mcp.changes.encoding import PLACEHOLDER, encode
+from notion_tasks_mcp.changes.encoding import PLACEHOLDER, encode, has_remarks
 from notion_tasks_mcp.changes.journal import Journal
 from notion_tasks_mcp.changes.ledger import Ledger
 from notion_tasks_mcp.changes.now import Background
@@ -159,7 +159,8 @@ class Execution:
 
     async def _apply(self, entry: Entry) -> None:
         step = self.ledger.step(entry)
-        if PLACEHOLDER.search(step.request()[1]):  # it belongs inside something that was skipped
+        is_inside_a_skipped_one = PLACEHOLDER.search(step.request()[1])
+        if is_inside_a_skipped_one or self._names_an_unmade_side(step):
             self.ledger.finish(entry, StepState.SKIPPED)
             return
         if isinstance(step, Learning):
@@ -184,6 +185,15 @@ class Execution:
                 doubt = None
                 if not await self._recover(entry, error):
                     raise
+
+    def _names_an_unmade_side(self, step: Step) -> bool:
+        """Whether all that it does is to name the far side of a relation that Notion made one-way."""
+        if not (isinstance(step, Update) and step.kind == "data_source" and step.body.get("properties")):
+            return False
+        remarked = (self.ledger.step(entry) for entry in self.ledger.entries if has_remarks(entry.text))
+        unmade = {name for earlier in remarked if isinstance(earlier, Update) for name in earlier.unmade_sides}
+        patches = step.body["properties"]
+        return patches.keys() <= unmade and all(patch and patch.keys() == {"name"} for patch in patches.values())
 
     async def _wait_to_resend(self, entry: Entry, doubt: UnknownOutcome, tries: int) -> None:
         """Raises the doubt if there is to be no other try."""

@@ -5,6 +5,7 @@ from functools import partial
 from tests.other_notion import passes
 
 REFUSAL = {"object": "error", "status": 400, "code": "validation_error", "message": "No."}
+BY_TITLE = {"property": "title", "direction": "ascending"}
 
 
 def objects_in(value):
@@ -28,6 +29,11 @@ def changing(method, part, change):
 def best_match_first(sent, answer):
     if sent.is_to("POST", "search"):
         sent.body["sort"] = {"property": "relevance"}
+
+
+def deaf_to_single_words(sent, answer):
+    is_one_word = sent.is_to("POST", "search") and " " not in sent.body.get("query", " ")
+    return answer() | {"results": []} if is_one_word else None
 
 
 def lagging_queries():
@@ -159,7 +165,9 @@ def other_notion(probe, outcome):
         ("archive_switch", "neither"): no_archive_switch,
         ("option_groups", "ignored"): groups_ignored,
         ("option_groups", "refused"): groups_refused,
-        ("default_view", "other"): changing("GET", "views/", lambda view: view.update(name="Table")),
+        ("default_view", "other_name"): changing("GET", "views/", lambda view: view.update(name="Table")),
+        ("default_view", "other"): changing("GET", "views/", lambda view: view.update(sorts=[BY_TITLE])),
+        ("one_word_searches", "some_missed"): deaf_to_single_words,
         ("default_view", "none"): changing("GET", "views", lambda views: views.update(results=[])),
         ("view_filters", "by_name"): changing("GET", "views/", lambda v: (v["filter"] or {}).update(property="Days")),
         ("view_filters", "dropped"): changing("GET", "views/", lambda view: view.update(filter=None)),

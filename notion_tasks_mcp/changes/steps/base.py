@@ -36,6 +36,7 @@ REPLACED = "Changed meanwhile, and replaced all the same; undo brings that back"
 ONE_WAY = "Not made again, so the relation is one-way now"
 SENT_TWICE = "A request had to be sent twice, and a duplicate cannot be ruled out. Look for one of"
 KEPT_ONE = "Notion kept only one link, as in a relation that is limited to one page"
+ONE_WAY = "One-way, so it has no other side"
 UNSEEN = "Outcome unknown, because Notion no longer shows it"
 
 
@@ -151,7 +152,7 @@ class BaseStep(ABC):
         return {}
 
     def as_saved(self, reply: Json) -> Self:
-        """Itself; or, where Notion's reply shows that it kept less than was sent, a step that says so."""
+        """Itself; or, where Notion's reply shows that it saved something else, a step that says so."""
         return self
 
     def committed(self, details: Mapping[str, Any]) -> Bound | None:

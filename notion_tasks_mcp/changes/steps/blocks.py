@@ -67,6 +67,13 @@ class Append(BaseStep):
             raise UnknownOutcome("Notion did not name all the new blocks.", details={"passing": True})
         return self._bind([result["id"] for result in reply["results"]])
 
+    def as_saved(self, reply: Json) -> "Append":
+        saved = [block_from_api(raw) for raw in reply.get("results") or ()]
+        if len(saved) < len(self.blocks):
+            return self
+        blocks = [_with_given_icon(sent, held) for sent, held in zip(self.blocks, saved, strict=False)]
+        return self if blocks == self.blocks else replace(self, blocks=blocks)
+
     def committed(self, details: Mapping[str, Any]) -> Bound | None:
         ids = ids_in_details(details.get("committed_child_ids"))
         return self._bind(ids) if len(ids) == len(self.blocks) else None
@@ -122,6 +129,12 @@ class Append(BaseStep):
             else:
                 undoing.left_alone.append(name_of(block))
         return removals
+
+
+def _with_given_icon(sent: Block, saved: Block) -> Block:
+    """Notion may give a callout an icon of its own, which an undo must not take for someone's edit."""
+    was_given_one = sent.type == "callout" and "icon" not in sent.props and "icon" in saved.props
+    return replace(sent, props=sent.props | {"icon": saved.props["icon"]}) if was_given_one else sent
 
 
 @dataclass(kw_only=True)

@@ -28,7 +28,7 @@ from notion_tasks_mcp.changes.steps.base import (
 from notion_tasks_mcp.document.identity import is_same_picture
 from notion_tasks_mcp.document.richtext import Json, plain, text_from_api
 from notion_tasks_mcp.notion.objects import Page, Source
-from notion_tasks_mcp.properties.definitions import reverse_name, type_in
+from notion_tasks_mcp.properties.definitions import relation_settings, reverse_name, type_in
 from notion_tasks_mcp.properties.values import type_key
 from notion_tasks_mcp.rows.comparing import holds_values, is_same_value, title_among, with_change
 
@@ -46,13 +46,31 @@ class Update(ObjectStep):
     """The properties or options whose values a change of schema destroys."""
     implied: list["Update"] = field(default_factory=list)
     """What that does to each row. These are never sent; they keep the values for an undo."""
+    unmade_sides: list[str] = field(default_factory=list)
+    """The far sides that it asked for, of relations that Notion made one-way."""
 
     def request(self) -> Request:
         return "PATCH", self.path, self.body
 
     def as_saved(self, reply: Json) -> Self:
+        if self.kind == "data_source":
+            return self._relations_as_saved(Source(reply))
         body, remarks = links_as_saved(self.body, reply)
         return replace(self, body=body, remarks=[*self.remarks, *remarks]) if remarks else self
+
+    def _relations_as_saved(self, source: Source) -> Self:
+        patches, unmade, remarks = dict(self.body.get("properties", {})), [], []
+        for key, patch in patches.items():
+            far_side = reverse_name((patch or {}).get("relation", {}))
+            held = schema_state.property_in(source, key) if far_side else None
+            if far_side and held and "single_property" in source.properties[held.name].get("relation", ()):
+                patches[key] = patch | {"relation": relation_settings(patch["relation"]["data_source_id"], None)}
+                unmade.append(far_side)
+                remarks.append(Remark(ONE_WAY, f"{held.name} of {self.label}"))
+        if not unmade:
+            return self
+        body = self.body | {"properties": patches}
+        return replace(self, body=body, unmade_sides=unmade, remarks=[*self.remarks, *remarks])
 
     def effect(self) -> Effect:
         return 1, self.noun, "updated"

@@ -1,8 +1,10 @@
 """How search matches, orders and lags. Each probe searches for words of its own, which no other page holds."""
 
+import secrets
 from typing import Any
 
 from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.errors import listing
 from notion_tasks_mcp.live_check.comparing import Comparison, Trial
 from notion_tasks_mcp.live_check.lab import Lab, dashed, holds_id, is_refused, rare_word, with_mention
 from notion_tasks_mcp.live_check.probes.declaration import Met, Unsettled, probe
@@ -68,6 +70,20 @@ async def search_matching(lab: Lab) -> Met:
         if page in hits:
             return Met(outcome, _finding(lab, title, pages["phrase"]))
     raise Unsettled("Search lost a page that it had found.")
+
+
+@probe("all_found", "some_missed")
+async def one_word_searches(lab: Lab) -> Met:
+    """The words are of each kind that an index may cut or pass over, and stand first, inside and last."""
+    number = str(secrets.randbelow(10**9) + 10**9)
+    words = [rare_word().upper(), f"{rare_word()}-7", number, f"{rare_word()}é", f"ж{rare_word()}", rare_word()]
+    title = "{} ({}): {}, {}/{} {}".format(*words)
+    [page] = await _indexed_pages(lab, title)
+    missed = [word for word in words if page not in await _hits(lab, word)]
+    if not missed:
+        return Met("all_found", _finding(lab, title, page))
+    harm = "Where a title has over 100 hits, its page may not be found, or its twin may pass for unique."
+    return Met("some_missed", harm=harm, remark=f'"{title}" was not found by {listing(missed)}.')
 
 
 @probe("latest_edit_first", "best_match_first")

@@ -22,7 +22,7 @@ async def _views(lab: Lab, database_id: str) -> list[Json]:
     return await lab.api.results("GET", "views", query={"database_id": database_id})
 
 
-@probe("plain_table", "other", "none")
+@probe("plain_table", "other_name", "other", "none")
 async def default_view(lab: Lab) -> Met:
     async def a_new_database_is_undone() -> Comparison:
         made = await lab.act_and_undo("createDatabase", parent=lab.scratch, title="Undone", properties={"N": "number"})
@@ -35,9 +35,12 @@ async def default_view(lab: Lab) -> Met:
     view = await lab.api.get(f"views/{listed[0]['id']}")
     held = {key: view[key] for key in _SETTINGS if view.get(key)}
     is_plain = held in ({}, {"configuration": {"type": "table"}})
-    is_as_assumed = is_plain and (len(listed), view["name"], view["type"]) == (1, DEFAULT_VIEW, "table")
+    if is_plain and (len(listed), view["type"]) == (1, "table"):
+        outcome = "plain_table" if view["name"] == DEFAULT_VIEW else "other_name"
+    else:
+        outcome = "other"
     remark = f'A {view["type"]} called "{view["name"]}", holding {json.dumps(held)}.'
-    return Met("plain_table" if is_as_assumed else "other", a_new_database_is_undone, remark=remark)
+    return Met(outcome, a_new_database_is_undone, remark=remark)
 
 
 @probe("by_id", "by_name", "dropped")
