@@ -171,6 +171,18 @@ COLLISIONS: dict[str, list[Collision]] = {
         *_under(Rule.REPLACED, acts.sets("Beet", "Days", 77), acts.sets("Mint", "Kind", MARK)),
         *_kept(acts.trashes("Sage"), acts.renames_property("Seeds", "Kind")),
     ],
+    "changeRows": [
+        Collision(acts.sets(untouched("Beet"), "Days", 0), Rule.SKIPPED, _has("Beet", Kind="Herb")),
+        Collision(acts.sets(untouched("Beet"), "Days", 77), Rule.REPLACED, _has("Beet", Days=78)),
+        *_under(Rule.REPLACED, acts.sets("Sage", "Days", 77), acts.sets("Mint", "Kind", MARK)),
+        *_kept(acts.trashes("Sage"), acts.renames_property("Seeds", "Kind")),
+    ],
+    "insert by SQL": _kept(acts.sets(made("Kale"), "Days", 77), acts.writes_in(made("Kale")), acts.trashes("Seeds")),
+    "delete by SQL": [
+        *_under(Rule.SKIPPED, acts.sets("Mint", "Days", 77)),
+        *_under(Rule.LEFT_ALONE, acts.writes_in("Mint")),
+        *_kept(acts.moves("Mint", "Shed")),
+    ],
     "trashPages": [
         *_under(Rule.SKIPPED, acts.sets("Mint", "Days", 77)),
         *_under(Rule.LEFT_ALONE, acts.writes_in("Mint"), acts.sets("Mint", "Kind", MARK)),

@@ -51,6 +51,13 @@ SQL = (
     "with s as (select * from \"Seeds\") select * from s join Seeds b on s.Days < b.Days where s.Kind contains 'Herb'",
     "select date('now', '-7 days'), case when Days is null then 'x' else cast(Days as text) end from Seeds",
 )
+STATEMENTS = (
+    "update Seeds s set Days = s.Days * 2, Name = regexp_replace(s.Name, '(l+)', '<\\1>') where s.Name regexp '^d'",
+    "with t as (select max(Days) d from Seeds) update Seeds set Days = d - Days from t order by Days limit 2",
+    "insert into Seeds (Name, Days, Kind) values ('Kale', 1 + 2, 'Herb'), (time('at 3pm'), null, \"Root\")",
+    "insert into Seeds select Name || (today() + interval '1 month') as Name from Seeds limit 1",
+    "delete from Seeds where Days in (select min(Days) from Seeds group by Kind)",
+)
 PIECES = (
     *"\0\t\n\r \"'`\\|*_$#<>[](){}/&;:,.-=%!?0",
     "🌱",
@@ -128,6 +135,7 @@ MAKERS: dict[str, Callable[[random.Random], Call]] = {
     "references": lambda rng: ("getPage", {"page": mutated(rng, rng.choice(REFERENCES))}),
     "tables": lambda rng: ("importTable", {"parent": "Home", "title": "T", "table": mutated(rng, rng.choice(TABLES))}),
     "sql": lambda rng: ("queryDatabase", {"sql": mutated(rng, rng.choice(SQL))}),
+    "statements": lambda rng: ("changeRows", {"sql": mutated(rng, rng.choice(STATEMENTS))}),
     "clauses": lambda rng: (
         "queryDatabase",
         {"database": "Seeds", "where": mutated(rng, "Days > 9 and Kind != 'Root'")},

@@ -3,6 +3,7 @@
 from notion_tasks_mcp.actions import (
     audit,
     batch,
+    changing_rows,
     comments,
     copying,
     creating,
@@ -25,7 +26,7 @@ from notion_tasks_mcp.actions import (
 from notion_tasks_mcp.calls.declaration import Action
 
 MODULES = (
-    *(finding, reading, queries, creating, editing, copying, merging, splitting, rows, organising),
+    *(finding, reading, queries, creating, editing, copying, merging, splitting, rows, changing_rows, organising),
     *(databases, importing, exporting, comments, users, files, audit, raw, batch, history),
 )
 

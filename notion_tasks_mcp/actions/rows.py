@@ -1,7 +1,9 @@
 """Setting the properties of rows."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from notion_tasks_mcp.actions.expression_hints import call_for, expressions_among
 from notion_tasks_mcp.actions.selection import TITLES_SHOWN, Selection, condition_of, named, selected
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import action, arg
@@ -10,7 +12,8 @@ from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.page_properties import update_page
 from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
-from notion_tasks_mcp.notion.objects import Page, Source
+from notion_tasks_mcp.ids import compact
+from notion_tasks_mcp.notion.objects import Item, Page, Source
 from notion_tasks_mcp.rows.page_values import ValueWriter
 from notion_tasks_mcp.rows.visible_schema import schema_of
 
@@ -34,7 +37,7 @@ async def set_properties(ctx: Context, args: SetProperties) -> Plan:
     """Set the same values on rows, named or matched by a condition.
 
     Every row is checked before the first write, and those that already hold the values are skipped.
-    People and related rows go by name. For different values in each row, use addRows with key.
+    People and related rows go by name. For different values in each row, use addRows with key or changeRows.
     """
     draft = Draft(ctx, dry_run=args.dry_run)
     source = await ctx.names.source(args.database) if args.database else None
@@ -42,6 +45,40 @@ async def set_properties(ctx: Context, args: SetProperties) -> Plan:
     columns = await _columns(ctx, source, writers[source.id], args.values) if source else ()
     rows = await selected(ctx, args, source, draft.notes, columns)
     draft.plan.condition = condition_of(args, source)
+    expressions, call = await _as_statement(ctx, args, source, rows)
+    try:
+        await _set(draft, args, source, rows, writers)
+    except InvalidInput as error:
+        if expressions:
+            error.args = (f"{error} Values are not computed here; for that, send {call}",)
+        raise
+    if expressions and draft.plan.steps:
+        draft.notes.append(
+            f"{listing(expressions)} is taken as text, not computed. To compute it, undo any change and send {call}"
+        )
+    return draft.finished()
+
+
+async def _as_statement(
+    ctx: Context, args: SetProperties, source: Source | None, rows: Sequence[Item]
+) -> tuple[list[str], str]:
+    """The keys of the values that look like expressions, and the call that would work them out."""
+    if source is None and rows and isinstance(rows[0], Page):
+        source = await ctx.objects.source_of(rows[0])
+    expressions = expressions_among(args.values, await schema_of(ctx, source)) if source else []
+    if not (source and expressions):
+        return [], ""
+    return expressions, call_for(args.database or compact(source.id), args.values, expressions, args.where, rows)
+
+
+async def _set(
+    draft: Draft,
+    args: SetProperties,
+    source: Source | None,
+    rows: Sequence[Item],
+    writers: dict[str | None, ValueWriter],
+) -> None:
+    ctx = draft.session
     changed: list[Page] = []
     names: dict[str, None] = {}
     for row in rows:
@@ -65,7 +102,6 @@ async def set_properties(ctx: Context, args: SetProperties) -> Plan:
     if skipped := len(rows) - len(changed):
         draft.plan.say("", f"{counted(skipped, 'row')} already had that{'' if changed else ', so nothing changed'}.")
     draft.plan.data |= {"ids": [row.id for row in changed], "updated": len(changed), "unchanged": skipped}
-    return draft.finished()
 
 
 def _with_sign(name: str, values: Json) -> str:

@@ -15,6 +15,7 @@ from notion_tasks_mcp.changes.readback import own_author
 from notion_tasks_mcp.changes.seen import Seen
 from notion_tasks_mcp.notion.content import LiveContent
 from notion_tasks_mcp.notion.objects import Item, Page
+from notion_tasks_mcp.query.changing import RowChange
 from notion_tasks_mcp.rows.keys import key_of
 
 
@@ -53,6 +54,7 @@ class Now:
         self.edits = EditTimes(present, background.read_at, background.read_at)
         self.follows_a_refusal = False
         self._has_tested = False
+        self._changes: dict[str, RowChange] | None = None
         self._has_read_keys: set[str] = set()
         self._lock = anyio.Lock()
 
@@ -80,6 +82,20 @@ class Now:
         if not seen.has_its_values(row):
             return False
         return row.edited.by == seen.edited_by or await own_author(self.session) in (None, row.edited.by)
+
+    async def has_other_inputs(self, row: Item, seen: Seen) -> bool:
+        """Whether someone has changed a value that the plan read. Our own links do not count."""
+        if seen.has_all_its_values(row):
+            return False
+        return not (row.id in self.background.relinked and await self._is_only_relinked(row, seen))
+
+    async def change_of(self, row_id: str) -> RowChange | None:
+        """What the plan's UPDATE would write to the row now."""
+        condition = self.background.condition
+        async with self._lock:
+            if self._changes is None:
+                self._changes = await condition.changes(self.session) if condition else {}
+        return self._changes.get(row_id)
 
     async def row_with_key(self, source_id: str, key: dict[str, str]) -> Page | None:
         """One that someone has added, or given that key, since the plan."""

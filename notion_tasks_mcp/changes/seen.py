@@ -40,6 +40,9 @@ class Seen:
     def has_its_values(self, now: Item) -> bool:
         return Seen.of(now, self.columns).own_values == self.own_values
 
+    def has_all_its_values(self, now: Item) -> bool:
+        return self.has_its_values(now) and Seen.of(now, self.columns).other_values == self.other_values
+
     def is_unedited(self, now: Item) -> bool:
         """Edit times are cut to the minute, so the values are compared too."""
         later = Seen.of(now, self.columns)

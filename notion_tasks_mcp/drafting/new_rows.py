@@ -38,6 +38,7 @@ MAX_ROW_BYTES = 490_000
 MAX_KEYS_ASKED_FOR = 40
 PROBLEMS_SHOWN = 3
 PROBLEMS_COUNTED = 20
+ROWS_PREVIEWED = 10
 
 RowKey = tuple[str, ...]
 
@@ -78,7 +79,7 @@ async def new_database(
         {"id": source_id, "title": rich_title, "properties": properties, "parent": {"database_id": database_id}}
     )
     rows = await run_sync(_rows_of_columns, columns, places)
-    return source, await _write(draft, source, ValueWriter(draft.session, source), rows)
+    return source, await write_rows(draft, source, ValueWriter(draft.session, source), rows)
 
 
 def _rows_of_columns(columns: list[Column], places: list[str]) -> list[Row]:
@@ -111,7 +112,7 @@ async def add_to_database(draft: Draft, source: Source, parser: Parser, key_name
     for row in rows:
         for name in computed:
             row.values.pop(name, None)
-    return await _write(draft, source, writer, rows)
+    return await write_rows(draft, source, writer, rows)
 
 
 def _leave_texts_as_exported(sheet: Sheet, rows: list[Row], fields: Mapping[str, Field]) -> None:
@@ -234,7 +235,7 @@ async def _narrowing(draft: Draft, source: Source, key: Field, wanted: list[str]
     return {"or": [all_of(tests) for tests in groups]}
 
 
-async def _write(draft: Draft, source: Source, writer: ValueWriter, rows: list[Row]) -> RowsWritten:
+async def write_rows(draft: Draft, source: Source, writer: ValueWriter, rows: list[Row]) -> RowsWritten:
     outcome = RowsWritten()
     for row, properties in zip(rows, await _prepared(writer, rows, dry_run=draft.dry_run), strict=True):
         await checkpoint()
@@ -270,8 +271,8 @@ async def _prepared(writer: ValueWriter, rows: list[Row], *, dry_run: bool) -> l
                 writer.expect(row.new_id, plain(_title_in(prepared[-1])))
             if json_size(prepared[-1]) > MAX_ROW_BYTES:
                 raise InvalidInput("It holds more than the 500 KB of one request. Put long text in the page.")
-            if dry_run and not row.current:
-                # A dry run only counts new rows, and a value in Notion's shape takes thirty times its text's memory.
+            if dry_run and not row.current and len(prepared) > ROWS_PREVIEWED:
+                # A dry run only counts these, and a value in Notion's shape takes thirty times its text's memory.
                 prepared[-1] = {name: value for name, value in prepared[-1].items() if "title" in value}
         except InvalidInput as error:
             problems.append((row.place, await _with_column(writer, values, row.current, error)))

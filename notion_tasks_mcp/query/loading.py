@@ -45,6 +45,11 @@ class Fetch:
     most_rows: int | None = None
     """A longer result will be refused, so it may be cut after one more row."""
     archived: Archived = "noticed"
+    keep_from: str | None = None
+    """If set, only the pages of this data source are kept."""
+
+    def kept_of(self, stored: Stored) -> Sequence[Field] | None:
+        return self.keep if self.keep_from in (None, stored.schema.id) else None
 
 
 class Loader:
@@ -148,8 +153,8 @@ class Loader:
 
     async def store(self, stored: Stored, rows: list[Json], rowids: list[int]) -> None:
         session, schema, fields = self.session, stored.schema, stored.fields
-        if self.fetch.keep is not None:
-            await conceal(session, schema, self.fetch.keep, rows)
+        if (kept := self.fetch.kept_of(stored)) is not None:
+            await conceal(session, schema, kept, rows)
             self.pages |= {compact(row["id"]): json.dumps(row, separators=(",", ":")) for row in rows}
         await complete(session, schema, fields, rows)
         await conceal(session, schema, fields, rows)
@@ -193,7 +198,7 @@ class _Reading:
         self._places = places
         session, program, fetch = loader.session, loader.program, loader.fetch
         tested = loader.local_filter.formulas if loader.local_filter else ()
-        asked = with_inputs(session, stored.schema, [*stored.fields, *(fetch.keep or ()), *tested])
+        asked = with_inputs(session, stored.schema, [*stored.fields, *(fetch.kept_of(stored) or ()), *tested])
         self._scan = session.content.rows_and_archive(stored.schema.id, [field.id for field in asked], fetch.archived)
         self._ages = Ages(session, stored.schema.id)
         self._read = 0

@@ -23,17 +23,27 @@ from notion_tasks_mcp.rows.labels import Labels
 from notion_tasks_mcp.rows.visible_schema import schema_of
 from notion_tasks_mcp.sql.bounded import BoundedSql
 from notion_tasks_mcp.sql.demand import Demand
-from notion_tasks_mcp.sql.program import Listing, Lookup, Program, Stored, Term, Use
+from notion_tasks_mcp.sql.program import Destination, Listing, Lookup, Program, Stored, Term, Use
 from notion_tasks_mcp.sql.scope import Relation
 
 _EXACT_ABOVE = 1e10
-_STAND_INS = ("t", "db", "data", "database", "table", "this", "rows")
+STAND_INS = ("t", "db", "data", "database", "table", "this", "rows")
 
 
 class Query:
     """One query's run. With `strict`, as for a write, a name that matches nothing is an error and not a note."""
 
-    def __init__(self, session: Session, labels: Labels, fetch: Fetch, *, strict: bool = False) -> None:
+    def __init__(
+        self,
+        session: Session,
+        labels: Labels,
+        fetch: Fetch,
+        *,
+        strict: bool = False,
+        sources: Mapping[str, Source] | None = None,
+    ) -> None:
+        self.sources = dict(sources or {})
+        """What the names of tables stand for: those that were given, and then those that were looked up."""
         self._session = session
         self._labels = labels
         self._fetch = fetch
@@ -42,11 +52,15 @@ class Query:
         self._program = Program()
         self._kept: dict[str, str] = {}
 
-    async def run(self, sql: str | None, default: Source | None) -> Table:
+    @property
+    def program(self) -> Program:
+        return self._program
+
+    async def run(self, sql: str | None, default: Source | None, destination: Destination | None = None) -> Table:
         """With no SQL, every column of `default`."""
         schema = await schema_of(self._session, default) if default else None
         if sql is not None:
-            await self._compile(sql, schema)
+            await self._compile(sql, schema, destination)
         elif schema:
             _list_everything(self._program, schema)
         program = self._program
@@ -70,12 +84,12 @@ class Query:
         """Those that `Fetch.keep` asked for."""
         return await run_sync(lambda: [Page(json.loads(self._kept[key])) for key in ids])
 
-    async def _compile(self, sql: str, default: Schema | None) -> None:
+    async def _compile(self, sql: str, default: Schema | None, destination: Destination | None) -> None:
         names = await self._sql.table_names(sql)
         schemas = {name: await self._schema(name, default, alone=len(names) == 1) for name in names if name}
         now = local_time(self._session.api.clock.time())
         notes_on_tables = self._program.notes
-        self._program = await self._sql.compile(sql, schemas, default, now)
+        self._program = await self._sql.compile(sql, schemas, default, now, destination)
         self._program.notes[:0] = notes_on_tables
 
     async def _schema(self, name: str, default: Schema | None, *, alone: bool) -> Schema:
@@ -83,15 +97,10 @@ class Query:
         if default and best_name(name, [default.title]):
             return default
         if default and alone and not parse_link(name):
-            if name.lower() not in _STAND_INS:
+            if name.lower() not in STAND_INS:
                 self._program.notes.append(f'"{shorten(name)}" was read as "{default.title}", which database names.')
             return default
-        try:
-            source = await self._session.names.source(name)
-        except NotFound:
-            if "_" not in name.strip("_"):
-                raise
-            source = await self._session.names.source(name.replace("_", " "))
+        source = self.sources[name] = self.sources.get(name) or await source_called(self._session, name)
         return default if default and source.id == default.id else await schema_of(self._session, source)
 
     async def _look_up(self, lookup: Lookup, *, is_last_try: bool) -> None:
@@ -157,6 +166,16 @@ class Query:
         names = _distinct([name for name, _ in program.columns])
         notes = list(dict.fromkeys(notes))
         return Table(names, rows, notes, not loader.gaps, ids, next(titles, None), has_more=shown is not None)
+
+
+async def source_called(session: Session, name: str) -> Source:
+    """As SQL names it, where an underscore may stand for a space."""
+    try:
+        return await session.names.source(name)
+    except NotFound:
+        if "_" not in name.strip("_"):
+            raise
+        return await session.names.source(name.replace("_", " "))
 
 
 def _list_everything(program: Program, schema: Schema) -> None:

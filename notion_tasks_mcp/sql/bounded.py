@@ -16,7 +16,7 @@ from notion_tasks_mcp.sql.clauses import with_keyword
 from notion_tasks_mcp.sql.demand import Demand
 from notion_tasks_mcp.sql.excerpt import Cells, Excerpt
 from notion_tasks_mcp.sql.narrowing import Narrowing
-from notion_tasks_mcp.sql.program import Program, Stored
+from notion_tasks_mcp.sql.program import Destination, Program, Statement, Stored
 from notion_tasks_mcp.sql.runtime import Value
 from notion_tasks_mcp.sql.workers.lanes import run_in_worker
 from notion_tasks_mcp.sql.workers.messages import Task
@@ -45,8 +45,18 @@ class BoundedSql:
     async def table_names(self, sql: str) -> list[str]:
         return cast(list[str], await self._call("parsing:table_names", sql))
 
-    async def compile(self, sql: str, schemas: Mapping[str, Schema], default: Schema | None, now: datetime) -> Program:
-        return cast(Program, await self._call("compiler:compile_query", sql, schemas, default, now))
+    async def statement(self, sql: str) -> Statement:
+        return cast(Statement, await self._call("statements:read_statement", sql))
+
+    async def compile(
+        self,
+        sql: str,
+        schemas: Mapping[str, Schema],
+        default: Schema | None,
+        now: datetime,
+        destination: Destination | None = None,
+    ) -> Program:
+        return cast(Program, await self._call("compiler:compile_query", sql, schemas, default, now, destination))
 
     async def narrowing(self, stored: Stored) -> Narrowing:
         if not any(use.conditions for use in stored.uses):

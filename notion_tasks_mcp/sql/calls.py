@@ -7,7 +7,7 @@ from datetime import datetime
 
 from notion_tasks_mcp.errors import InvalidInput, shorten
 from notion_tasks_mcp.properties.cells import cell_text
-from notion_tasks_mcp.properties.dates import moment_text, relative_moment
+from notion_tasks_mcp.properties.dates import moment_text, parse_moment, relative_moment, start_of
 from notion_tasks_mcp.properties.property_types import Kind
 from notion_tasks_mcp.sql.comparisons import Comparisons, choices_of, literal
 from notion_tasks_mcp.sql.program import Choices, Term
@@ -21,6 +21,9 @@ SYNONYMS = {
     **dict.fromkeys(("curdate", "current_date"), "today"),
     **dict.fromkeys(("getdate", "current_timestamp"), "now"),
     **dict.fromkeys(("ifnull", "nvl"), "coalesce"),
+    **dict.fromkeys(("regexp_substr", "regex_extract"), "regexp_extract"),
+    "regex_replace": "regexp_replace",
+    "parse_time": "time",
     "if": "iif",
     "substring": "substr",
     "ceiling": "ceil",
@@ -37,13 +40,15 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("count", "sum", "total", "avg", "median", "length", "round", "abs", "instr"), "number"),
     **dict.fromkeys(("floor", "ceil", "row_number", "rank", "dense_rank", *_BY_THE_INSTANT), "number"),
     **dict.fromkeys(("lower", "upper", "trim", "substr", "replace", "concat", "group_concat", "time"), "text"),
-    **dict.fromkeys(("date", "datetime", "date_start", "date_end", "date_trunc"), "date"),
+    **dict.fromkeys(("date", "datetime", "date_start", "date_end", "date_trunc", "parse_date"), "date"),
+    **dict.fromkeys(("regexp_replace", "regexp_extract"), "text"),
 }
 _MODIFIER = re.compile(
     r"[+-]?\d+(\.\d+)? (second|minute|hour|day|month|year)s?|[+-]?\d\d:\d\d.*|start of (day|month|year)|weekday [0-6]"
     r"|unixepoch|julianday|auto|utc|subsec(ond)?|ceiling|floor"
 )
 _LONGER_UNITS = {"week": (7, "days"), "quarter": (3, "months")}
+_UNITS = ("second", "minute", "hour", "day", "week", "month", "quarter", "year")
 
 
 def common_kind(terms: list[Term]) -> Kind:
@@ -114,6 +119,8 @@ class Calls:
             ("ends_with", 2): lambda text, end: compare.like(text, self.call("concat", [literal("%"), end]), None),
             ("left", 2): lambda text, length: self.call("substr", [text, literal(1), length]),
             ("datediff", 2): self.days_between,
+            ("regexp_like", 2): compare.regexp,
+            ("regexp_like", 3): compare.regexp,
         }
         if form := forms.get((name, len(args))):
             return form(*args)
@@ -135,12 +142,21 @@ class Calls:
         return Term(f"({one.sql} - {other.sql})", "number", is_constant=one.is_constant and other.is_constant)
 
     def shifted(self, moment: Term, amount: Term, unit: str) -> Term:
-        """A date plus so many units. Whole days from a day give a day."""
-        factor, unit = _LONGER_UNITS.get(unit.rstrip("s"), (1, unit))
-        modifier = Term(f"(({amount.sql} * {factor}) || {literal(f' {unit}').sql})", is_constant=amount.is_constant)
-        timed = moment.is_constant and "T" in str(self.comparisons.value_of(moment))
-        function = "datetime" if timed or unit.startswith(("hour", "minute", "second")) else "date"
-        return self.call(function, [moment, modifier])
+        """A date plus so many units, with its range, time and offset."""
+        if unit.rstrip("s") not in _UNITS:
+            raise InvalidInput(f"'{shorten(unit)}' is no unit of time. Write it as in Due + interval '2 weeks'.")
+        modifier = Term(f"(({amount.sql} * 1) || {literal(f' {unit}').sql})")
+        if moment.is_constant and parse_moment(start_of(cell_text(self.comparisons.value_of(moment)))) is None:
+            moment = self.call("date", [moment])  # it reads a word such as 'today', and refuses what is no date
+        is_constant = moment.is_constant and amount.is_constant
+        return Term(f"_shifted({moment.sql}, {modifier.sql})", "date", is_constant=is_constant)
+
+    def moved(self, name: str, moment: Term, modifiers: list[Term]) -> Term:
+        """As date() or datetime(), but a date that is only moved by amounts keeps its range, time and offset."""
+        plain, sql = self.call(name, [moment, *modifiers]), moment.sql
+        for modifier in modifiers:
+            sql = f"_shifted({sql}, {modifier.sql})"
+        return replace(plain, sql=f"coalesce({sql}, {plain.sql})")
 
     def _date_arguments(self, name: str, args: list[Term]) -> list[Term]:
         """`now` is the session's clock in the local zone, where SQLite would take the system's in UTC."""
@@ -150,6 +166,8 @@ class Calls:
         if isinstance(named, str) and (relative := relative_moment(named, self._now)):
             moment = literal(relative.isoformat())
         start = replace(moment, sql=f"{'_wall' if name in _BY_THE_CLOCK else 'date_start'}({moment.sql})")
+        if name == "time":
+            start = replace(start, sql=f"coalesce(time({start.sql}), _time_in({moment.sql}))")
         if isinstance(named, str) and named and self.comparisons.value_of(Term(f"julianday({start.sql})")) is None:
             raise InvalidInput(f"'{shorten(named)}' is no date. Write '2027-03-04', or 'now'.")
         return [*formats, start, *filter(None, map(self._modifier, modifiers))]

@@ -85,6 +85,9 @@ class Comparisons:
     def value_of(self, constant: Term) -> Value:
         return self._evaluate(constant.sql)
 
+    def note(self, line: str) -> None:
+        self._program.notes.append(line)
+
     def labelled(self, term: Term) -> Term:
         """With names in place of ids."""
         if not (term.holds_ids and term.origin):
@@ -287,6 +290,15 @@ class Comparisons:
             return self._matching(subject, options, text, lambda option: fnmatchcase(option.lower(), glob))
         self._check_spelling(subject, text, glob)
         return _test(sql, subject, "contains", [max(re.split("[%_]", text), key=len)])
+
+    def regexp(self, subject: Term, pattern: Term, flags: Term | None = None) -> Term:
+        """Like other tests of text it ignores case, unless COLLATE or its own flags say otherwise."""
+        flags = flags or literal("" if subject.is_collated or pattern.is_collated else "i")
+        arguments = f"{self.labelled(pattern).sql}, {flags.sql}"
+        if pattern.is_constant and flags.is_constant:
+            self._evaluate(f"_regexp('', {arguments})")  # a faulty pattern is refused before any row is read
+        sql = self._for_any_item(self.labelled(subject), lambda item: f"_regexp({item.sql}, {arguments})")
+        return Term(f"({sql})", "bool")
 
     def _matching(self, subject: Term, field: Field, pattern: str, matches: Callable[[str], bool]) -> Term:
         found = list(filter(matches, field.options))

@@ -11,14 +11,15 @@ from sqlglot import exp
 from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import InvalidInput, shorten
 from notion_tasks_mcp.properties.property_types import TypeName
-from notion_tasks_mcp.properties.schema import CREATED, PAGE_ID, Schema, best_name
+from notion_tasks_mcp.properties.schema import CREATED, PAGE_ID, Field, Schema, best_name
+from notion_tasks_mcp.sql.assigning import as_written, list_changes, reads_column
 from notion_tasks_mcp.sql.calls import Calls, common_kind
 from notion_tasks_mcp.sql.comparisons import Comparisons, joined
 from notion_tasks_mcp.sql.engine import Engine
 from notion_tasks_mcp.sql.expressions import Expressions, unsupported, window_name
 from notion_tasks_mcp.sql.limits import MAX_COMPILED_CHARS
 from notion_tasks_mcp.sql.parsing import parse_query, source_text
-from notion_tasks_mcp.sql.program import Listing, Program, Stored, Term, Use
+from notion_tasks_mcp.sql.program import Assignment, Destination, Listing, Program, Stored, Term, Use
 from notion_tasks_mcp.sql.scope import Relation, Scope
 
 Columns = list[tuple[str, Term]]
@@ -30,13 +31,20 @@ _ITEM_TABLES = ("json_each", "unnest", "each", "explode")
 _MAX_LIMIT = 2**62
 
 
-def compile_query(sql: str, schemas: Mapping[str, Schema], default: Schema | None, now: datetime) -> Program:
+def compile_query(
+    sql: str,
+    schemas: Mapping[str, Schema],
+    default: Schema | None,
+    now: datetime,
+    destination: Destination | None = None,
+) -> Program:
     """`schemas` are by the names that the query uses; `default` serves where it has no FROM."""
     every = [*schemas.values(), *filter(None, [default])]
     tree = parse_query(sql, [field.name for schema in every for field in schema.fields])
     program = Program()
     with closing(Engine(program, {})) as engine:
-        compiler = _Compiler(schemas, default, program, Calls(Comparisons(program, now, engine.evaluate), now))
+        calls = Calls(Comparisons(program, now, engine.evaluate), now)
+        compiler = _Compiler(schemas, default, program, calls, destination)
         program.sql, program.columns = compiler.query(tree, Scope(), outermost=True)
         if len(program.sql) > MAX_COMPILED_CHARS:
             raise InvalidInput("The SQL is too long once its aliases are written out. Use fewer that build on others.")
@@ -60,7 +68,15 @@ class _Select:
 
 
 class _Compiler:
-    def __init__(self, schemas: Mapping[str, Schema], default: Schema | None, program: Program, calls: Calls) -> None:
+    def __init__(
+        self,
+        schemas: Mapping[str, Schema],
+        default: Schema | None,
+        program: Program,
+        calls: Calls,
+        destination: Destination | None,
+    ) -> None:
+        self._destination = destination
         self._schemas = schemas
         self._default = default
         self._program = program
@@ -78,6 +94,8 @@ class _Compiler:
             sql, columns = self._set_operation(node, scope)
         elif isinstance(node, exp.Select):
             sql, columns = self._select(node, scope, outermost)
+        elif isinstance(node, exp.Values):
+            sql, columns = self._values(node, scope)
         else:
             raise unsupported(node)
         return prefix + sql, columns
@@ -123,6 +141,19 @@ class _Compiler:
         sql = f"SELECT * FROM ({f' {joint} '.join(selects)}) both_sides"
         return sql + (f" ORDER BY {', '.join(order)}" if order else "") + self._limit(node)[0], columns
 
+    def _values(self, node: exp.Values, scope: Scope) -> tuple[str, Columns]:
+        expressions, is_written = self._expressions(scope), self._destination is not None
+        rows = [
+            [self._compare.labelled(expressions.output(cell, "", is_written=is_written)) for cell in row.expressions]
+            for row in node.expressions
+        ]
+        if len({len(row) for row in rows}) != 1:
+            raise InvalidInput("Every row of VALUES must have the same number of values.")
+        kinds = [common_kind(list(cells)) for cells in zip(*rows, strict=True)]
+        columns = [(f"column{number}", Term(f"column{number}", kind)) for number, kind in enumerate(kinds, 1)]
+        listed = ", ".join(f"({', '.join(cell.sql for cell in row)})" for row in rows)
+        return f"SELECT {_listed([term for _, term in columns])} FROM (VALUES {listed})", columns
+
     def _select(self, node: exp.Select, scope: Scope, outermost: bool) -> tuple[str, Columns]:
         distinct = node.args.get("distinct")
         has_other_clauses = any(value and key not in _CLAUSES for key, value in node.args.items())
@@ -131,7 +162,11 @@ class _Compiler:
         select = _Select(node, scope, expressions := self._expressions(scope))
         self._from(select, outermost)
         self._name_items(select)
-        columns = self._projection(select)
+        destination = self._destination if outermost else None
+        if destination and destination.has_ids:
+            columns = self._assignments(select, destination.fields)
+        else:
+            columns = self._projection(select, destination.fields if destination else ())
         if where := node.args.get("where"):
             per_item, scope.per_item = scope.per_item, {}
             test = expressions.condition(where.this)
@@ -195,8 +230,8 @@ class _Compiler:
             columns = [(name, item) for name in dict.fromkeys(names)]
             scope.relations.append(Relation(node.alias or "json_each", next(self._numbers), columns=columns))
             return sql
-        if isinstance(node, exp.Subquery):
-            sql, columns = self.query(node.this, Scope(scope.outer, defined=scope.defined))
+        if isinstance(node, exp.Subquery | exp.Values):
+            sql, columns = self.query(node, Scope(scope.outer, defined=scope.defined))
             return self._derived(f"({sql})", node.alias, _renamed(columns, node.alias_column_names), scope)
         if not isinstance(node, exp.Table) or isinstance(node.this, exp.Func) or node.args.get("joins"):
             raise unsupported(node)
@@ -245,7 +280,32 @@ class _Compiler:
                 if term.origin and keys:
                     self._program.grouped_lists.append(term.origin)
 
-    def _projection(self, select: _Select) -> Columns:
+    def _assignments(self, select: _Select, fields: tuple[Field, ...]) -> Columns:
+        """The columns of an UPDATE or a DELETE: the row's id, and then the new values.
+
+        They have no names, so that ORDER BY means the old values.
+        """
+        scope, target = select.scope, select.scope.relations[0]
+        if not target.use:
+            raise InvalidInput(f'"{shorten(target.name)}" is defined by WITH, so its rows cannot be changed.')
+        columns = [("", target.term(PAGE_ID))]
+        for field, value in zip(fields, select.node.expressions[1:], strict=True):
+            for sign, node in list_changes(field, value):
+                term = as_written(select.expressions.output(node, field.name, is_written=True), field, self._compare)
+                columns.append(("", term))
+                self._program.assignments.append(
+                    Assignment(field, sign, not term.is_constant, reads_column(node, field))
+                )
+        if scope.aggregates:
+            raise InvalidInput('SET takes an aggregate only in a subquery, as in (select max(Rank) from "Tasks").')
+        self._program.reads_other_rows = self._uses_of(target.use) > 1 or scope.has_windows
+        return columns
+
+    def _uses_of(self, use: Use) -> int:
+        tables = self._program.tables.values()
+        return sum(len(stored.uses) for stored in tables if stored.schema.id == use.stored.schema.id)
+
+    def _projection(self, select: _Select, written_to: tuple[Field, ...]) -> Columns:
         scope, columns = select.scope, []
         for output in select.node.expressions:
             if isinstance(output, exp.Star) or (isinstance(output, exp.Column) and output.is_star):
@@ -256,13 +316,16 @@ class _Compiler:
                 continue
             node = output.unalias()
             node = _list_in(node) or node
-            term = select.expressions.term(node)
+            term = select.expressions.output(node, output.alias, is_written=bool(written_to))
             if output.alias:
                 scope.aliases[fold(output.alias)] = term
             columns.append((output.alias or _header(node, term), term))
         if not columns:
             raise InvalidInput('The query selects nothing. Write it as in select * from "Tasks".')
-        return columns
+        if len(written_to) != len(columns):
+            return columns
+        pairs = zip(columns, written_to, strict=True)
+        return [(name, as_written(term, field, self._compare)) for (name, term), field in pairs]
 
     def _grouping(self, select: _Select, columns: Columns) -> tuple[str, list[Term]]:
         node, expressions, sql, groups = select.node, select.expressions, "", []

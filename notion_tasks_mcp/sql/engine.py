@@ -52,6 +52,7 @@ def _loaded(program: Program, labels: Mapping[str, str], batches: Batches) -> It
 class Engine:
     def __init__(self, program: Program, labels: Mapping[str, str]) -> None:
         self._program = program
+        self._refusal: InvalidInput | None = None
         self._db = db = sqlite3.connect(":memory:", isolation_level=None)
         db.execute("pragma temp_store = file")  # a large sort spills to disk instead of growing
         db.execute("select * from json_each('[]')")  # its first use declares a table, which the authorizer would deny
@@ -67,7 +68,19 @@ class Engine:
             ("_among", 2): lambda keys, index: not program.lookups[index].ids.isdisjoint(items(keys)),
         }
         for (name, arity), function in functions.items():
-            db.create_function(name, arity, function, deterministic=True)
+            db.create_function(name, arity, self._keeping_refusals(function), deterministic=True)
+
+    def _keeping_refusals(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """SQLite says only that a function failed, so the function's own reason is kept for the error."""
+
+        def call(*values: Value) -> Any:
+            try:
+                return function(*values)
+            except InvalidInput as refusal:
+                self._refusal = refusal
+                raise
+
+        return call
 
     def close(self) -> None:
         self._db.close()
@@ -132,7 +145,7 @@ class Engine:
         try:
             yield
         except (sqlite3.Error, MemoryError) as error:
-            raise InvalidInput(f"SQL error: {_explained(str(error))}.") from None
+            raise self._refusal or InvalidInput(f"SQL error: {_explained(str(error))}.") from None
         finally:
             self._db.set_authorizer(None)
 

@@ -11,6 +11,7 @@ from notion_tasks_mcp.properties.dates import instant
 from notion_tasks_mcp.properties.days import date_readings
 from notion_tasks_mcp.properties.numbers import number_readings, parse_number
 from notion_tasks_mcp.properties.property_types import Kind
+from notion_tasks_mcp.properties.schema import best_name
 from notion_tasks_mcp.sql.calls import (
     AGGREGATES,
     LISTING_AGGREGATES,
@@ -54,8 +55,9 @@ Subquery = Callable[[exp.Expr, Scope], tuple[str, list[tuple[str, Term]]]]
 
 
 def unsupported(node: exp.Expr) -> InvalidInput:
-    hint = " Use LIKE or GLOB." if isinstance(node, exp.RegexpLike) else " describe sql says what works."
-    return InvalidInput(f"This is not supported in SQL here: {shorten(source_text(node))}.{hint}")
+    return InvalidInput(
+        f"This is not supported in SQL here: {shorten(source_text(node))}. describe sql says what works."
+    )
 
 
 def window_name(name: str) -> str:
@@ -73,6 +75,12 @@ def _is_all_digits(node: exp.Expr) -> bool:
     return all(isinstance(part, exp.Sub | exp.Div) or part.is_number for part in node.walk())
 
 
+def _recases(node: exp.Expr, other: exp.Expr) -> bool:
+    """Whether it is the other side of a comparison in another case, as `lower(Email)` is of `Email`."""
+    calls = (call for call in node.find_all(exp.Anonymous) if call.name.lower() in ("lower", "upper"))
+    return isinstance(other, exp.Column) and any(other in call.find_all(exp.Column) for call in calls)
+
+
 class Expressions:
     def __init__(self, scope: Scope, comparisons: Comparisons, calls: Calls, subquery: Subquery) -> None:
         self._scope = scope
@@ -80,6 +88,15 @@ class Expressions:
         self._calls = calls
         self._subquery = subquery
         self._in_aggregate = False
+        self._output_name = ""
+        self._is_written = False
+
+    def output(self, node: exp.Expr, name: str, *, is_written: bool = False) -> Term:
+        """A value that is selected under a name, or written to the property of that name."""
+        self._output_name, self._is_written = name, is_written
+        term = self.term(node)
+        self._output_name, self._is_written = "", False
+        return term
 
     def condition(self, node: exp.Expr) -> Term:
         return self._compare.truth(self.term(node))
@@ -145,9 +162,19 @@ class Expressions:
         term = self._scope.find(node.name, node.table)
         if term is None and node.name.lower() in _BARE_WORDS and not (node.table or node.this.quoted):
             return self._calls.call(node.name.lower(), [])
+        if term is None and self._is_written and node.this.quoted and self._is_meant_as_text(node):
+            return literal(node.name)
         if term is None:
             raise self._scope.no_such_column(node.name, node.table)
         return term if self._in_aggregate else self._scope.per_item.get(term.sql, term)
+
+    def _is_meant_as_text(self, node: exp.Column) -> bool:
+        """As "Done" is in `set Status = "Done"`. Any other unknown name could be a misspelt column."""
+        destination = (
+            self._scope.find(self._output_name, self._scope.relations[0].name) if self._scope.relations else None
+        )
+        is_option = bool(destination and destination.origin and destination.origin.option_named(node.name))
+        return not node.table and (is_option or not self._scope.column_names())
 
     def _operand(self, node: exp.Expr, subject: Term) -> Term:
         """What a column is compared with: there, "Done" is taken for text unless it may be meant as a column."""
@@ -202,6 +229,8 @@ class Expressions:
                 return self._in(node)
             case exp.Match():
                 return self._compare.contains(subject := self._subject(node), self._operand(node.expression, subject))
+            case exp.RegexpLike():
+                return self._compare.regexp(self.term(node.this), self.term(node.expression))
             case exp.Like() | exp.ILike():
                 return self._like(node, None)
             case exp.Escape() if isinstance(node.this, exp.Like | exp.ILike):
@@ -216,6 +245,10 @@ class Expressions:
             return self._compare.compare(subject, COMPARISONS[type(node)], literal(None))
         if isinstance(node, exp.Is) and isinstance(other, exp.Null):
             return self._compare.is_empty(subject)
+        if (_recases(other, node.this) or _recases(node.this, other)) and not node.find(exp.Collate):
+            self._compare.note(
+                f"Text compares without case. To mind it, write {shorten(source_text(node), 80)} COLLATE binary."
+            )
         if isinstance(other, exp.Any) and not other.find(exp.Select):
             other = other.this
         return self._compare.compare(subject, COMPARISONS[type(node)], self._operand(other, subject))
@@ -284,10 +317,17 @@ class Expressions:
                 raise unsupported(node.expression)
             return self._calls.shifted(left, literal(-number if sign == "-" else number), unit)
         right = self.named(node.expression)
+        if sign == "+" and right.kind == "date" and left.kind == "number":
+            left, right = right, left
         if sign in ("+", "-") and left.kind == "date":  # SQLite would take the year alone for the number
             if sign == "-" and right.kind in ("date", "text"):
                 return self._calls.days_between(left, right)
             return self._calls.shifted(left, replace(right, sql=f"({sign} {right.sql})"), "days")
+        if self._is_written and sign in ("+", "-") and "text" in (left.kind, right.kind):
+            raise InvalidInput(
+                f"{shorten(source_text(node))} would be read as arithmetic. Join text with ||, and change a list as in "
+                "Tags = Tags + 'a' - 'b'. For a number or a date in text, use cast(… as real) or parse_date(…)."
+            )
         sql = f"mod({left.sql}, {right.sql})" if sign == "%" else f"({left.sql} {sign} {right.sql})"
         return Term(sql, kind, is_constant=left.is_constant and right.is_constant)
 
@@ -307,7 +347,13 @@ class Expressions:
         outside, self._in_aggregate = self._in_aggregate, self._in_aggregate or aggregates
         args = [self.condition(arg) if name == "iif" and arg is nodes[0] else self.term(arg) for arg in nodes]
         self._in_aggregate = outside
+        if name in ("date", "datetime") and len(args) > 1 and self._is_output(args[0]):
+            return self._calls.moved(name, args[0], args[1:])
         return self._calls.call(name, args, distinct=distinct)
+
+    def _is_output(self, term: Term) -> bool:
+        """Whether it is the property whose new value is being worked out."""
+        return bool(self._output_name and term.origin and best_name(self._output_name, [term.origin.name]))
 
     def _case(self, node: exp.Case) -> Term:
         subject = self.term(node.this) if node.this else None

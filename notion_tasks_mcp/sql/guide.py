@@ -1,7 +1,7 @@
 """The `sql` topic of describe."""
 
 GUIDE = """\
-SQL is SQLite's, read-only. Databases are tables, by "Title" or id; properties are columns. Text goes in 'quotes'.
+SQL is SQLite's. Databases are tables, by "Title" or id; properties are columns. Text goes in 'quotes'.
 `where` is one such clause, and may end in ORDER BY or LIMIT; or it is Notion's filter object.
 
 select Owner, count(*) from "Tasks" where Due < today() and Status != 'Done' group by Owner
@@ -18,10 +18,12 @@ json_each(Tags) gives a row per item, in `value`.
 by its start; date_end(Due) gives its end. Use today(), now(), date('now','-7 days'), strftime('%Y-%m', Due), \
 julianday(Due).
 - Checkboxes are true or false. 5/2 is 2.5. median() exists.
+- Name REGEXP '^a', regexp_replace(Name, '(\\d+)', '#\\1'), regexp_extract; time('at 3pm') and parse_date read text.
 - Every table also has id, url, created_time, last_edited_time, created_by and last_edited_by.
 - With no ORDER BY, rows come oldest first; a view's URL gives that view's rows and order.
 
 Counts and sums cover every row. Filters on plain properties are quick; filters on formulas and rollups read \
 the whole database, 100 rows a request.
+changeRows writes: update "Tasks" set Due = Due + 7, Tags = Tags + 'late' where ...; also INSERT and DELETE.
 In markdown that you write, a line {{select ... from "Tasks"}} becomes a table of the result, or bullets for one column.
 """

@@ -1,5 +1,6 @@
 """From a caller's SQL to a syntax tree, forgiving the ways in which models stray from SQLite's grammar."""
 
+import json
 import logging
 import re
 from collections.abc import Collection, Sequence
@@ -19,12 +20,13 @@ from notion_tasks_mcp.sql.limits import check_sql_length
 
 MAX_DEPTH = 30
 MAX_WORDS_IN_A_NAME = 6
-READS_ONLY = "SQL only reads: give one SELECT. To change rows, use setProperties, addRows or trashPages."
+LONGEST_REPEATED = 250
 
-_QUOTED = (TokenType.STRING, TokenType.IDENTIFIER)
-_ENDS_AN_OPERAND = (*_QUOTED, TokenType.VAR, TokenType.R_PAREN)
+QUOTED = (TokenType.STRING, TokenType.IDENTIFIER)
+_ENDS_AN_OPERAND = (*QUOTED, TokenType.VAR, TokenType.R_PAREN)
 _STARTS_A_QUERY = (TokenType.SELECT, TokenType.WITH, TokenType.FROM)
-_DEPTH_CHANGE = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}
+_WRITES = (TokenType.UPDATE, TokenType.INSERT, TokenType.DELETE)
+DEPTH_CHANGE = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}
 _BEFORE_A_COLUMN = {"select", "where", "and", "or", "not", "on", "order by", "group by", "distinct", "(", ",", "."}
 _AFTER_A_COLUMN = {
     *("=", "==", "!=", "<>", "<", "<=", ">", ">=", ",", ")", "", "from", "is", "in", "like", "ilike", "between"),
@@ -33,7 +35,7 @@ _AFTER_A_COLUMN = {
 _CLAUSE_WORDS = {"and", "or", "not", "is", "in", "as", "from", "select", "where", "null", "on", "like"}
 _BARE_DAY = re.compile(r"\d{4}-\d\d-\d\d(?![\w.])")
 _AWKWARD_TABLE = re.compile(
-    rf"""('(?:[^']|'')*'|"[^"]*")|\b((?:from|join)\s+)({ANY_ID.pattern}|table|database)\b""", re.IGNORECASE
+    rf"""('(?:[^']|'')*'|"[^"]*")|\b((?:from|join|update|into)\s+)({ANY_ID.pattern}|table|database)\b""", re.IGNORECASE
 )
 
 # sqlglot logs a warning for whatever it cannot parse; the caller gets an error instead.
@@ -81,11 +83,11 @@ def table_names(sql: str) -> list[str]:
     try:
         tree = parse_query(sql, ())
     except InvalidInput:  # it may parse once the tables' column names are known
-        tokens = _tokens(_with_tables_quoted(sql))
+        tokens = tokens_of(with_tables_quoted(sql))
         after = [tokens[i + 1] for i in range(len(tokens) - 1) if tokens[i].text.lower() in ("from", "join")]
         if not tokens or tokens[0].token_type != TokenType.SELECT:
             raise
-        names = [token.text for token in after if token.token_type in (*_QUOTED, TokenType.VAR)]
+        names = [token.text for token in after if token.token_type in (*QUOTED, TokenType.VAR)]
         words = [_word(tokens, index) for index in range(len(tokens))]
         has_from = "from" in words[: words.index("where") if "where" in words else None]
         return list(dict.fromkeys(names if has_from else ["", *names]))
@@ -103,10 +105,10 @@ def _defines_itself(table: exp.Table) -> bool:
 
 def parse_query(sql: str, columns: Collection[str]) -> exp.Query:
     """`columns` are the names that may have been left unquoted despite spaces or being keywords."""
-    sql = _with_tables_quoted(sql)
-    tokens = _tokens(sql)
+    sql = with_tables_quoted(sql)
+    tokens = tokens_of(sql)
     if not tokens or tokens[0].token_type not in _STARTS_A_QUERY:
-        raise InvalidInput(READS_ONLY)
+        raise _only_reads(sql, tokens)
     names = {fold(name) for name in columns}
     tokens = _with_days_quoted(_with_names_joined(_with_contains(tokens), names, sql), sql)
     try:
@@ -119,7 +121,7 @@ def clause_as_query(where: str | None, columns: str, sort: str | None) -> str:
     """The query that a `where` stands for. It has no FROM, so it reads the database that was named beside it."""
     clause = with_keyword(where)
     if sort:
-        tokens = _tokens(clause)
+        tokens = tokens_of(clause)
         if any(token.token_type == TokenType.ORDER_BY for token in tokens):
             raise InvalidInput("Give the order once: as sort, or as ORDER BY.")
         ends_in_limit = len(tokens) > 1 and tokens[-2].token_type == TokenType.LIMIT
@@ -133,11 +135,11 @@ def source_text(node: exp.Expr) -> str:
     return node.meta.get("source") or node.sql(_NotionSql, normalize_functions=False, comments=False)
 
 
-def _with_tables_quoted(sql: str) -> str:
+def with_tables_quoted(sql: str) -> str:
     return _AWKWARD_TABLE.sub(lambda found: found[1] or f'{found[2]}"{found[3]}"', sql)
 
 
-def _tokens(sql: str) -> list[Token]:
+def tokens_of(sql: str) -> list[Token]:
     check_sql_length(len(sql))
     if re.search("[\0\ud800-\udfff]", sql):
         raise InvalidInput("The SQL holds a null character or half of a surrogate pair.")
@@ -147,7 +149,7 @@ def _tokens(sql: str) -> list[Token]:
         raise InvalidInput("The SQL has an unclosed quote. Write an apostrophe in text twice: 'it''s'.") from None
     depth = 0
     for token in tokens:
-        depth += _DEPTH_CHANGE.get(token.token_type, 0)
+        depth += DEPTH_CHANGE.get(token.token_type, 0)
         if depth > MAX_DEPTH:
             raise InvalidInput(f"The SQL nests parentheses more than {MAX_DEPTH} deep.")
     return tokens
@@ -167,8 +169,15 @@ def _parse(tokens: list[Token], sql: str) -> exp.Query:
         ) from None
     trees = [tree for tree in trees if not isinstance(tree, exp.Semicolon)]
     if len(trees) != 1 or not isinstance(trees[0], exp.Query):
-        raise InvalidInput(READS_ONLY)
+        raise _only_reads(sql, tokens)
     return trees[0]
+
+
+def _only_reads(sql: str, tokens: list[Token]) -> InvalidInput:
+    if not any(token.token_type in _WRITES for token in tokens):
+        return InvalidInput("This SQL only reads: give one SELECT. changeRows takes an UPDATE, INSERT or DELETE.")
+    call = json.dumps({"sql": sql if len(sql) <= LONGEST_REPEATED else "…"}, ensure_ascii=False)
+    return InvalidInput(f"This SQL only reads. Send the statement, with any database, as a write: changeRows {call}")
 
 
 def _retyped(token: Token, kind: TokenType, text: str) -> Token:
@@ -178,7 +187,7 @@ def _retyped(token: Token, kind: TokenType, text: str) -> Token:
 def _word(tokens: Sequence[Token], index: int) -> str:
     if not 0 <= index < len(tokens):
         return ""
-    return "'" if tokens[index].token_type in _QUOTED else fold(tokens[index].text)
+    return "'" if tokens[index].token_type in QUOTED else fold(tokens[index].text)
 
 
 def _with_contains(tokens: list[Token]) -> list[Token]:
@@ -187,7 +196,7 @@ def _with_contains(tokens: list[Token]) -> list[Token]:
     for index, token in enumerate(tokens[1:-1], 1):
         if _word(tokens, index) == "contains":
             before = tokens[index - 2 if _word(tokens, index - 1) == "not" else index - 1]
-            if before.token_type in _ENDS_AN_OPERAND or tokens[index + 1].token_type in _QUOTED:
+            if before.token_type in _ENDS_AN_OPERAND or tokens[index + 1].token_type in QUOTED:
                 result[index] = _retyped(token, TokenType.MATCH, token.text)
     return result
 
@@ -212,7 +221,7 @@ def _with_names_joined(tokens: list[Token], names: set[str], sql: str) -> list[T
         words = 1
         for count in range(2, min(MAX_WORDS_IN_A_NAME, len(tokens) - index) + 1):
             run = tokens[index : index + count]
-            if run[0].token_type in _QUOTED or run[-1].token_type in _QUOTED:
+            if run[0].token_type in QUOTED or run[-1].token_type in QUOTED:
                 break
             if fold(sql[run[0].start : run[-1].end + 1]) in names and not _is_expression(run, names):
                 words = count

@@ -126,6 +126,45 @@ class Listing:
         )
 
 
+@dataclass(frozen=True)
+class Statement:
+    """An UPDATE, INSERT or DELETE, as queries."""
+
+    verb: Literal["update", "insert", "delete"]
+    table: str
+    columns: list[str]
+    query: str
+    """Gives a value for each of `columns`. In an UPDATE or a DELETE, the row's id comes first."""
+    order: str = ""
+    """Any ORDER BY and LIMIT, to follow `query`."""
+    choosing: str = ""
+    """Gives only the ids of the rows that meet the WHERE."""
+
+
+@dataclass(frozen=True)
+class Destination:
+    """The properties that a query's values will be written to."""
+
+    fields: tuple[Field, ...]
+    has_ids: bool
+    """The values are for existing rows, whose ids are the first column."""
+
+
+@dataclass(frozen=True)
+class Assignment:
+    field: Field
+    sign: str
+    """+ or - if the value is added to the property's list or taken from it, and otherwise empty."""
+    is_computed: bool
+    """The value can depend on the row."""
+    reads_itself: bool
+    """The value is worked out from the property's old one."""
+
+    @property
+    def key(self) -> str:
+        return self.field.name + self.sign
+
+
 @dataclass
 class Program:
     sql: str = ""
@@ -143,6 +182,10 @@ class Program:
     """Notes for a read, errors for a write."""
     notes: list[str] = field(default_factory=list)
     grouped_lists: list[Field] = field(default_factory=list)
+    assignments: list[Assignment] = field(default_factory=list)
+    """In an UPDATE, one for each value."""
+    reads_other_rows: bool = False
+    """In an UPDATE, a value draws on other rows of the table that is being changed."""
 
 
 def quoted_text(text: str) -> str:

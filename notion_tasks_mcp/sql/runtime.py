@@ -12,6 +12,7 @@ from notion_tasks_mcp.properties.cells import cell_text, split_items
 from notion_tasks_mcp.properties.dates import compare_dates, instant, parse_moment, start_of
 from notion_tasks_mcp.properties.numbers import parse_number
 from notion_tasks_mcp.properties.typed_values import read_truth
+from notion_tasks_mcp.sql import moments, patterns
 
 Value = str | int | float | None
 
@@ -132,6 +133,12 @@ FUNCTIONS: dict[tuple[str, int], Callable[..., Any]] = {
     ("date_start", 1): _unless_null(lambda value: start_of(value) if isinstance(value, str) else value),
     ("date_end", 1): _unless_null(lambda value: cell_text(value).rpartition("/")[2]),
     ("date_trunc", 2): _date_trunc,
+    ("_shifted", 2): moments.shifted,
+    ("_time_in", 1): moments.time_in,
+    **dict.fromkeys((("parse_date", 1), ("parse_date", 2)), moments.date_in),
+    ("_regexp", 3): _unless_null(patterns.matches),
+    **dict.fromkeys((("regexp_replace", 3), ("regexp_replace", 4)), _unless_null(patterns.replaced)),
+    **dict.fromkeys((("regexp_extract", 2), ("regexp_extract", 3)), _unless_null(patterns.extracted)),
     # SQLite's own know only ASCII.
     ("lower", 1): _unless_null(lambda value: cell_text(value).lower()),
     ("upper", 1): _unless_null(lambda value: cell_text(value).upper()),

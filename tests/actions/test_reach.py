@@ -85,6 +85,7 @@ def calls_on(page, database):
         "trashPages": {"database": database, "where": "1=1"},
         "restorePages": {"pages": [page]},
         "setProperties": {"database": database, "where": "1=1", "values": {"Note": "x"}},
+        "changeRows": {"sql": f"""update Tasks set Name = (select upper(Name || Note) from "{database}")"""},
         "importTable": {"parent": page, "title": "T", "table": "a\n1"},
         "addRows": {"database": "Tasks", "sql": f'select Name from "{database}"'},
         "createDatabase": {

@@ -10,7 +10,9 @@ from notion_tasks_mcp.changes.lookups import RowHint
 from notion_tasks_mcp.changes.now import Now
 from notion_tasks_mcp.changes.page_state import Reworking
 from notion_tasks_mcp.changes.readback import ReadBack
+from notion_tasks_mcp.changes.recomputing import recomputed
 from notion_tasks_mcp.changes.schema_confirming import Drop, require_nothing_lost, require_nothing_new, reworked_patch
+from notion_tasks_mcp.changes.seen import Seen
 from notion_tasks_mcp.changes.steps.base import (
     ALREADY_SO,
     ONE_WAY,
@@ -42,6 +44,8 @@ class Update(ObjectStep):
     """The lists that the caller only adds to or takes from."""
     only_fills: bool = False
     """It gives a row back the values that a move dropped, and must not replace any that it has been given since."""
+    computed: list[str] = field(default_factory=list)
+    """The properties whose values an UPDATE works out from the row."""
     drops: list[Drop] = field(default_factory=list)
     """The properties or options whose values a change of schema destroys."""
     implied: list["Update"] = field(default_factory=list)
@@ -114,7 +118,32 @@ class Update(ObjectStep):
         has_landed = in_doubt and holds_values(page, self.body.get("properties", {}))
         if not has_landed and not await now.still_matches(page, self.seen):
             return Skip(f"{page.label}, which no longer matches")
+        if self.computed and self.seen and not has_landed and await now.has_other_inputs(page, self.seen):
+            step = await self._computed_again(now, page, self.seen, in_doubt)
+            return step if isinstance(step, Skip) else await step._against(now, page, in_doubt)
+        return await self._against(now, page, in_doubt)
 
+    async def _computed_again(self, now: Now, page: Page, seen: Seen, in_doubt: bool) -> "Update | Skip":
+        # If an earlier try may have landed before the row was changed, another could apply an expression twice.
+        if in_doubt and not holds_values(page, self.before.get("properties", {})):
+            return Skip(f"{page.label}, which may have been written before it was changed")
+        fresh = await recomputed(now, page, seen, self.computed)
+        if fresh is None:
+            return Skip(f"{page.label}, whose values cannot be worked out again")
+        planned, earlier = self.body["properties"], self.before.get("properties", {})
+        fixed = [name for name in planned if name not in self.computed]
+        values = {name: planned[name] for name in fixed} | fresh.values
+        replaced = {name: earlier[name] for name in fixed if name in earlier} | fresh.replaced
+        differing = [
+            name
+            for name in self.computed
+            if (values.get(name), replaced.get(name)) != (planned.get(name), earlier.get(name))
+        ]
+        remarks = [Remark(REDONE, f"{name} of {page.label}") for name in differing]
+        step = self._reworked({"properties": values}, {"properties": replaced}, [], remarks)
+        return replace(step, seen=Seen.of(page, seen.columns))
+
+    async def _against(self, now: Now, page: Page, in_doubt: bool) -> "Update | Skip":
         # Only a step that a caller asked for by name, in this format, may replace what someone else has written.
         may_replace = self.seen is not None and not now.is_undo
         work = Reworking(
