@@ -140,14 +140,16 @@ def _delete(definitions: str, rest: _Part) -> Statement:
 def _insert(definitions: str, rest: _Part) -> Statement:
     if rest.words[:1] != ["into"]:
         raise _malformed("insert", "INSERT needs INTO")
-    head, query = rest[1:].cut_before("values", "select", "with")
-    table, listed = head.cut_before("(")
+    table, query = rest[1:].cut_before("(", "values", "select", "with")
     name, _ = _table("insert", table)
-    columns = [column.name for column in listed[1:-1].split_at_commas()] if listed else []
+    columns = []
+    if query.words[:1] == ["("]:
+        listed, after = query.cut_before(")")
+        columns, query = [column.name for column in listed[1:].split_at_commas()], after[1:]
     has_values = query.words[:1] == ["values"]
     if not query or (has_values and not columns):
         raise _malformed("insert", "INSERT needs a list of properties, and then VALUES or a SELECT")
-    select = f"select * from ({query.text})" if has_values else query.text
+    select = f"select * from ({query.text})" if query.words[0] in ("values", "(") else query.text
     return Statement("insert", name, columns, f"{definitions} {select}")
 
 

@@ -129,10 +129,10 @@ async def test_rows_are_inserted_from_values_and_from_a_query(notion, emulator, 
     shown = ":\n- N/A: Seed count 6; Tags herb, tall\n- Kale\n"
     assert shown in (await change(notion, sql, dryRun=True)).text + "\n"
     assert shown in (await change(notion, sql)).text
-    copy = await change(notion, "insert into Plants (Name, Bed) select Name || ' 2', Bed from Plants where Height = 2")
+    copy = await change(notion, "insert into Plants (Name, Bed) (select Name || 2, Bed from Plants where Height = 2)")
     await change(notion, "insert into Plants select Name, Size as Height from Beds where Size = 9")
-    assert column(emulator, plants, "Name")[3:] == ["N/A", "Kale", "Chive 2", "South"]
-    assert "- Chive 2: Bed North" in copy.text
+    assert column(emulator, plants, "Name")[3:] == ["N/A", "Kale", "Chive2", "South"]
+    assert "- Chive2: Bed North" in copy.text
     links = [row["properties"]["Bed"]["relation"] for row in emulator.rows(plants)]
     assert links[5] == links[1] != links[0]
 
@@ -240,20 +240,18 @@ def colleague_sets(emulator, source, **heights):
     emulator.clock.advance(60)
 
 
-def while_we_wait(emulator, act):
-    """Our first write is throttled for a minute, in which a colleague acts."""
-
-    def is_first_write(entry):
-        if entry.is_write and len(writes(emulator)) == 1:
-            act()
-        return entry.is_write
-
-    emulator.faults.append(Fault(kind=429, retry_after=20, match=is_first_write))
+async def interrupted(notion, emulator, sql, kind=429, when="before"):
+    """Leaves a change to be resumed."""
+    emulator.faults.append(Fault(kind=kind, when=when, times=999, match=lambda entry: entry.is_write))
+    with pytest.raises(NotionTasksError):
+        await change(notion, sql)
+    emulator.faults.clear()
 
 
 async def test_an_expression_is_applied_to_what_the_row_holds_now(notion, emulator, plants):
-    while_we_wait(emulator, lambda: colleague_sets(emulator, plants, Chive=7, Dill=50))
-    result = await change(notion, "update Plants set Height = Height * 2, Notes = 'x' where Height < 9")
+    await interrupted(notion, emulator, "update Plants set Height = Height * 2, Notes = 'x' where Height < 9")
+    colleague_sets(emulator, plants, Chive=7, Dill=50)
+    result = await notion.run("resume", {})
     assert column(emulator, plants, "Height") == [2, 14, 50]
     assert column(emulator, plants, "Notes") == ["x", "x", "a@b.c"]
     assert result.data["leftAlone"] == ['"Dill", which no longer matches']
@@ -263,18 +261,16 @@ async def test_an_expression_is_applied_to_what_the_row_holds_now(notion, emulat
 
 
 async def test_a_value_that_draws_on_rows_already_written_is_not_worked_out_again(notion, emulator, plants):
-    while_we_wait(emulator, lambda: colleague_sets(emulator, plants, Dill=50))
-    result = await change(notion, "update Plants set Height = Height + (select sum(Height) from Plants)")
+    await interrupted(notion, emulator, "update Plants set Height = Height + (select sum(Height) from Plants)")
+    colleague_sets(emulator, plants, Dill=50)
+    result = await notion.run("resume", {})
     assert column(emulator, plants, "Height") == [7, 8, 50]
     assert result.data["leftAlone"] == ['"Dill", whose values cannot be worked out again']
 
 
 @pytest.mark.parametrize(("theirs", "final"), [({}, 4), ({"Dill": 40}, 40)])
 async def test_a_write_that_landed_unanswered_is_not_applied_twice(notion, emulator, plants, theirs, final):
-    emulator.faults.append(Fault(kind=500, when="after", times=999, match=lambda entry: entry.is_write))
-    with pytest.raises(NotionTasksError):
-        await change(notion, "update Plants set Height = Height + 1 where Name = 'Dill'")
-    emulator.faults.clear()
+    await interrupted(notion, emulator, "update Plants set Height = Height + 1 where Name = 'Dill'", 500, "after")
     colleague_sets(emulator, plants, **theirs)
     await notion.run("resume", {})
     assert column(emulator, plants, "Height") == [1, 2, final]

@@ -125,7 +125,7 @@ class Update(ObjectStep):
 
     async def _computed_again(self, now: Now, page: Page, seen: Seen, in_doubt: bool) -> "Update | Skip":
         # If an earlier try may have landed before the row was changed, another could apply an expression twice.
-        if in_doubt and not holds_values(page, self.before.get("properties", {})):
+        if in_doubt and not self._shows_no_earlier_try(page):
             return Skip(f"{page.label}, which may have been written before it was changed")
         fresh = await recomputed(now, page, seen, self.computed)
         if fresh is None:
@@ -142,6 +142,14 @@ class Update(ObjectStep):
         remarks = [Remark(REDONE, f"{name} of {page.label}") for name in differing]
         step = self._reworked({"properties": values}, {"properties": replaced}, [], remarks)
         return replace(step, seen=Seen.of(page, seen.columns))
+
+    def _shows_no_earlier_try(self, page: Page) -> bool:
+        """A request sets all of its values or none, so an old value that still stands tells that it was not saved."""
+
+        def holds_any(fields: Json) -> bool:
+            return any(holds_values(page, {name: value}) for name, value in fields.get("properties", {}).items())
+
+        return holds_any(self.before) and not holds_any(self.body)
 
     async def _against(self, now: Now, page: Page, in_doubt: bool) -> "Update | Skip":
         # Only a step that a caller asked for by name, in this format, may replace what someone else has written.
