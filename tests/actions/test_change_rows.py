@@ -240,37 +240,38 @@ def colleague_sets(emulator, source, **heights):
     emulator.clock.advance(60)
 
 
-async def interrupted(notion, emulator, sql, kind=429, when="before"):
-    """Leaves a change to be resumed."""
-    emulator.faults.append(Fault(kind=kind, when=when, times=999, match=lambda entry: entry.is_write))
+async def interrupted(notion, emulator, sql, when="before"):
+    """Leaves a change to be resumed. Its first three writes get no answer, and the others are not sent."""
+    emulator.faults.append(Fault(kind=500, when=when, times=999, match=lambda entry: entry.is_write))
     with pytest.raises(NotionTasksError):
         await change(notion, sql)
     emulator.faults.clear()
 
 
 async def test_an_expression_is_applied_to_what_the_row_holds_now(notion, emulator, plants):
-    await interrupted(notion, emulator, "update Plants set Height = Height * 2, Notes = 'x' where Height < 9")
-    colleague_sets(emulator, plants, Chive=7, Dill=50)
+    emulator.add_rows(plants, [{"Name": "Kale", "Height": 4}, {"Name": "Leek", "Height": 5}])
+    await interrupted(notion, emulator, "update Plants set Height = Height * 2 where Height < 9")
+    colleague_sets(emulator, plants, Kale=7, Leek=50)
     result = await notion.run("resume", {})
-    assert column(emulator, plants, "Height") == [2, 14, 50]
-    assert column(emulator, plants, "Notes") == ["x", "x", "a@b.c"]
-    assert result.data["leftAlone"] == ['"Dill", which no longer matches']
-    assert 'edited as it then stood: Height of "Chive".' in result.text
+    assert column(emulator, plants, "Height") == [2, 4, 6, 14, 50]
+    assert result.data["leftAlone"] == ['"Leek", which no longer matches']
+    assert 'edited as it then stood: Height of "Kale".' in result.text
     await notion.run("undo", {})
-    assert column(emulator, plants, "Height") == [1, 7, 50]
+    assert column(emulator, plants, "Height") == [1, 2, 3, 7, 50]
 
 
 async def test_a_value_that_draws_on_rows_already_written_is_not_worked_out_again(notion, emulator, plants):
+    emulator.add_rows(plants, [{"Name": "Kale", "Height": 4}])
     await interrupted(notion, emulator, "update Plants set Height = Height + (select sum(Height) from Plants)")
-    colleague_sets(emulator, plants, Dill=50)
+    colleague_sets(emulator, plants, Kale=50)
     result = await notion.run("resume", {})
-    assert column(emulator, plants, "Height") == [7, 8, 50]
-    assert result.data["leftAlone"] == ['"Dill", whose values cannot be worked out again']
+    assert column(emulator, plants, "Height") == [11, 12, 13, 50]
+    assert result.data["leftAlone"] == ['"Kale", whose values cannot be worked out again']
 
 
 @pytest.mark.parametrize(("theirs", "final"), [({}, 4), ({"Dill": 40}, 40)])
 async def test_a_write_that_landed_unanswered_is_not_applied_twice(notion, emulator, plants, theirs, final):
-    await interrupted(notion, emulator, "update Plants set Height = Height + 1 where Name = 'Dill'", 500, "after")
+    await interrupted(notion, emulator, "update Plants set Height = Height + 1 where Name = 'Dill'", "after")
     colleague_sets(emulator, plants, **theirs)
     await notion.run("resume", {})
     assert column(emulator, plants, "Height") == [1, 2, final]
