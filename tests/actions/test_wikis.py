@@ -143,8 +143,15 @@ async def test_nested_pages_get_a_dropped_property_back(notion, emulator, wiki, 
     assert column(emulator, wiki.data_source_id, "Rank") == [1, 2, None]
 
 
-async def test_its_pages_are_trashed_and_come_back(notion, emulator, wiki):
-    await notion.run("trashPages", {"database": "Handbook", "where": "Rank > 0"})
+@pytest.mark.parametrize(
+    ("action", "params"),
+    [
+        ("trashPages", {"database": "Handbook", "where": "Rank > 0"}),
+        ("changeRows", {"sql": "delete from Handbook where Rank > 0"}),
+    ],
+)
+async def test_its_pages_are_trashed_and_come_back(notion, emulator, wiki, action, params):
+    await notion.run(action, params)
     assert column(emulator, wiki.data_source_id, "Page") == ["Rules"]
     await notion.run("undo", {})
     assert column(emulator, wiki.data_source_id, "Page") == ["Tools", "Spades", "Rules"]
