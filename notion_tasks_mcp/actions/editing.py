@@ -30,7 +30,7 @@ from notion_tasks_mcp.folders.front_matter import as_code_block, differing, show
 from notion_tasks_mcp.folders.written_back import without_own_files
 from notion_tasks_mcp.markdown import to_markdown
 from notion_tasks_mcp.notion.excerpts import fill_layout
-from notion_tasks_mcp.notion.objects import Page
+from notion_tasks_mcp.notion.objects import Database, Page
 from notion_tasks_mcp.notion.workload import computed
 from notion_tasks_mcp.query.hierarchy import MAX_DEPTH, Node, descend
 
@@ -76,9 +76,10 @@ class EditPage(Write):
 async def edit_page(ctx: Context, args: EditPage) -> Plan:
     """Change a page's content, title or icon. Unchanged blocks keep their ids and comments."""
     draft = Draft(ctx, dry_run=args.dry_run)
-    targets = distinct(await each(ctx.names.page, args.page))
     if args.subpages:
-        targets = await _with_subpages(draft, targets)
+        targets = await _with_subpages(draft, distinct(await each(ctx.names.page_or_wiki, args.page)))
+    else:
+        targets = distinct(await each(ctx.names.page, args.page))
     destinations = {spec.to_page: await ctx.names.page(spec.to_page) for spec in args.edits if spec.to_page}
     pages = {page.id: page for page in (*targets, *destinations.values())}
     bodies = dict(zip(pages, await each(lambda page: _read_for(ctx, page, args.edits), pages.values()), strict=True))
@@ -168,7 +169,7 @@ def _without_old_title(edit: Edit, page: Page, body: list[Block], reading: After
     return replace(edit, blocks=without_repeated_heading(edit.blocks, body, reading.read.title or "Untitled", level=1))
 
 
-async def _with_subpages(draft: Draft, pages: list[Page]) -> list[Page]:
+async def _with_subpages(draft: Draft, pages: list[Page | Database]) -> list[Page]:
     tops = [Node.of(page) for page in pages]
     if await descend(draft.session, tops, depth=MAX_DEPTH, limit=MAX_PAGES):
         raise InvalidInput(f"There are over {MAX_PAGES} pages below. Edit one branch at a time.")
@@ -177,7 +178,10 @@ async def _with_subpages(draft: Draft, pages: list[Page]) -> list[Page]:
         draft.notes.append(f"The rows of these databases were left out: {listing(databases, 8)}.")
     if wikis := [f'"{node.title}"' for node in nodes if node.is_wiki]:
         draft.notes.append(f"The homes of these wikis were left out, but not their pages: {listing(wikis, 8)}.")
-    return distinct(await each(draft.session.names.page, [node.id for node in nodes if node.kind != "database"]))
+    page_ids = [node.id for node in nodes if node.kind != "database"]
+    if not page_ids:
+        raise InvalidInput(f"The wiki {pages[0].label} has no pages, and its home cannot be changed.")
+    return distinct(await each(draft.session.names.page, page_ids))
 
 
 def _effort(size: int, edits: Sequence[Edit]) -> int:

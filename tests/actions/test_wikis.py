@@ -261,3 +261,19 @@ async def test_undo_keeps_a_merged_page_whose_subpage_cannot_go_back(notion, emu
     assert 'the place of "Inner"' in (await notion.run("undo", {})).text
     held = emulator.request("GET", f"pages/{inner}")
     assert (held["in_trash"], held["properties"]["Rank"]["number"]) == (False, 4)
+
+
+async def test_an_edit_with_subpages_can_start_from_the_wiki(notion, emulator, wiki):
+    edits = [{"find": "blade", "markdown": "handle", "all": True}]
+    done = await notion.run("editPage", {"page": "Handbook", "subpages": True, "edits": edits})
+    assert "homes of these wikis were left out" in done.text
+    assert "Oil the handle" in (await notion.run("getPage", {"page": "Spades"})).text
+
+
+@pytest.mark.parametrize("change", [None, "rich_text"])
+async def test_undo_restores_the_rest_where_a_verification_cannot_come_back(notion, emulator, wiki, change):
+    properties = {"Verification": change, "Rank": None}
+    done = await notion.run("updateDatabase", {"database": wiki.id, "properties": properties, "dropData": True})
+    assert "undo cannot bring back Verification: the API cannot make" in done.text
+    await notion.run("undo")
+    assert value(emulator, "Tools", "Rank") == 1

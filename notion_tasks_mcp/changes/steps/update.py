@@ -31,6 +31,7 @@ from notion_tasks_mcp.document.identity import is_same_picture
 from notion_tasks_mcp.document.richtext import Json, plain, text_from_api
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.properties.definitions import relation_settings, reverse_name, type_in
+from notion_tasks_mcp.properties.property_types import traits_of
 from notion_tasks_mcp.properties.values import type_key
 from notion_tasks_mcp.rows.comparing import holds_values, is_same_value, title_among, with_change
 
@@ -251,7 +252,10 @@ class Update(ObjectStep):
             undoing.left_alone.append(conflict)
             undoing.properties_left.setdefault(self.id, set()).update(await schema_state.property_names(session, self))
             return []
-        step = Update(**self.subject(), body=self.before, before=self._body_for_a_redo())
+        restorable = _without_unmakeable(self.before)
+        if not restorable:
+            return []
+        step = Update(**self.subject(), body=restorable, before=self._body_for_a_redo())
         if "title" in self.before:
             step.title = plain(text_from_api(self.before["title"]))
         refills = [refill for row in self.implied for refill in await row.inverse(undoing)]
@@ -282,6 +286,17 @@ class Update(ObjectStep):
 
 def _links(value: Json) -> set[str]:
     return {page["id"] for page in value.get("relation", ())}
+
+
+def _without_unmakeable(body: Json) -> Json:
+    """The API can remove a verification or a button but not make one, and asking would fail the whole request."""
+    patches = {
+        key: patch
+        for key, patch in body.get("properties", {}).items()
+        if not (kind := type_in(patch or {})) or traits_of(kind).creatable
+    }
+    settings = {key: value for key, value in body.items() if key != "properties"}
+    return settings | {"properties": patches} if patches else settings
 
 
 def _has_schema_change(source: Json, body: Json) -> bool:

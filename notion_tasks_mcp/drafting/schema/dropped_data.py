@@ -43,7 +43,11 @@ class Loss:
     def can_be_cleared(self) -> bool:
         """A cleared status holds its default, which a retyping would turn into a value that the row never had."""
         is_retyped = self.change.after is not None and self.field.notion_type not in self.change.after
-        return self.field.traits.writable and not (self.field.type == "status" and is_retyped)
+        return (
+            self.field.traits.writable
+            and self.field.traits.creatable
+            and not (self.field.type == "status" and is_retyped)
+        )
 
 
 def loss_of(change: PropertyChange) -> Loss | None:
@@ -83,6 +87,10 @@ async def measured(draft: Draft, source_id: str, losses: list[Loss], *, drop_dat
         )
     draft.notes += (Lasting(f"undo cannot bring back the links lost in {what}.") for what in unseen)
     draft.notes += (Lasting(f"undo cannot bring back the values lost in {what}.") for what in unknown)
+    unmakeable = [loss.field.name for loss in losses if not loss.field.traits.creatable]
+    if unmakeable:
+        why = "the API cannot make such a property"
+        draft.notes.append(Lasting(f"undo cannot bring back {listing(unmakeable)}: {why}."))
     for loss in (loss for loss in real if not loss.keeps_values):
         extent = counted(len(loss.rows), "row")
         if loss.can_be_cleared:
