@@ -42,6 +42,7 @@ async def selected(
         return distinct(await each(lambda name: ctx.names.find(name, prefer="page"), args.pages))
     if args.pages:
         return distinct(await rows_titled(ctx, source, args.pages, columns=columns))
+    notes += ctx.notes  # such as that a linked database stands for more rows than it shows
     return await select_rows(ctx, source, args.where, columns=columns, notes=notes)
 
 

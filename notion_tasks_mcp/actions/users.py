@@ -5,7 +5,7 @@ from notion_tasks_mcp.calls.declaration import LongRead, action, arg
 from notion_tasks_mcp.calls.paging import page_of_lines
 from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.errors import shorten
-from notion_tasks_mcp.ids import compact, parse_id
+from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.notion.people import People, email_of
 from notion_tasks_mcp.result import Result
 
@@ -19,8 +19,8 @@ async def get_users(ctx: Context, args: GetUsers) -> Result:
     """List the workspace's people, and this connection's bot."""
     people = People(ctx)
     bot = await people.bot()
-    if user_id := parse_id(args.query):
-        users = [await ctx.api.get(f"users/{user_id}")]
+    if link := parse_link(args.query):
+        users = [await ctx.api.get(f"users/{link.id}")]
     elif fold(args.query) == "me":
         users = [bot, *filter(None, [((bot.get("bot") or {}).get("owner") or {}).get("user")])]
     else:
@@ -33,7 +33,7 @@ async def get_users(ctx: Context, args: GetUsers) -> Result:
     lines = [
         " ".join(filter(None, ["-", r["name"], r["email"], _role(r, bot), compact(r["id"])])) for r in records
     ] or [f'Nobody matches "{shorten(args.query)}".']
-    if not user_id and fold(args.query) != "me" and not people.can_list:
+    if not link and fold(args.query) != "me" and not people.can_list:
         lines.append("This token may not list users, so people are missing. They can still be named in values.")
     return Result(page_of_lines(lines, args), {"users": records})
 

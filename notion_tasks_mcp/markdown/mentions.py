@@ -66,7 +66,7 @@ def read_mention(name: str, attributes: Attributes, label: str, warnings: Warnin
 
 
 def _kind_of_label(label: str) -> str:
-    return "user" if label.startswith("@") else "page"
+    return "user" if label.lstrip("{").startswith(("@", "user://")) else "page"
 
 
 def _read_date(attributes: Attributes, label: str, warnings: Warnings) -> Span | None:

@@ -18,7 +18,7 @@ _KINDS = {"page": ("page", "database", "data_source"), "database": ("database", 
 class Links:
     """Whatever it returns is within the root."""
 
-    def __init__(self, api: Api, objects: Objects, reach: Reach, note: Callable[[str], None] | None) -> None:
+    def __init__(self, api: Api, objects: Objects, reach: Reach, note: Callable[[str], None]) -> None:
         self._api = api
         self._objects = objects
         self._reach = reach
@@ -74,7 +74,7 @@ class Links:
             )
         source = await self._original(next(iter(source_ids)), linked.id)
         filtered = [view.id for view in views if view and (view.raw.get("filter") or view.raw.get("quick_filters"))]
-        if filtered and self._note:
+        if filtered:
             addresses = listing((f"view://{compact(view_id)}" for view_id in filtered), 3)
             self._note(f"This is all of {source.label}. The linked database filters it: name {addresses} for that.")
         return source

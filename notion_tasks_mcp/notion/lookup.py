@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.richtext import fold
+from notion_tasks_mcp.errors import Ambiguous, NotAllowed, NotFound
 from notion_tasks_mcp.ids import parse_link
 from notion_tasks_mcp.notion.children import Children, Matches, Wanted, joined
-from notion_tasks_mcp.notion.links import Links
+from notion_tasks_mcp.notion.links import Links, is_linked
 from notion_tasks_mcp.notion.objects import Database, Item, Objects, Page, Source
 from notion_tasks_mcp.notion.reach import Reach
 from notion_tasks_mcp.notion.search import Scope, Search, without_doubles
@@ -116,11 +117,19 @@ class Lookup:
         parents = await self._possible_parents(above, title, thorough=False)
         if thorough and not (parents.complete and parents.items):
             parents = await self._possible_parents(above, title, thorough=True)
-        listed = await each(lambda parent: self._children.titled(parent, title), parents.items[:MAX_PARENTS])
+        listed = await each(lambda parent: self._inside(parent, title), parents.items[:MAX_PARENTS])
         found = joined([*listed, Matches(complete=parents.complete and len(parents.items) <= MAX_PARENTS)])
         if found.items or all(isinstance(parent, Page) for parent in parents.items):
             return found
         return joined([found, await self._archived_rows(parents.items, title)])
+
+    async def _inside(self, parent: Item, title: str) -> Matches:
+        """A linked database holds the rows of its original."""
+        try:
+            holder = await self._links.behind(parent, None) if is_linked(parent) else parent
+        except (NotFound, NotAllowed, Ambiguous):
+            return Matches()  # another parent of the same name may still hold the title
+        return await self._children.titled(holder, title)
 
     async def _archived_rows(self, parents: list[Item], title: str) -> Matches:
         """A query leaves them out, but search has them."""

@@ -36,16 +36,18 @@ class Names:
         *,
         recent: Recent,
         shown_refs: Memory[str],
-        note_doubt: Callable[[str], None] | None,
+        note: Callable[[str], None],
+        allows_doubt: bool,
     ) -> None:
-        """Without `note_doubt`, a title is refused unless it is known to be the only one."""
+        """Without `allows_doubt`, a title is refused unless it is known to be the only one."""
         self._objects = objects
         self._reach = reach
         self._search = search
         self._children = children
         self._shown_refs = shown_refs
-        self._note_doubt = note_doubt
-        self._links = Links(api, objects, reach, note_doubt)
+        self._note = note
+        self._allows_doubt = allows_doubt
+        self._links = Links(api, objects, reach, note)
         self._lookup = Lookup(search, children, self._links, objects, reach, recent)
 
     async def page(self, name: str) -> Page:
@@ -154,11 +156,11 @@ class Names:
                 "Give its URL or id, or a path from a page with a rarer title."
             )
         candidate = await self._candidates(matches)
-        if self._note_doubt is None:
+        if not self._allows_doubt:
             raise Ambiguous(
                 f"More than one may match {quoted}: {_SEARCH_WAS_CUT}. If this is the one, use its id:\n{candidate}"
             )
-        self._note_doubt(f"{quoted} was taken as {candidate}. Others may match: {_SEARCH_WAS_CUT}.")
+        self._note(f"{quoted} was taken as {candidate}. Others may match: {_SEARCH_WAS_CUT}.")
         return matches[0]
 
     async def _candidates(self, matches: Sequence[Item]) -> str:
@@ -175,6 +177,9 @@ class Names:
         sentences = [f'No {prefer or "page or database"}{where} is titled "{shorten(name)}".']
         if near := await self._nearest_under(parents, last) or await self._nearest(last, scope):
             sentences.append(f"Nearest: {listing(near)}.")
+        trashed_hits = [] if scope.trashed else self._search.titled(name, Scope(scope.only, trashed=True))
+        if await self._reach.only_within(trashed_hits):
+            return NotFound(" ".join([*sentences, "One is in the trash; restorePages brings it back."]))
         # Sharing a page shares all below it, so it cannot be the cause under a parent or root that we can see.
         if not (parents or self._reach.confined):
             sentences.append(SHARING_HINT)

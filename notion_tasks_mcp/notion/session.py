@@ -42,7 +42,7 @@ class Session:
         """`writes` says that it serves a write or a dry run, which must not act on a name that is in doubt."""
         self.writes = writes
         self.notes: list[str] = []
-        """Lines for the end of a read's reply."""
+        """Lines for the end of a read's reply. A plan takes them only where it asks for them."""
         self.shared = shared
         self.settings = shared.settings
         self.api = Api(shared.door, activity)
@@ -65,7 +65,8 @@ class Session:
             self.children,
             recent=shared.recent,
             shown_refs=shared.shown_refs,
-            note_doubt=None if writes else self.notes.append,
+            note=self.notes.append,
+            allows_doubt=not writes,
         )
 
 

@@ -80,7 +80,7 @@ async def descend(
         blocks = await home_blocks(session, home)
         node.is_wiki, node.blocks = True, blocks if bodies else None
         if rows:  # The query gives the values of nested pages too, which are then found in their parents.
-            pages = await select_rows(session, home.wiki, None, columns=None)
+            pages = await select_rows(session, home.wiki, None, columns=None, notes=session.notes)
             wiki_pages.update((page.id, page) for page in pages)
             pages = await outermost(session, pages)
         else:
@@ -93,7 +93,9 @@ async def descend(
             if home := await home_of(session, source):
                 await open_wiki(node, home)
             elif rows:
-                node.children += map(Node.of, await select_rows(session, source, None, columns=None))
+                node.children += map(
+                    Node.of, await select_rows(session, source, None, columns=None, notes=session.notes)
+                )
 
     async def open_node(node: Node) -> None:
         node.opened = True

@@ -149,3 +149,8 @@ async def test_many_related_ones_show_by_their_titles(notion, emulator, seeds):
     beds = emulator.add_database(None, "Beds", {"Name": "title", "Seeds": relation(seeds)}).data_source_id
     emulator.add_rows(beds, [{"Name": "North", "Seeds": old}])
     assert (await notion.run("queryDatabase", {"database": beds})).data["rows"][0]["Seeds"] == names
+
+
+async def test_a_search_of_content_says_that_it_left_them_out(notion, seeds):
+    found = await notion.run("search", {"query": "bitter", "under": "Shed", "content": True})
+    assert (found.data["hits"], LEFT_OUT in found.text) == ([], True)

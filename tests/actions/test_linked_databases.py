@@ -55,3 +55,16 @@ async def test_a_walk_passes_it_and_a_copy_or_export_names_it(connect, emulator,
     assert 'linked view or not shared: "To sow"' in (await notion.run("export", {"page": "Board", "path": "./"})).text
     copy = await notion.run("copyAndModify", {"page": "Board", "parent": "Shed"})
     assert 'Not copied: the linked database "To sow"' in copy.text
+
+
+async def test_a_path_leads_through_it_to_a_row(notion, linked):
+    for name in (f"{linked}/Dill", "Board/To sow/Dill"):
+        assert (await notion.run("getPage", {"page": name})).data["title"] == "Dill"
+
+
+@pytest.mark.parametrize("is_dry", [True, False])
+async def test_a_write_says_that_its_filter_does_not_narrow_the_rows(notion, emulator, linked, is_dry):
+    [view] = emulator.request("GET", "views", query={"database_id": linked})["results"]
+    emulator.request("PATCH", f"views/{view['id']}", {"filter": {"property": "Stock", "number": {"equals": 0}}})
+    done = await notion.run("trashPages", {"database": linked, "where": "true", "dryRun": is_dry})
+    assert 'This is all of "Seeds". The linked database filters it' in done.text

@@ -6,6 +6,7 @@ from functools import partial
 import httpx
 import pytest
 
+from notion_tasks_mcp import NotFound
 from tests.live_check.conftest import Sent
 from tests.live_check.other_notions import callouts_get_an_icon, title_filters
 from tests.pages import add_page, ids, words
@@ -111,3 +112,19 @@ async def test_an_icon_that_a_person_gave_a_callout_stops_undo(other, emulator, 
     emulator.request("PATCH", f"blocks/{ids(emulator, home)[0]}", {"callout": {"icon": icon}}, user=person)
     assert "Left alone" in (await notion.run("undo")).text
     assert words(emulator, home) == ["Mind"]
+
+
+async def test_a_title_that_search_shows_in_the_trash_gets_no_advice_to_share(notion, emulator):
+    emulator.assume(trash_in_search="whole")
+    emulator.request("PATCH", f"pages/{add_page(emulator, 'Old plan')}", {"in_trash": True})
+    with pytest.raises(NotFound, match=r"One is in the trash; restorePages brings it back\.$"):
+        await notion.run("getPage", {"page": "Old plan"})
+
+
+async def test_the_address_of_a_user_names_that_person_anywhere(notion, emulator):
+    ada = emulator.add_user("Ada")
+    address = f"{{{{user://{ada}}}}}"
+    assert [user["id"] for user in (await notion.run("getUsers", {"query": address})).data["users"]] == [ada]
+    home = add_page(emulator, "Home")
+    await notion.run("editPage", {"page": home, "op": "append", "markdown": f"<mention>{address}</mention>"})
+    assert words(emulator, home) == ["@Ada"]
