@@ -93,9 +93,8 @@ async def descend(
             if home := await home_of(session, source):
                 await open_wiki(node, home)
             elif rows:
-                node.children += map(
-                    Node.of, await select_rows(session, source, None, columns=None, notes=session.notes)
-                )
+                active_rows = await select_rows(session, source, None, columns=None, notes=session.notes)
+                node.children += map(Node.of, active_rows)
 
     async def open_node(node: Node) -> None:
         node.opened = True

@@ -277,3 +277,11 @@ async def test_undo_restores_the_rest_where_a_verification_cannot_come_back(noti
     assert "undo cannot bring back Verification: the API cannot make" in done.text
     await notion.run("undo")
     assert value(emulator, "Tools", "Rank") == 1
+
+
+async def test_a_redo_does_not_miss_the_verification_that_never_came_back(notion, wiki):
+    properties = {"Verification": None, "Rank": None}
+    await notion.run("updateDatabase", {"database": wiki.id, "properties": properties, "dropData": True})
+    undone = await notion.run("undo")
+    assert "Left alone" not in (await notion.run("undo", {"change": undone.change})).text
+    assert "Rank" not in (await notion.run("getDatabase", {"database": wiki.id})).text

@@ -266,7 +266,7 @@ class Update(ObjectStep):
         patches = self.body.get("properties")
         if not patches or any(patch is not None for patch in patches.values()):
             return self.body
-        earlier = self.before.get("properties", {})
+        earlier = _without_unmakeable(self.before).get("properties", {})
         return self.body | {
             "properties": {key: None for key, patch in earlier.items() if type_in(patch or {})} or patches
         }

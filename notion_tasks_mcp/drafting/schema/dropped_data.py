@@ -43,11 +43,8 @@ class Loss:
     def can_be_cleared(self) -> bool:
         """A cleared status holds its default, which a retyping would turn into a value that the row never had."""
         is_retyped = self.change.after is not None and self.field.notion_type not in self.change.after
-        return (
-            self.field.traits.writable
-            and self.field.traits.creatable
-            and not (self.field.type == "status" and is_retyped)
-        )
+        can_be_refilled = self.field.traits.writable and self.field.traits.creatable
+        return can_be_refilled and not (self.field.type == "status" and is_retyped)
 
 
 def loss_of(change: PropertyChange) -> Loss | None:
