@@ -9,6 +9,8 @@ from typing import Any, assert_never
 import anyio
 
 from notion_tasks_mcp.actions import registry
+from notion_tasks_mcp.actions.batch import has_stages, run_in_stages
+from notion_tasks_mcp.actions.templated import filled_call
 from notion_tasks_mcp.api.activity import Activity
 from notion_tasks_mcp.api.door import Door
 from notion_tasks_mcp.calls.catalog import Catalog
@@ -76,7 +78,7 @@ class Dispatcher:
             previous = self._latest_write(caller) if identity.acts_on_a_change else None
             if identity.writes:
                 self._begin_write(caller, key)
-            call = Call(action.name, key, caller, previous, args.as_given() if action.name == "batch" else {})
+            call = Call(action.name, key, caller, previous, args.as_given() if has_stages(action, args) else {})
             job = self.jobs.start(key, lambda activity: self._perform(action, args, call, activity, all_data))
         has_ended = False
         try:
@@ -100,7 +102,9 @@ class Dispatcher:
 
         async def handle() -> Plan | Result:
             ctx = Context(self.shared, activity, runner, self.catalog, all_data=all_data, writes=action.writes)
-            return ctx.with_notes(await action.handler(ctx, args))
+            if has_stages(action, args):
+                return await run_in_stages(ctx, action, args)
+            return ctx.with_notes(await (await filled_call(ctx, action, args)).plan(ctx))
 
         if not isinstance(args, Write) or args.dry_run:
             outcome = await handle()

@@ -234,6 +234,9 @@ COLLISIONS: dict[str, list[Collision]] = {
         *_under(Rule.REPLACED, acts.edits("Frost"), acts.writes_in("Frost"), acts.moves("Notes", "Shed")),
         *_kept(acts.writes_in(made("Box")), acts.trashes("Notes"), acts.moves("Frost", "Shed")),
     ],
+    "a page for each row": _kept(
+        acts.writes_in(made("About Sage")), acts.writes_in("Archive"), acts.adds_page_under(made("About Beet"))
+    ),
     "undo": _kept(acts.edits("Opening words"), acts.edits("Doc"), acts.edits(made("Quoted")), acts.deletes("Plan")),
     "export": _kept(acts.edits("Deep"), acts.trashes("Doc")),
     "add a tag": [

@@ -35,6 +35,10 @@ MARKDOWN = (
     "> [!NOTE]\n> q\n\n```py\nx\n```\n\n<details><summary>s</summary>d</details>\n\n"
     "<tabs><tab>l\n\nb</tab></tabs>\n\n$$\ny\n$$",
 )
+TEMPLATES = (
+    "# {{select count(*) from Seeds}} for {{Name}}\n\n- [ ] {{select Name, Days > :Days from Seeds}}",
+    "|a|b|\n|-|-|\n{{for select Name, Kind from Seeds where Name != '{{Name}}'}}\n|**{{Name}}**|{{Kind}}|\n{{end}}",
+)
 REFERENCES = (
     "Home/Notes/Appendix",
     "Seeds/Dill",
@@ -129,9 +133,16 @@ def _page(rng: random.Random) -> Call:
     }
 
 
+def _template(rng: random.Random) -> Call:
+    call = {"forEach": "select Name, Days from Seeds limit 1", "title": "{{Name}}", "markdown": rng.choice(TEMPLATES)}
+    key = rng.choice([*call, "markdown", "markdown"])
+    return "createPage", call | {"parent": "Home", key: mutated(rng, call[key])}
+
+
 MAKERS: dict[str, Callable[[random.Random], Call]] = {
     "markdown": _page,
     "edits": _edit,
+    "templates": _template,
     "references": lambda rng: ("getPage", {"page": mutated(rng, rng.choice(REFERENCES))}),
     "tables": lambda rng: ("importTable", {"parent": "Home", "title": "T", "table": mutated(rng, rng.choice(TABLES))}),
     "sql": lambda rng: ("queryDatabase", {"sql": mutated(rng, rng.choice(SQL))}),

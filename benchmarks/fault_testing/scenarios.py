@@ -101,6 +101,14 @@ SCENARIOS = (
     _call("addComment", page="Doc", text="Looks good to me"),
     _call("uploadFile", file=FILE_NAME, page="Doc"),
     _call("batch", steps=_STEPS),
+    _call(
+        "createPage",
+        "a page for each row",
+        forEach="select Name, Days from Seeds where Days > 10",
+        parent="Archive",
+        title="About {{Name}}",
+        markdown="Sooner than {{Name}}:\n\n- {{select Name from Seeds where Days < :Days}}",
+    ),
     _call("undo", after=_REWRITE),
     Scenario("export", "export", {"page": "Doc", "path": "out", "overwrite": True}, undoable=False),
 )

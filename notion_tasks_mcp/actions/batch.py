@@ -1,11 +1,21 @@
-"""Several actions as one change."""
+"""Several actions as one change: the steps of a batch, or one call for each row of a query."""
 
-import logging
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from notion_tasks_mcp.actions.earlier_steps import EARLIER, may_need_earlier, names_in, with_ids
+from notion_tasks_mcp.actions.rolling_back import all_or_nothing, failing_as, notes_of, roll_back
+from notion_tasks_mcp.actions.templated import (
+    ROWS_SHOWN,
+    Row,
+    filled_call,
+    filled_calls,
+    joined_receipt,
+    rows_for,
+    with_names_settled,
+)
 from notion_tasks_mcp.calls.arguments import unwrap_call
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import Action, Arguments, Write, action, arg
@@ -16,34 +26,25 @@ from notion_tasks_mcp.errors import (
     Ambiguous,
     InvalidInput,
     NotFound,
-    NotionTasksError,
-    PartialChange,
-    internal_error,
+    counted,
+    listing,
     shorten,
 )
 from notion_tasks_mcp.ids import parse_link
 from notion_tasks_mcp.result import Result
-from notion_tasks_mcp.undo.stages import revert, standing_stages
 
 MAX_STEPS = 100
 # Each is a change of its own, or cannot be taken back if a later step fails.
 _NOT_IN_A_BATCH = ("batch", "undo", "resume", "api", "export")
 # These can give rise to titles that their arguments do not show.
 _MAKING_TITLES = ("splitPage", "copyAndModify", "importTable", "addRows", "createPage", "restorePages")
-_CLAIM_OF_NO_CHANGE = re.compile(r" ?(Nothing was (changed|written)|No row was changed)\.")
-# `$1` is read only where a page or database is named: anywhere else it may be a price.
-_NAMING_KEYS = ("page", "pages", "parent", "into", "database", "template", "under", "toPage")
-_TEXT_KEYS = ("values", "rows", "variables", "table")
-_EARLIER = re.compile(r"\$(\d{1,3})")
-
-logger = logging.getLogger("notion_tasks_mcp")
 
 BatchStep = tuple[Action, dict[str, Any]]
 
 
 class Batch(Write):
     steps: list[dict[str, Any]] = arg(
-        "[{action, params}]; name what an earlier step created by its title, or as $1, $2",
+        "[{action, params}]; name what an earlier step created by its title, or as $1, $2 (in a relation's value too)",
         min_length=1,
         max_length=MAX_STEPS,
         also=("actions", "calls", "operations"),
@@ -60,48 +61,88 @@ class Batch(Write):
 )
 async def batch(ctx: Context, args: Batch) -> Result:
     """Run several actions as one change. If one fails, the earlier ones are undone."""
-    return await (_preview(ctx, args) if args.dry_run else run_steps(ctx, args))
+    return await run_in_stages(ctx, batch, args)
 
 
-async def run_steps(ctx: Context, args: Batch, *, starting_over: bool = False) -> Result:
+def has_stages(declared: Action, args: Arguments) -> bool:
+    """Whether the call is several plans, each made once the one before it is carried out."""
+    return declared is batch or (isinstance(args, Write) and args.for_each is not None)
+
+
+async def run_in_stages(ctx: Context, declared: Action, args: Arguments, *, starting_over: bool = False) -> Result:
+    """A batch or a `forEach`."""
+    if declared is not batch and declared.name in _NOT_IN_A_BATCH:
+        raise InvalidInput(f"{declared.name} takes no forEach.")
+    if isinstance(args, Write) and args.dry_run:
+        return Result(f"Dry run: nothing was written.\n{await _preview(ctx, declared, args, None)}", {"dryRun": True})
+    undone = await roll_back(ctx) if starting_over else []
+    async with all_or_nothing(ctx):
+        result = await _run(ctx.fresh(), declared, args, None)
+    if notes := notes_of(undone):
+        result = replace(
+            result, text=f"{result.text}\nThe first try was undone before starting over. {' '.join(notes)}"
+        )
+    if any(each.data.get("leftAlone") for each in undone):
+        result.data["mayBeTwice"] = True
+    return result
+
+
+async def _run(
+    ctx: Context, declared: Action, args: Arguments, row: Row | None, steps: Sequence[BatchStep] = ()
+) -> Result:
+    """`steps` are this step of a batch and those after it."""
+    if isinstance(args, Write) and args.for_each is not None:
+        return await _run_for_each(ctx.fresh(), declared, args, row)
+    if isinstance(args, Batch):
+        return await _run_steps(ctx, args, row)
+    return await ctx.runner.apply(partial(_checked_plan, ctx, steps, args, row))
+
+
+async def _run_steps(ctx: Context, args: Batch, row: Row | None) -> Result:
     steps = _checked(ctx, args)
-    undone = await _roll_back(ctx) if starting_over else []
     results: list[Result] = []
     for number, (declared, params) in enumerate(steps, 1):
-        try:
-            _, step_args = ctx.catalog.read_call(declared.name, _with_ids(params, results))
-            results.append(await ctx.runner.apply(partial(_checked_plan, ctx, steps[number - 1 :], step_args)))
-        except NotionTasksError as error:
-            raise await _failed(ctx, error, f"Step {number} ({declared.name}) failed: {error}") from None
-        except Exception as error:
-            logger.exception("Step %d of a batch failed", number)
-            internal = internal_error(error)
-            raise await _failed(ctx, internal, f"Step {number} ({declared.name}) failed: {internal}") from error
+        with failing_as(f"Step {number} ({declared.name}) failed"):
+            _, step_args = ctx.catalog.read_call(declared.name, await with_ids(ctx, params, results))
+            results.append(await _run(ctx, declared, step_args, row, steps[number - 1 :]))
     text = "\n".join(f"{number}. {result.text}" for number, result in enumerate(results, 1))
     data: dict[str, Any] = {"steps": [result.data for result in results]}
-    if notes := _notes(undone):
-        text += "\nThe first try was undone before starting over. " + " ".join(notes)
-    if any(r.data.get("leftAlone") for r in undone) or any(r.data.get("mayBeTwice") for r in results):
+    if any(result.data.get("mayBeTwice") for result in results):
         data["mayBeTwice"] = True
     return Result(text, data)
 
 
-async def _checked_plan(ctx: Context, steps: Sequence[BatchStep], args: Arguments) -> Plan | Result:
+async def _run_for_each(ctx: Context, declared: Action, args: Write, outer: Row | None) -> Result:
+    rows, notes = await rows_for(ctx, str(args.for_each), outer)
+    once = await with_names_settled(ctx, args.model_copy(update={"for_each": None}))
+    calls = [] if isinstance(once, Batch) else await filled_calls(ctx, declared, once, rows)
+    results = []
+    for index, row in enumerate(rows):
+        with failing_as(f"{row.label} failed"):
+            if isinstance(once, Batch):
+                results.append(await _run_steps(ctx, once, row))
+            else:
+                results.append(await ctx.runner.apply(partial(calls[index].plan_afresh, ctx)))
+    return joined_receipt(declared.name, rows, results, notes)
+
+
+async def _checked_plan(ctx: Context, steps: Sequence[BatchStep], args: Arguments, row: Row | None) -> Plan | Result:
     """The plan of the first of these steps. If that cannot be undone, the names in the others are checked first."""
-    outcome = await _plan(ctx, steps[0][0], args)
+    outcome = await _plan(ctx, steps[0][0], args, row)
     if isinstance(outcome, Plan) and outcome.lasting:
         for index in range(1, len(steps)):
-            await _check_names(ctx, steps[index], steps[:index])
+            await _check_names(ctx, steps[index], steps[:index], row)
     return outcome
 
 
-async def _check_names(ctx: Context, step: BatchStep, earlier: Sequence[BatchStep]) -> None:
+async def _check_names(ctx: Context, step: BatchStep, earlier: Sequence[BatchStep], row: Row | None) -> None:
     declared, params = step
-    names = list(_names(params))
-    if any(map(_EARLIER.fullmatch, names)) or any(before.name in _MAKING_TITLES for before, _ in earlier):
+    names = list(names_in(params))
+    needs_earlier = any(map(EARLIER.fullmatch, names)) or may_need_earlier(params)
+    if needs_earlier or any(before.name in _MAKING_TITLES for before, _ in earlier):
         return
     try:
-        await _dry_run(ctx, step)
+        await _preview_step(ctx, step, row)
     except (NotFound, Ambiguous) as error:
         given_earlier = fold(str([before for _, before in earlier]))
         at_fault = [name for name in names if f'"{shorten(name)}"' in str(error) or parse_link(name)]
@@ -111,50 +152,9 @@ async def _check_names(ctx: Context, step: BatchStep, earlier: Sequence[BatchSte
         return  # an earlier step may well remove the cause
 
 
-async def _dry_run(ctx: Context, step: BatchStep) -> Plan | Result:
-    declared, params = step
-    _, args = ctx.catalog.read_call(declared.name, params | {"dryRun": True} if declared.writes else params)
-    return await _plan(ctx, declared, args)
-
-
-async def _plan(ctx: Context, declared: Action, args: Arguments) -> Plan | Result:
-    return await declared.handler(ctx.fresh(), args)
-
-
-async def _failed(ctx: Context, error: NotionTasksError, message: str) -> NotionTasksError:
-    try:
-        undone = await _roll_back(ctx)
-    except NotionTasksError as second:
-        cause = str(second).partition("\n")[0].removeprefix("Stopped midway. ")
-        return PartialChange(
-            f"{message}\nUndoing the earlier steps failed too: {cause}", change=str(ctx.runner.change_id)
-        )
-    change_id = ctx.runner.change_id or ""
-    stages = ctx.runner.journal.stages(change_id) if undone else []
-    lasting = [note for stage in stages for note in stage.about.lasting]
-    is_whole = not lasting and not any(result.data.get("leftAlone") for result in undone)
-    traces = [*_notes(undone), *lasting]
-    if traces:
-        ctx.runner.has_left_traces, message = True, _CLAIM_OF_NO_CHANGE.sub("", message)
-    if not is_whole:
-        return PartialChange(
-            "\n".join([message, "What it had done was undone only in part.", *traces]), change=change_id
-        )
-    error.args = ("\n".join([message, "What it had done was undone.", *traces] if undone else [message]),)
-    return error
-
-
-def _notes(undone: Sequence[Result]) -> list[str]:
-    return [line for result in undone for line in result.text.split("\n")[1:]]
-
-
-async def _roll_back(ctx: Context) -> list[Result]:
-    change = ctx.runner.journal.change(ctx.runner.change_id or "")
-    if change is None or not standing_stages(ctx.runner, change):
-        return []
-    undoer = ctx.runner.another("undo")
-    async with undoer.recording():
-        return await revert(undoer, change)
+async def _plan(ctx: Context, declared: Action, args: Arguments, row: Row | None) -> Plan | Result:
+    ctx = ctx.fresh()
+    return await (await filled_call(ctx, declared, args, row)).plan(ctx)
 
 
 def _checked(ctx: Context, args: Batch) -> list[BatchStep]:
@@ -170,7 +170,7 @@ def _checked(ctx: Context, args: Batch) -> list[BatchStep]:
             if isinstance(parsed, Write) and parsed.dry_run:
                 raise InvalidInput("dryRun belongs on the batch, not on a step.")
             params = parsed.model_dump(by_alias=True, exclude_unset=True)
-            for earlier in filter(None, map(_EARLIER.fullmatch, _names(params))):
+            for earlier in filter(None, map(EARLIER.fullmatch, names_in(params))):
                 if not 0 < int(earlier[1]) < number:
                     raise InvalidInput(f"{earlier[0]} is not an earlier step.")
         except InvalidInput as error:
@@ -179,47 +179,50 @@ def _checked(ctx: Context, args: Batch) -> list[BatchStep]:
     return steps
 
 
-def _names(value: Any, naming: bool = False) -> Iterator[str]:
-    if isinstance(value, dict):
-        for key in value.keys() - set(_TEXT_KEYS):
-            yield from _names(value[key], key in _NAMING_KEYS)
-    elif isinstance(value, list):
-        for item in value:
-            yield from _names(item, naming)
-    elif naming and isinstance(value, str):
-        yield value
+async def _preview(ctx: Context, declared: Action, args: Arguments, row: Row | None) -> str:
+    if isinstance(args, Write) and args.for_each is not None:
+        return await _preview_for_each(ctx, declared, args, row)
+    if isinstance(args, Batch):
+        return await _preview_steps(ctx, args, row)
+    outcome = await _plan(ctx, declared, args, row)
+    return preview(outcome).text.partition("\n")[2] if isinstance(outcome, Plan) else outcome.text
 
 
-def _with_ids(value: Any, results: Sequence[Result], naming: bool = False) -> Any:
-    if isinstance(value, dict):
-        return {k: v if k in _TEXT_KEYS else _with_ids(v, results, k in _NAMING_KEYS) for k, v in value.items()}
-    if isinstance(value, list):
-        filled = [_with_ids(item, results, naming) for item in value]
-        return [name for item in filled for name in (item if isinstance(item, list) else [item])] if naming else filled
-    if not (naming and isinstance(value, str) and (earlier := _EARLIER.fullmatch(value))):
-        return value
-    data = results[int(earlier[1]) - 1].data
-    if not (made := data.get("id") or data.get("ids")):
-        raise InvalidInput(f"{value} names nothing: step {earlier[1]} created nothing.")
-    return made
+async def _preview_step(ctx: Context, step: BatchStep, row: Row | None) -> str:
+    declared, params = step
+    _, args = ctx.catalog.read_call(declared.name, params | {"dryRun": True} if declared.writes else params)
+    return await _preview(ctx, declared, args, row)
 
 
-async def _preview(ctx: Context, args: Batch) -> Result:
-    lines = ["Dry run: nothing was written."]
+async def _preview_steps(ctx: Context, args: Batch, row: Row | None) -> str:
+    lines = []
     written: set[str] = set()
     for number, (declared, params) in enumerate(_checked(ctx, args), 1):
-        names = {fold(name) for name in _names(params)}
+        names = {fold(name) for name in names_in(params)}
         waits = f"{number}. {declared.name} needs an earlier step, so it cannot be previewed."
         try:
-            if any(map(_EARLIER.fullmatch, names)):
+            if any(map(EARLIER.fullmatch, names)):
                 lines.append(waits)
             else:
-                outcome = await _dry_run(ctx, (declared, params))
-                text = preview(outcome).text.partition("\n")[2] if isinstance(outcome, Plan) else outcome.text
-                lines.append(f"{number}. {text}")
+                lines.append(f"{number}. {await _preview_step(ctx, (declared, params), row)}")
         except InvalidInput as error:
-            if not any(title in fold(str(params)) for title in written):
+            is_about_earlier = may_need_earlier(params) and EARLIER.search(str(error))
+            if not (is_about_earlier or any(title in fold(str(params)) for title in written)):
                 raise InvalidInput(f"Step {number} ({declared.name}) would fail: {error}") from None
             lines.append(waits)
         written |= (names | {fold(params.get("title") or "")}) - {""} if declared.writes else set()
-    return Result("\n".join(lines), {"dryRun": True})
+    return "\n".join(lines)
+
+
+async def _preview_for_each(ctx: Context, declared: Action, args: Write, outer: Row | None) -> str:
+    rows, notes = await rows_for(ctx, str(args.for_each), outer)
+    once = args.model_copy(update={"for_each": None})
+    if not isinstance(once, Batch):
+        await filled_calls(ctx, declared, once, rows)  # a template's fault may show only in a later row
+    lines = [f"{declared.name} for {counted(len(rows), 'row')}:" if rows else "forEach matches no rows."]
+    for number, row in enumerate(rows[:ROWS_SHOWN], 1):
+        with failing_as(f"{row.label} would fail"):
+            lines.append(f"{number}. {await _preview(ctx, declared, once, row)}")
+    if others := [row.scope.label for row in rows[ROWS_SHOWN:]]:
+        lines.append(f"And for {len(others)} more, which are not previewed: {listing(others, 10, '; ')}.")
+    return "\n".join([*lines, *notes])

@@ -4,6 +4,8 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
+from notion_tasks_mcp.actions.reading import MAX_PAGES, pages_named
+from notion_tasks_mcp.actions.selection import distinct
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import LongRead, Write, action, arg
 from notion_tasks_mcp.calls.paging import page_of_lines
@@ -18,10 +20,10 @@ from notion_tasks_mcp.editing.places import chosen, find_blocks, places
 from notion_tasks_mcp.errors import Ambiguous, NotFound, counted, listing, shorten
 from notion_tasks_mcp.ids import compact, parse_id, placeholder
 from notion_tasks_mcp.markdown import parse_inline
+from notion_tasks_mcp.markdown.entities import escape_templates
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.people import People
 from notion_tasks_mcp.notion.threads import Thread, threads_on
-from notion_tasks_mcp.notion.wikis import page_to_read
 from notion_tasks_mcp.result import Result
 
 # Notion lists comments one block at a time, so a whole minute's requests go on a page of this size.
@@ -29,7 +31,9 @@ BLOCKS_CHECKED_UNASKED = 150
 
 
 class GetComments(LongRead):
-    page: str = arg(also=("id", "url", "title"))
+    page: list[str] = arg(
+        'one or several; "Parent/*" is its subpages', min_length=1, max_length=MAX_PAGES, also=("id", "url", "title")
+    )
     inline: bool | None = arg(
         f"comments on blocks too, at a request a block; default: up to {BLOCKS_CHECKED_UNASKED} blocks",
         default=None,
@@ -40,9 +44,26 @@ class GetComments(LongRead):
 @action(example={"page": "Launch plan"}, listed="getComments(page)", also=("listComments", "readComments"))
 async def get_comments(ctx: Context, args: GetComments) -> Result:
     """Read a page's open comment threads, each with the text that it is on."""
-    page = await page_to_read(ctx, args.page)
-    blocks = [] if args.inline is False else await _commentable(ctx, page)
-    checked = blocks if args.inline else blocks[:BLOCKS_CHECKED_UNASKED]
+    pages = distinct([page for name in args.page for page in await pages_named(ctx, name)])
+    has_headings = len(pages) > 1 or args.page[0].endswith("/*")
+    lines: list[str] = []
+    records: list[dict[str, Any]] = []
+    unchecked, allowance = 0, BLOCKS_CHECKED_UNASKED
+    for page in pages:
+        blocks = [] if args.inline is False else await _commentable(ctx, page)
+        checked = blocks if args.inline else blocks[:allowance]
+        unchecked, allowance = unchecked + len(blocks) - len(checked), allowance - len(checked)
+        own_lines, own_records = await _threads_of(ctx, page, checked)
+        lines += [f"# {page.label}", *own_lines] if has_headings and own_lines else own_lines
+        records += ({"page": page.id} | record if has_headings else record for record in own_records)
+    if unchecked:
+        lines.append(f"{counted(unchecked, 'later block')} went unchecked; inline:true checks all.")
+    none = "No open comments on the page itself." if args.inline is False else "No open comments."
+    return Result(page_of_lines(lines if records else [none, *lines], args), {"threads": records})
+
+
+async def _threads_of(ctx: Context, page: Page, checked: list[Block]) -> tuple[list[str], list[dict[str, Any]]]:
+    """As lines of the reply, and as records."""
     threads = await threads_on(ctx, page, checked)
     authors = await People(ctx).names_of(c["created_by"]["id"] for thread in threads for c in thread.comments)
     records = [await _record(ctx, thread, authors) for thread in threads]
@@ -51,10 +72,7 @@ async def get_comments(ctx: Context, args: GetComments) -> Result:
         anchor = f'"{shorten(record["anchor"], 80)}"' if thread.block else "the page"
         lines.append(f"Thread {short_ref(thread.id)} on {anchor}")
         lines += (f"- {c['author']}, {c['time'][:10]}: {c['text']}".replace("\n", "\n  ") for c in record["comments"])
-    if len(checked) < len(blocks):
-        lines.append(f"{counted(len(blocks) - len(checked), 'later block')} went unchecked; inline:true checks all.")
-    none = "No open comments on the page itself." if args.inline is False else "No open comments."
-    return Result(page_of_lines(lines if threads else [none, *lines], args), {"threads": records})
+    return list(map(escape_templates, lines)), records
 
 
 async def _commentable(ctx: Context, page: Page) -> list[Block]:

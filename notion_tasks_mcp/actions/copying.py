@@ -64,7 +64,7 @@ class CopyAndModify(Write):
 async def copy_and_modify(ctx: Context, args: CopyAndModify) -> Plan:
     """Copy a page or database with all it holds, editing the copy on the way.
 
-    The original is untouched. The receipt names whatever the API cannot create. For several copies, use batch.
+    The original is untouched. The receipt names whatever the API cannot create. For a copy per row, use forEach.
     """
     draft = Draft(ctx, dry_run=args.dry_run)
     source = await ctx.names.find(args.page, prefer="page")

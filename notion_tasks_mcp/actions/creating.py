@@ -60,7 +60,8 @@ class CreatePage(Write):
 async def create_page(ctx: Context, args: CreatePage) -> Plan:
     """Create a page, or a database row with a body.
 
-    A line {{select …}} in the markdown becomes a table of the result.
+    A line {{select …}} in the markdown becomes a table of the result. For values in text, lists and loops, and a page
+    for each row (forEach), see topic templates.
     """
     draft = Draft(ctx, dry_run=args.dry_run)
     content = await _read_body(draft, args)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, assert_never
 
-from notion_tasks_mcp.actions.batch import Batch, run_steps
+from notion_tasks_mcp.actions.batch import run_in_stages
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import Arguments, Write, action, arg
 from notion_tasks_mcp.changes.account import headline, left_by_undo, receipts, standing
@@ -87,7 +87,7 @@ async def undo(ctx: Context, args: OnChange) -> Result:
 
 @action(example={"change": "c104729"}, also=("resumeChange", "continue", "retry"))
 async def resume(ctx: Context, args: OnChange) -> Result:
-    """Finish a change that stopped midway. No step is taken twice; a batch starts over."""
+    """Finish a change that stopped midway. No step is taken twice; a batch or forEach starts over."""
     runner, journal = ctx.runner, ctx.runner.journal
     change = await (_named(ctx, args.change) if args.change else _latest_unfinished(ctx))
     if args.dry_run:
@@ -116,9 +116,9 @@ async def _completed(ctx: Context, change: Change) -> Result:
 
 async def _finish(ctx: Context, change: Change) -> Result:
     runner, journal = ctx.runner, ctx.runner.journal
-    if change.action == "batch":
+    if _starts_over(change):
         await runner.take_over(change.id)
-        return await run_steps(ctx, Batch.model_validate(change.params), starting_over=True)
+        return await run_in_stages(ctx, *ctx.catalog.read_call(change.action, change.params), starting_over=True)
     if target := journal.change(change.undoes or ""):
         return _joined(await revert(runner, target), "")
     if undoing := journal.unfinished_undo(change.id):
@@ -130,13 +130,17 @@ async def _finish(ctx: Context, change: Change) -> Result:
     return _joined(await receipts(journal, change.id), "")
 
 
+def _starts_over(change: Change) -> bool:
+    return change.action == "batch" or "forEach" in change.params
+
+
 async def _latest_unfinished(ctx: Context) -> Change:
     mine = ctx.runner.journal.change(ctx.runner.call.previous or "")
     recent = ctx.runner.journal.recent(await ctx.reach.root_id(), 2)
     # The rollback of a failed batch is a later change than the batch.
     latest = [change for change in recent if change is recent[0] or change.id == recent[0].undoes]
     for change in [mine, *reversed(latest)] if mine else reversed(latest):
-        if change.state.is_unfinished and (change.action == "batch" or change in (mine, latest[0])):
+        if change.state.is_unfinished and (_starts_over(change) or change in (mine, latest[0])):
             return await _named(ctx, change.id)
     raise await _choose(ctx, "Nothing was resumed: the latest change is not unfinished.")
 

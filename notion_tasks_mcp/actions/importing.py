@@ -8,10 +8,15 @@ from pydantic import model_validator
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
+from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.richtext import fold
+from notion_tasks_mcp.drafting.content import look_up, read_content, run_queries, upload_local_files
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.new_rows import add_to_database, new_database
+from notion_tasks_mcp.drafting.templates.arguments import BODY
+from notion_tasks_mcp.editing.reconcile import resolve_references
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
+from notion_tasks_mcp.folders.front_matter import as_code_block
 from notion_tasks_mcp.ids import compact, url_of
 from notion_tasks_mcp.local.folder import Folder, given_path
 from notion_tasks_mcp.notion.objects import Page
@@ -102,7 +107,9 @@ async def import_table(ctx: Context, args: ImportTable) -> Plan:
 class AddRows(FromTable):
     database: str = arg(also=("dataSource", "db", "parent", "to", "into"))
     rows: list[dict[str, Any] | list[Any] | str] | str | None = arg(
-        "objects of plain values", default=None, also=("data", "records", "items", "values", "properties", "pages")
+        "objects of plain values; a key markdown is the row's body",
+        default=None,
+        also=("data", "records", "items", "values", "properties", "pages"),
     )
     sql: str | None = arg("a SELECT whose columns are named as the properties", default=None, also=("query",))
     key: list[str] = arg(
@@ -129,6 +136,8 @@ async def add_rows(ctx: Context, args: AddRows) -> Plan:
     Every row is checked before the first is written.
     """
     source = await ctx.names.source(args.database)
+    draft = Draft(ctx, dry_run=args.dry_run)
+    bodies: list[list[Block]] = []
     if args.sql is not None:
         sheet = await _queried(ctx, args.sql)
     elif args.rows == []:
@@ -136,9 +145,13 @@ async def add_rows(ctx: Context, args: AddRows) -> Plan:
     else:
         known = frozenset(map(fold, source.properties))
         rows = await run_sync(_all_unwrapped, args.rows, known) if isinstance(args.rows, list) else args.rows
+        if isinstance(rows, list) and BODY not in known and any(isinstance(r, dict) and BODY in r for r in rows):
+            rows, bodies = await _without_bodies(draft, rows)
         sheet = await _read(ctx, args, rows or args.table or "", known)
-    draft, parser = Draft(ctx, dry_run=args.dry_run), _parser(sheet, args)
-    outcome = await add_to_database(draft, source, parser, args.key)
+    parser = _parser(sheet, args)
+    if bodies and len(bodies) != len(sheet.rows):
+        raise InvalidInput("Where rows have a markdown body, each must be an object with at least one value.")
+    outcome = await add_to_database(draft, source, parser, args.key, bodies)
     draft.notes += [*parser.notes, *sheet.notes]
     added, updated, unchanged = outcome.added, outcome.updated, outcome.unchanged
     if added:
@@ -152,6 +165,24 @@ async def add_rows(ctx: Context, args: AddRows) -> Plan:
     if len(added) == 1:
         draft.plan.data["id"] = added[0]
     return await run_sync(draft.finished)
+
+
+async def _without_bodies(draft: Draft, rows: list[Any]) -> tuple[list[Any], list[list[Block]]]:
+    """The rows' values, and the blocks of each one's body."""
+    values, bodies = [], []
+    for number, row in enumerate(rows, 1):
+        markdown = (row.get(BODY) or "") if isinstance(row, dict) else None
+        if not isinstance(markdown, str):
+            raise InvalidInput(f"Row {number} must be an object, and its markdown text.")
+        parsed = await read_content(draft, markdown)
+        blocks = [as_code_block(parsed.front_matter), *parsed.blocks] if parsed.front_matter else parsed.blocks
+        resolve_references(blocks, {})
+        await run_queries(draft, blocks)
+        await look_up(draft, blocks)
+        await upload_local_files(draft, blocks)
+        values.append({name: value for name, value in row.items() if name != BODY})
+        bodies.append(blocks)
+    return values, bodies
 
 
 def _all_unwrapped(rows: list[Any], known: frozenset[str]) -> list[Any]:

@@ -55,7 +55,7 @@ async def get_page(ctx: Context, args: GetPage) -> Result:
 
     A tag with a ref stands for a file, subpage or other block that markdown cannot hold: keep it when writing back.
     """
-    pages = [page for named in await each(lambda name: _pages_named(ctx, name), args.page) for page in named]
+    pages = [page for named in await each(lambda name: pages_named(ctx, name), args.page) for page in named]
     first, position = _read_cursor(args.cursor, len(pages))
     parts: list[str] = []
     records: list[dict[str, Any]] = []
@@ -99,7 +99,7 @@ async def get_page(ctx: Context, args: GetPage) -> Result:
     return Result("\n\n".join(parts), (records[0] if len(records) == 1 else {}) | {"pages": records, "cursor": cursor})
 
 
-async def _pages_named(ctx: Context, name: str) -> list[Page]:
+async def pages_named(ctx: Context, name: str) -> list[Page]:
     if not name.endswith("/*"):
         return [await page_to_read(ctx, name)]
     parent = await page_to_read(ctx, name.removesuffix("/*"))

@@ -7,6 +7,7 @@ from typing import Any, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
+from pydantic.json_schema import SkipJsonSchema
 
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.result import Result
@@ -46,6 +47,8 @@ class Write(Arguments):
     """An action whose arguments extend this is a write."""
 
     dry_run: bool = arg("preview only", default=False, also=("preview",))
+    for_each: SkipJsonSchema[str | None] = arg(default=None, also=("forEachRow",))
+    """A query: the call is made for each of its rows. It is described once, in the topic `templates`."""
 
 
 Handler = Callable[[Any, Any], Awaitable[Result | Plan]]

@@ -8,14 +8,18 @@ from pydantic.fields import FieldInfo
 
 from notion_tasks_mcp.calls.declaration import Action, LongRead, Write
 
-TOPICS = {"markdown": "notion_tasks_mcp.markdown", "sql": "notion_tasks_mcp.sql.guide"}
+TOPICS = {
+    "markdown": "notion_tasks_mcp.markdown",
+    "sql": "notion_tasks_mcp.sql.guide",
+    "templates": "notion_tasks_mcp.drafting.templates.guide",
+}
 _COMMON = (*LongRead.model_fields, *Write.model_fields)
 
 
 def fields_of(action: Action) -> dict[str, FieldInfo]:
     """By canonical name, with those that many actions share last."""
     fields = sorted(action.arguments.model_fields.items(), key=lambda item: item[0] in _COMMON)
-    return {field.alias or name: field for name, field in fields}
+    return {field.alias or name: field for name, field in fields if name != "for_each"}
 
 
 def signature(action: Action) -> str:
@@ -48,7 +52,7 @@ def describe_topic(topic: str) -> str:
 
 def index(actions: Sequence[Action]) -> str:
     lines = []
-    for tool, writes in (("notion_read", False), ("notion_write (each takes dryRun)", True)):
+    for tool, writes in (("notion_read", False), ("notion_write (each takes dryRun and forEach)", True)):
         if group := [action for action in actions if action.writes == writes]:
             lines += [f"# {tool}", *(f"{action.name}: {action.summary}" for action in group)]
     return "\n".join([*lines, f"Describe any of these, or a topic: {', '.join(TOPICS)}."])

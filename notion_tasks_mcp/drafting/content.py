@@ -8,6 +8,7 @@ from anyio.to_thread import run_sync
 from notion_tasks_mcp.document.blocks import Block, holders, walk
 from notion_tasks_mcp.document.richtext import Mention, RichText, Span, merged, rich
 from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.drafting.templates.queries import first_lines, whole_result
 from notion_tasks_mcp.errors import InvalidInput, NotFound, shorten
 from notion_tasks_mcp.local.folder import given_path
 from notion_tasks_mcp.markdown import Parsed, parse_html, parse_markdown
@@ -16,13 +17,10 @@ from notion_tasks_mcp.notion.people import People
 from notion_tasks_mcp.notion.reach import HIDDEN_TITLE, outside
 from notion_tasks_mcp.notion.workload import in_turns
 from notion_tasks_mcp.properties.cells import cell_text
-from notion_tasks_mcp.query.selection import run_sql
 
 CUT_MARK = "[Cut here:"
-MAX_QUERY_ROWS = 5000
 MAX_CHARS_ON_LOOP = 100_000
 MAX_LINES_ON_LOOP = 4000
-_QUERY_IN_TEXT = re.compile(r".\{\{ ?select\s", re.IGNORECASE)
 _CUT_LINE = re.compile(rf"^{re.escape(CUT_MARK)} .*\bcursor\b", re.MULTILINE)
 
 
@@ -45,22 +43,17 @@ async def parse_content(text: str, *, html: bool = False) -> Parsed:
 
 async def run_queries(draft: Draft, blocks: list[Block]) -> None:
     """Replace each `{{select …}}` by its result. The cells are plain text, so nothing in them is expanded."""
-    prose = (span for block in walk(blocks) if block.type != "code" for text in block.texts() for span in text)
-    if any(not span.code and _QUERY_IN_TEXT.search(span.text) for span in prose):
-        draft.notes.append("A {{select …}} inside a sentence stays text. To run it, give it a line of its own.")
     for holder in holders(blocks):
         for index in reversed([i for i, child in enumerate(holder.children) if child.type == "query"]):
             holder.children[index : index + 1] = await _query_result(draft, holder.children[index].props["sql"])
 
 
 async def _query_result(draft: Draft, sql: str) -> list[Block]:
-    table = await run_sql(draft.session, sql, most_rows=MAX_QUERY_ROWS)
-    if not table.complete or len(table.rows) > MAX_QUERY_ROWS:
-        why = " ".join(table.notes) if not table.complete else f"A page takes at most {MAX_QUERY_ROWS:,} rows of one."
-        raise InvalidInput(f'The result of "{shorten(sql)}" cannot be written whole. {why} Narrow the query.')
+    table = await whole_result(draft.session, sql)
     draft.notes += table.notes
     rows = [tuple(rich(cell_text(value)) for value in row) for row in table.rows]
     draft.plan.data.setdefault("queries", []).append({"sql": sql, "rows": len(rows)})
+    draft.notes += first_lines([" | ".join(map(cell_text, row)) for row in table.rows])
     if not rows:
         draft.notes.append(f'No rows matched "{shorten(sql)}".')
     if len(table.columns) == 1:

@@ -10,6 +10,7 @@ from anyio.lowlevel import checkpoint
 from anyio.to_thread import run_sync
 
 from notion_tasks_mcp.changes.steps import Create, Upsert
+from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.fitting import json_size
 from notion_tasks_mcp.document.richtext import Json, RichText, plain, rich, text_from_api, text_to_api
 from notion_tasks_mcp.drafting.draft import Draft
@@ -52,6 +53,7 @@ class Row:
     key: dict[str, str] = field(default_factory=dict)
     """In an upsert, what someone could give to another row meanwhile."""
     new_id: str = field(default_factory=placeholder)
+    body: list[Block] = field(default_factory=list)
 
 
 @dataclass
@@ -95,7 +97,9 @@ async def _look_up_people(draft: Draft, column: Column, places: list[str]) -> No
             column.values[index] = [await people.find(cell_text(name)) for name in items_of(value)]
 
 
-async def add_to_database(draft: Draft, source: Source, parser: Parser, key_names: Sequence[str]) -> RowsWritten:
+async def add_to_database(
+    draft: Draft, source: Source, parser: Parser, key_names: Sequence[str], bodies: Sequence[list[Block]] = ()
+) -> RowsWritten:
     source = replace(source, view_id=None)  # a key must not miss the rows that a view hides
     schema, writer = await schema_of(draft.session, source), ValueWriter(draft.session, source)
     keys = [_key_field(schema, name) for name in key_names]
@@ -105,10 +109,14 @@ async def add_to_database(draft: Draft, source: Source, parser: Parser, key_name
     if left_out := [name for name in computed if fields[name] not in keys]:
         draft.notes.append(f"Left out, since Notion fills them in: {listing(left_out)}.")
     rows = await run_sync(_rows_of_sheet, parser, fields)
+    for row, body in zip(rows, bodies, strict=bool(bodies)):
+        row.body = body
     if keys:
         draft.plan.touches.add(source.id)
         await _match(draft, source, writer, rows, fields, keys)
         await run_sync(_leave_texts_as_exported, sheet, rows, fields)
+    if kept := [row.current.label for row in rows if row.current and row.body]:
+        draft.notes.append(f"Rows that were there keep their bodies, which editPage changes: {listing(kept, 5)}.")
     for row in rows:
         for name in computed:
             row.values.pop(name, None)
@@ -247,7 +255,7 @@ async def write_rows(draft: Draft, source: Source, writer: ValueWriter, rows: li
                 draft.plan.steps[-1] = Upsert(**vars(draft.plan.steps[-1]), key=row.key, unchanged=unchanged)
             (outcome.updated if changed else outcome.unchanged).append(row.current.id)
         else:
-            page = NewPage(_title_in(properties), properties=properties, id=row.new_id)
+            page = NewPage(_title_in(properties), row.body, properties=properties, id=row.new_id)
             step = draft.writer.create_page(page, source_parent(source.id))
             if row.key:
                 step.key, step.relative = row.key, writer.relative(row.values)

@@ -13,6 +13,7 @@ from notion_tasks_mcp.editing.places import Place, Stretch
 from notion_tasks_mcp.editing.text import Range, occurrences, spliced
 from notion_tasks_mcp.errors import NotFound, shorten
 from notion_tasks_mcp.markdown import inline_markdown, markdown_chunks, parse_inline
+from notion_tasks_mcp.markdown.entities import decode_values
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def replace_hits(hits: list[Hit], markdown: str) -> None:
     by_field: dict[tuple[int, int], list[Hit]] = {}
     for hit in hits:
         by_field.setdefault((id(hit.place.block), hit.field), []).append(hit)
-    replacement = parse_inline(markdown)
+    replacement, literal = parse_inline(markdown), decode_values(markdown)
     for group in by_field.values():
         first, ranges = group[0], [hit.span for hit in group]
         block = first.place.block
@@ -82,7 +83,7 @@ def replace_hits(hits: list[Hit], markdown: str) -> None:
             text = parse_inline(_substituted(inline_markdown(first.text), ranges, markdown))
         else:
             is_code = block.type == "code" and first.field == 0
-            text = spliced(first.text, ranges, rich(markdown) if is_code else replacement, markdown)
+            text = spliced(first.text, ranges, rich(literal) if is_code else replacement, literal)
         texts = list(block.texts())
         texts[first.field] = text
         block.set_texts(texts)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from notion_tasks_mcp.document.blocks import TEXT_TYPES, Block
 from notion_tasks_mcp.document.richtext import rich
 from notion_tasks_mcp.markdown import parse_inline
+from notion_tasks_mcp.markdown.entities import decode_values
 
 _LINE_MARKER = re.compile(r"\s*(?:(?P<number>\d+[.)])|(?P<dash>[-*+])|(?P<hash>#{1,6})|(?P<quote>>)) ")
 
@@ -23,7 +24,7 @@ def marker_is_text(old: Block, markdown: str) -> bool:
 def in_kind(old: Block, content: list[Block], markdown: str) -> list[Block]:
     """Plain text takes the old block's type and look, and whatever is no fence is code in a code block."""
     if old.type == "code" and content and content[0].type != "code" and not markdown.startswith("{{"):
-        text = rich(markdown)
+        text = rich(decode_values(markdown))
     elif old.type in TEXT_TYPES and is_plain(content):
         text = content[0].text
     elif old.type in TEXT_TYPES and marker_is_text(old, markdown):

@@ -11,6 +11,7 @@ from notion_tasks_mcp.markdown import patterns
 from notion_tasks_mcp.markdown.appearance import alert_props, read_color
 from notion_tasks_mcp.markdown.block_syntax import BlockToken
 from notion_tasks_mcp.markdown.inline_reader import read_block_text, read_fragment, warn_of_comment
+from notion_tasks_mcp.markdown.invented_tags import tag_meant_by
 from notion_tasks_mcp.markdown.languages import PLAIN_TEXT, notion_language
 from notion_tasks_mcp.markdown.parsed import Warnings
 from notion_tasks_mcp.markdown.structure import gathered, table_of, with_text
@@ -111,6 +112,8 @@ class Builder(ABC):
             self.warnings.add("Notion has no footnotes, so they stay text")
         elif _QUERY_START.match(source):
             self.warnings.add("A query must end its line with }}, so this stays text", source)
+        elif real := tag_meant_by(source):
+            self.warnings.add(f"There is no such tag, so this stays text. The nearest is {real}", source)
         source, attributes = _split_trailing_attributes(source)
         text, images = self.text(source)
         color = self.color(attributes)

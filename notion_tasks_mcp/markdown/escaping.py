@@ -10,7 +10,7 @@ from enum import Enum
 
 from notion_tasks_mcp.markdown import patterns
 from notion_tasks_mcp.markdown.emphasis import DELIMITER_RUN, run_at
-from notion_tasks_mcp.markdown.entities import ENTITY, decode_entities
+from notion_tasks_mcp.markdown.entities import ENTITY, TEMPLATE_BRACE, decode_entities
 from notion_tasks_mcp.markdown.tags import starts_known_tag
 
 # The letters of a mask: ordinary text, a link's label, what the writer added, and its `*` or `~` markers.
@@ -29,11 +29,10 @@ class Spot(Enum):
 
 _SUSPECT = re.compile(r"[\\`\[\]<&]|!(?=\[)|https?://")
 _PUNCTUATION_OR_END = re.compile(r"[!-/:-@\[-`{-~]|\Z")
-_TITLE_START = rf"{patterns.HEADING_START}|{patterns.QUERY_START}"
 _BLOCK_START = {
-    Spot.TITLE: re.compile(_TITLE_START),
+    Spot.TITLE: re.compile(patterns.HEADING_START),
     Spot.LINE: re.compile(
-        rf"{_TITLE_START}|{patterns.LIST_MARKER}|{patterns.DIVIDER}|{patterns.CHECKBOX}|{patterns.ALERT}"
+        rf"{patterns.HEADING_START}|{patterns.LIST_MARKER}|{patterns.DIVIDER}|{patterns.CHECKBOX}|{patterns.ALERT}"
         rf"|{patterns.VERBATIM_HTML_START}"
         r"|>|\$\$|~{3,}|-[- \t]*+$|\[(?!\^)(?:[^\\\]]|\\.)*+\]:"
     ),
@@ -41,7 +40,8 @@ _BLOCK_START = {
 
 
 def escape_line(line: str, mask: str, place: Spot) -> str:
-    line, mask = _with_backslashes(line, mask, (*_syntax(line, mask), *_emphasis(line, mask)))
+    braces = (found.start() for found in TEMPLATE_BRACE.finditer(line))
+    line, mask = _with_backslashes(line, mask, (*_syntax(line, mask), *_emphasis(line, mask), *braces))
     if "$" in line:  # last, because what makes an equation depends on the backslashes in it
         dollars = (found.start() for found in re.finditer(r"\$", line) if mask[found.start()] in _LITERAL)
         line, mask = _with_backslashes(line, mask, (at for at in dollars if patterns.MATH.match(line, at)))

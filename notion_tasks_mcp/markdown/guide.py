@@ -29,7 +29,8 @@ In text: <u>, <span color="red">, <mention>@Ada</mention>, <mention>Page title</
 <date start="2027-03-04" end="…"/>
 Colours: gray brown orange yellow green blue purple pink red; add _bg for a background.
 
-A line {{select Name, Due from "Tasks" where Status = 'Open'}} becomes a table of the result, or bullets for one column.
+A line {{select Name, Due from "Tasks" where Status = 'Open'}} becomes a table of the result, or bullets for one \
+column. Values in text, to-dos and loops: topic templates.
 
 A tag with ref="…" (uploaded file, subpage, database, synced or unknown block) stands for an existing block: \
 write it back to keep the block, omit it to remove it. <!--id--> marks are ignored.\

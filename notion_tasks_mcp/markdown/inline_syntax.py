@@ -10,7 +10,7 @@ from mistune import InlineParser, InlineState
 
 from notion_tasks_mcp.markdown import patterns
 from notion_tasks_mcp.markdown.emphasis import DELIMITER_RUN, pair_runs, run_at
-from notion_tasks_mcp.markdown.entities import ENTITY, decode_entities
+from notion_tasks_mcp.markdown.entities import ENTITY, decode_entities, decode_values
 from notion_tasks_mcp.markdown.tags import MENTION_TAGS, TAG, known_name, read_attributes
 
 InlineToken = dict[str, Any]
@@ -67,9 +67,12 @@ class InlineSyntax(InlineParser):
         return m.end()
 
     def parse_bare_url(self, m: re.Match[str], state: InlineState) -> int:
-        url = patterns.trimmed_url(m[0])
+        written = patterns.trimmed_url(m[0])
+        if decode_values(f"{written};") != f"{decode_values(written)};":  # that semicolon ends a template's value
+            written += ";"
+        url = decode_values(written)
         state.append_token({"type": "url", "raw": url, "url": url, "source": url})
-        return m.start() + len(url)
+        return m.start() + len(written)
 
     def parse_auto_link(self, m: re.Match[str], state: InlineState) -> int:
         # mistune would percent-encode the URL, and forget the brackets that text like `<std::vector>` needs.

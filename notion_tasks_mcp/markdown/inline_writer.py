@@ -10,7 +10,7 @@ from notion_tasks_mcp.document.richtext import COLORS, RichText, Span, is_writab
 from notion_tasks_mcp.markdown import patterns
 from notion_tasks_mcp.markdown.appearance import write_color
 from notion_tasks_mcp.markdown.emphasis import Run, pair_runs, run_between
-from notion_tasks_mcp.markdown.entities import encode_body, entity
+from notion_tasks_mcp.markdown.entities import TEMPLATE_BRACE, encode_body, entity
 from notion_tasks_mcp.markdown.escaping import DELIMITER, LINK_TEXT, MARKUP, TEXT, Spot, escape_line
 from notion_tasks_mcp.markdown.mentions import write_mention
 from notion_tasks_mcp.markdown.tags import AS_IS, element, starts_known_tag, write_attributes
@@ -128,7 +128,7 @@ def _wrapped(spans: Sequence[Span], mark: str, inner: tuple[str, ...], kind: str
     url = first.link or ""
     if is_writable_link(url):
         is_unstyled = len(spans) == 1 and not first.code and not any(_value(first, mark) for mark in inner)
-        if is_unstyled and first.text == url and "`" not in url and patterns.AUTOLINK.fullmatch(f"<{url}>"):
+        if is_unstyled and first.text == url and not re.search("[`{]", url) and patterns.AUTOLINK.fullmatch(f"<{url}>"):
             return [_Piece(f"<{url}>", is_autolink=True)]
         if pieces := _bracketed(spans, inner, url):
             return pieces
@@ -165,7 +165,8 @@ def _leaf(span: Span, kind: str, before: str, after: str) -> list[_Piece]:
 
 def _equation(expression: str, before: str, after: str) -> str:
     found = patterns.MATH.match(f"{before}${expression}${after}", len(before))
-    if found and found["plain_math"] == expression and "\r" not in expression and not holds_tag(expression):
+    is_inert = "\r" not in expression and not holds_tag(expression) and not TEMPLATE_BRACE.search(expression)
+    if found and found["plain_math"] == expression and is_inert:
         return f"${expression}$"
     return element("math", {}, encode_body(expression))
 

@@ -450,12 +450,6 @@ async def test_a_row_can_link_to_one_added_before_it_in_the_same_call(notion, em
     assert 'several rows are titled "Sage"' in await refusal(notion, emulator, "addRows", twice)
 
 
-async def test_a_query_inside_a_sentence_is_said_not_to_have_run(notion, plants):
-    for markdown, warned in (("Total: {{select count(*) from Plants}}", True), ("Try `a {{select 1}}`", False)):
-        result = await notion.run("createPage", {"parent": "Garden", "title": "Report", "markdown": markdown})
-        assert ("give it a line of its own" in result.text) == warned
-
-
 async def test_an_empty_status_is_not_imported_as_done(notion, emulator, home):
     call = {"parent": "Garden", "title": "Jobs", "table": "Name,State\nDig,Done\nSow,", "types": {"State": "status"}}
     result = await notion.run("importTable", call)

@@ -1,0 +1,1 @@
+"""Templates: the `{{…}}` in what a caller writes, filled from queries."""
