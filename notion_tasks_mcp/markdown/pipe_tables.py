@@ -6,9 +6,11 @@ mistune's `table` plugin is not used, because one row of the wrong length turns 
 import re
 from collections.abc import Iterable, Sequence
 
+from notion_tasks_mcp.markdown.entities import TEMPLATE_BRACE
+
 _BREAK = r"<[bB][rR] ?/?>"
-_UNSAFE_IN_CELL = re.compile(rf"(?<!\\)(\\*+)(\||\r\n?|\n|{_BREAK})")
-_ESCAPE_OR_BORDER = re.compile(rf"(?<!\\)(\\*+)(\||{_BREAK})")
+_UNSAFE_IN_CELL = re.compile(rf"(?<!\\)(\\*+)(\||\r\n?|\n|{_BREAK}|{TEMPLATE_BRACE.pattern})")
+_ESCAPE_OR_BORDER = re.compile(rf"(?<!\\)(\\*+)(\||{_BREAK}|{TEMPLATE_BRACE.pattern})")
 _BORDER = re.compile(r"(?<!\\)\|")
 _CODE_SPAN_OR_BORDER = re.compile(r"`[^`]*+`|(?<!\\)\|")
 
@@ -37,7 +39,7 @@ def split_table_row(line: str) -> list[str]:
         backslashes, special = found.groups()
         cells[-1].append(line[position : found.start()] + backslashes[: len(backslashes) // 2])
         position = found.end()
-        if len(backslashes) % 2:
+        if len(backslashes) % 2 or special == "{":
             cells[-1].append(special)
         elif special == "|":
             cells.append([])

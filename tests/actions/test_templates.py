@@ -150,6 +150,13 @@ async def test_a_comment_that_was_read_is_not_run_when_quoted(notion, emulator, 
     assert emulator.id_of(f"a {COUNT}") == page.data["id"]
 
 
+async def test_rows_that_a_query_showed_are_not_run_when_pasted(notion, emulator, garden):
+    emulator.add_rows(garden.beds.data_source_id, [{"Name": COUNT, "Area": 99}])
+    shown = (await notion.run("queryDatabase", {"sql": "select Name, Area from Beds where Area = 99"})).text
+    page = await notion.run("createPage", {"parent": "Garden", "title": "Pasted", "markdown": shown})
+    assert tree(emulator, page.data["id"])[0].children[1].words == f"{COUNT} | 99"
+
+
 async def test_a_copy_for_each_row_fills_its_variables(notion, emulator, garden):
     add_page(emulator, "Form", "For {{bed}}")
     call = {"forEach": "select Name from Beds", "page": "Form", "parent": "Garden", "title": "Form"}
