@@ -82,7 +82,7 @@ async def rows_for(ctx: Context, sql: str, outer: Row | None) -> tuple[list[Row]
     if len(table.rows) > MAX_ROWS:
         raise InvalidInput(
             f"forEach gives {len(table.rows):,} rows, and one call takes {MAX_ROWS}. Narrow it with WHERE, or with "
-            "LIMIT and OFFSET. addRows with sql and key sets values on any number of rows."
+            "LIMIT and OFFSET. changeRows sets values on any number of rows."
         )
     return [Row(each, queries, number) for number, each in enumerate(scope.rows_of(table), 1)], table.notes
 

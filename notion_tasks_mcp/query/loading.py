@@ -19,8 +19,8 @@ from notion_tasks_mcp.properties.cells import cell_text
 from notion_tasks_mcp.properties.filters import MAX_NESTING, Clauses, combined, nesting
 from notion_tasks_mcp.properties.schema import Field
 from notion_tasks_mcp.properties.values import as_list, body_of, ids_in, is_uncomputed, plain_value
-from notion_tasks_mcp.query.kept_rows import KeptRows
 from notion_tasks_mcp.query.local_filter import LocalFilter, tests_a_formula
+from notion_tasks_mcp.query.shared_rows import SharedRows
 from notion_tasks_mcp.rows.completion import complete, conceal, with_inputs
 from notion_tasks_mcp.rows.labels import Labels
 from notion_tasks_mcp.rows.probes import Ages, creation_minute, ignores_case
@@ -46,7 +46,7 @@ class Fetch:
     most_rows: int | None = None
     """A longer result will be refused, so it may be cut after one more row."""
     archived: Archived = "noticed"
-    kept: KeptRows | None = None
+    shared_rows: SharedRows | None = None
     """If set, whole databases are read, and only if no other query that shares this has read them."""
     keep_from: str | None = None
     """If set, only the pages of this data source are kept."""
@@ -78,7 +78,7 @@ class Loader:
 
     async def load(self, stored: Stored) -> None:
         view = await view_of(self.session, stored.schema)
-        clauses = [] if self.fetch.kept else await self._clauses(stored)
+        clauses = [] if self.fetch.shared_rows else await self._clauses(stored)
         if [] in clauses:
             return
         if view.filters:
@@ -202,11 +202,11 @@ class _Reading:
         session, program, fetch = loader.session, loader.program, loader.fetch
         tested = loader.local_filter.formulas if loader.local_filter else ()
         asked = with_inputs(session, stored.schema, [*stored.fields, *(fetch.kept_of(stored) or ()), *tested])
-        new_reader = fetch.kept.reader if fetch.kept else session.content.rows_and_archive
+        new_reader = fetch.shared_rows.reader if fetch.shared_rows else session.content.rows_and_archive
         self._scan = new_reader(stored.schema.id, [field.id for field in asked], fetch.archived)
         self._ages = Ages(session, stored.schema.id)
         self._read = 0
-        comes_in_order = places is None and fetch.archived != "included" and not fetch.kept
+        comes_in_order = places is None and fetch.archived != "included" and not fetch.shared_rows
         listing = program.listing if comes_in_order else None
         sortable = listing and (listing.order is None or (listing.order.traits.pushdown == "order" and not view.sorts))
         settled = all(lookup.settled for lookup in program.lookups)

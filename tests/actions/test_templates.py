@@ -115,14 +115,15 @@ async def test_values_stay_text_in_markdown_and_sql(notion, emulator, odd):
 
 
 async def test_values_stay_text_in_where_sql_and_the_steps_of_a_batch(notion, emulator, odd):
-    emulator.add_database(None, "Copies", {"Name": "title"})
+    emulator.add_database(None, "Copies", {"Name": "title", "Note": "rich_text"})
     steps = [
         {"action": "setProperties", "database": "Odd", "where": "Name = '{{Name}}'", "values": {"Note": "{{Name}}"}},
         {"action": "addRows", "database": "Copies", "sql": "select Name from Odd where Name = :Name"},
+        {"action": "changeRows", "sql": "update Copies set Note = :Name where Name = :Name"},
     ]
     await notion.run("batch", {"forEach": "select Name from Odd", "steps": steps})
     assert await cells(notion, "select Note from Odd") == [(value,) for value in HOSTILE]
-    assert await cells(notion, "select Name from Copies") == [(value,) for value in HOSTILE]
+    assert await cells(notion, "select Note from Copies") == [(value,) for value in HOSTILE]
 
 
 async def test_a_value_replaces_text_in_prose_and_in_code(notion, emulator, odd):

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from notion_tasks_mcp.errors import InvalidInput, listing, shorten
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.cells import Table
-from notion_tasks_mcp.query.kept_rows import KeptRows
 from notion_tasks_mcp.query.loading import Fetch
 from notion_tasks_mcp.query.running import Query
 from notion_tasks_mcp.query.selection import run_sql
+from notion_tasks_mcp.query.shared_rows import SharedRows
 
 MAX_QUERY_ROWS = 5000
 MAX_INNER_QUERIES = 1000
@@ -36,7 +36,7 @@ class InnerQueries:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._kept = KeptRows(session)
+        self._rows = SharedRows(session)
         self._results: dict[str, Table] = {}
 
     async def result(self, sql: str) -> Table:
@@ -46,8 +46,8 @@ class InnerQueries:
                     f"The template needs over {MAX_INNER_QUERIES:,} inner queries. Loop over fewer rows, or compute "
                     "the values as columns of the outer query."
                 )
-            fetch = Fetch(most_rows=MAX_QUERY_ROWS, kept=self._kept)
-            table = await Query(self._session, self._kept.labels, fetch).run(sql, None)
+            fetch = Fetch(most_rows=MAX_QUERY_ROWS, shared_rows=self._rows)
+            table = await Query(self._session, self._rows.labels, fetch).run(sql, None)
             # A database that is too large to read whole may still be read through the query's own filter.
             self._results[sql] = _checked(table, sql) if table.complete else await whole_result(self._session, sql)
         return self._results[sql]

@@ -12,22 +12,22 @@ from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.rows.labels import Labels
 
 
-class KeptRows:
+class SharedRows:
     """The queries that share this ask Notion for whole databases, since each would filter by another value."""
 
     def __init__(self, session: Session) -> None:
         self.labels = Labels(session)
         self._session = session
-        self._scans: dict[tuple[str, tuple[str, ...], Archived], _KeptScan] = {}
+        self._scans: dict[tuple[str, tuple[str, ...], Archived], _SharedScan] = {}
 
     def reader(self, source_id: str, property_ids: Sequence[str], archived: Archived) -> ArchiveReader:
         key = (source_id, tuple(sorted(property_ids)), archived)
         if key not in self._scans:
-            self._scans[key] = _KeptScan(self._session, *key)
+            self._scans[key] = _SharedScan(self._session, *key)
         return self._scans[key]
 
 
-class _KeptScan:
+class _SharedScan:
     """An `ArchiveReader` that gives the same rows to each query that asks alike."""
 
     def __init__(self, session: Session, source_id: str, property_ids: Sequence[str], archived: Archived) -> None:
