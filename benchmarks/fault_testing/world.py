@@ -67,7 +67,9 @@ class World:
             schema[name] += sorted(option["name"] for option in held[held["type"]].get("options", ()))
         listed = self._emulator.request("GET", "views", query={"data_source_id": source_id})["results"]
         views = sorted(self._emulator.request("GET", f"views/{view['id']}")["name"] for view in listed)
-        rows = sorted(self._emulator.rows(source_id), key=lambda row: row["created_time"])
+        # In the order of their creation, which times that are cut to the minute do not tell once a row has moved.
+        ages = {key: age for age, key in enumerate(self._emulator.store.nodes)}
+        rows = sorted(self._emulator.rows(source_id), key=lambda row: ages[row["id"]])
         return {"schema": schema, "views": views, "rows": [self.page(row["id"]) for row in rows]}
 
     def _plain(self, value: Any) -> Any:
