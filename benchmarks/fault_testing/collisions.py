@@ -109,6 +109,11 @@ FURTHER_SCENARIOS = (
     Scenario(
         "retype a property", "updateDatabase", {"database": "Chores", "properties": {"Hours": "text"}, "dropData": True}
     ),
+    Scenario(
+        "rename a tag",
+        "updateDatabase",
+        {"database": "Chores", "properties": {"Tags": {"renameOptions": {"dry": "arid"}}}},
+    ),
     Scenario("copy a tree", "copyAndModify", {"page": "Diary", "parent": "Archive", "title": "Journal"}),
 )
 SCENARIOS = (*scenarios.SCENARIOS, *FURTHER_SCENARIOS)
@@ -227,6 +232,14 @@ COLLISIONS: dict[str, list[Collision]] = {
         *_kept(acts.filters_view("Seeds", "Herbs"), acts.renames_property("Seeds", "Sown")),
         *_kept(acts.sets("Sage", "Kind", "Leaf")),
     ],
+    "replace options": _kept(
+        acts.sets("Mint", "Kind", MARK),
+        acts.adds_row("Seeds", Kind="Herb"),
+        acts.adds_option("Seeds", "Kind"),
+        acts.filters_view("Seeds", "Herbs"),
+        acts.renames_property("Seeds", "Kind"),
+        acts.trashes("Sage"),
+    ),
     "addComment": _kept(acts.replies_on("Doc"), acts.trashes("Doc")),
     "uploadFile": _kept(acts.writes_in("Doc"), acts.deletes("Slugs"), acts.trashes("Doc")),
     "batch": [
@@ -289,6 +302,10 @@ COLLISIONS: dict[str, list[Collision]] = {
     "retype a property": [
         *_under(Rule.REPLACED, acts.sets("Hoe", "Hours", 77), acts.adds_row("Chores", Hours=77), named="Hours"),
         *_kept(acts.renames_property("Chores", "Hours")),
+    ],
+    "rename a tag": [
+        Collision(acts.tags("Rake", MARK), outcome=_has("Rake", Tags=["arid", MARK])),
+        Collision(acts.tags(untouched("Mow"), "dry", is_removing=True), outcome=_has("Mow", Tags=[])),
     ],
     "copy a tree": _kept(
         acts.writes_in(made("April")),

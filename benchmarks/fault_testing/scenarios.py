@@ -55,6 +55,7 @@ def _call(action: str, name: str = "", *, after: Scenario | None = None, **param
 
 
 _REWRITE = _call("editPage", "rewrite", page="Doc", edits=[{"op": "replace", "markdown": REWRITE}], title="Guide")
+_HERBS = _call("updateDatabase", database="Seeds", views=[{"name": "Herbs", "where": "Kind = 'Herb'"}])
 _STEPS = [
     {"action": "createPage", "params": {"parent": "Home", "title": "Box", "markdown": "Lid"}},
     {"action": "movePages", "params": {"pages": ["Notes"], "parent": "$1"}},
@@ -97,6 +98,13 @@ SCENARIOS = (
         properties={"Kind": {"options": ["Leaf"]}, "Days": None, "Sown": "date"},
         views=[{"name": "Herbs", "type": "table", "where": "Kind = 'Herb'"}],
         dropData=True,
+    ),
+    _call(
+        "updateDatabase",
+        "replace options",
+        after=_HERBS,
+        database="Seeds",
+        properties={"Kind": {"renameOptions": {"Root": "Tuber"}, "colors": {"Herb": "pink"}}},
     ),
     _call("addComment", page="Doc", text="Looks good to me"),
     _call("uploadFile", file=FILE_NAME, page="Doc"),

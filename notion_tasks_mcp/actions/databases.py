@@ -65,7 +65,8 @@ async def create_database(ctx: Context, args: CreateDatabase) -> Plan:
 class UpdateDatabase(Write):
     database: str = arg(also=("dataSource", "db", "table", "id", "url"))
     properties: dict[str, Any] | list[Any] = arg(
-        f"{_PROPERTIES}. {{name}} renames, {{removeOptions}} drops options, null removes",
+        f"{_PROPERTIES}. {{name}} renames, null removes. "
+        "Options: {renameOptions: {old: new}, colors: {option: colour}, removeOptions}",
         default={},
         also=_SCHEMA_NAMES,
     )
@@ -93,7 +94,7 @@ class UpdateDatabase(Write):
 async def update_database(ctx: Context, args: UpdateDatabase) -> Plan:
     """Change a database's properties, options and views.
 
-    Whatever is not named stays; options are merged, and views matched by name. An option cannot be renamed.
+    Whatever is not named stays; options are merged, and views matched by name. Rows and views follow a renamed option.
     """
 
     draft = Draft(ctx, dry_run=args.dry_run)

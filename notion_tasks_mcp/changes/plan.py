@@ -12,7 +12,7 @@ from notion_tasks_mcp.errors import counted
 from notion_tasks_mcp.result import Lasting
 
 NOTES_SHOWN = 12
-_PAST = {"copy": "copied", "split": "split", "set": "set", "undo": "undid"}
+_PAST = {"carry": "carried", "copy": "copied", "split": "split", "set": "set", "undo": "undid"}
 
 
 @dataclass

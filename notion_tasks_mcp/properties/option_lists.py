@@ -9,7 +9,6 @@ from notion_tasks_mcp.properties.definitions import MAX_OPTIONS, STATUS_GROUPS
 from notion_tasks_mcp.properties.inputs import MAX_NAME_LENGTH
 from notion_tasks_mcp.properties.options import near_miss
 from notion_tasks_mcp.properties.schema import spellings, squashed
-from notion_tasks_mcp.properties.specs import OPTIONS_KEEP_THEIR_NAMES
 from notion_tasks_mcp.properties.values import as_list
 
 OPTION_COLORS = ("default", "gray", "brown", "orange", "yellow", "green", "blue", "purple", "pink", "red")
@@ -27,13 +26,14 @@ _DEFAULT_STATUSES = (
     {"name": "In progress", "color": "blue"},
     {"name": "Done", "color": "green"},
 )
+_HOW_TO_RENAME = 'to rename an option, give updateDatabase {"renameOptions": {"Old": "New"}} for the property.'
 _OPTION_KEYS = ("name", "color", "group", "description", "remove", "id")
 
 
 def merged_options(name: str, kind: str, present: list[Json], settings: Json) -> list[Json]:
     """`name` is the property's. Options that exist keep their order, ids, colours and descriptions."""
     options = {fold(option["name"]): dict(option) for option in present}
-    given = _given(name, settings)
+    given = given_options(name, settings)
     if kind == "status" and not (given or options):
         given = list(map(dict, _DEFAULT_STATUSES))
     for wanted in given:
@@ -41,9 +41,9 @@ def merged_options(name: str, kind: str, present: list[Json], settings: Json) ->
         wanted.setdefault("name", by_id["name"] if by_id else "")
         key = fold(wanted["name"])
         if by_id and fold(by_id["name"]) != key:
-            raise InvalidInput(f"{name}: {OPTIONS_KEEP_THEIR_NAMES}")
+            raise InvalidInput(f"{name}: {_HOW_TO_RENAME}")
         if not wanted.get("remove"):
-            options[key] = _changed(name, kind, options.get(key) or _new(name, wanted["name"]), wanted)
+            options[key] = _changed(name, kind, options.get(key) or new_option(name, wanted["name"]), wanted)
         elif not options.pop(key, None) and (near := near_miss(key, (held["name"] for held in options.values()))):
             raise InvalidInput(f'{name} has no option "{shorten(wanted["name"])}" to remove. Did you mean "{near}"?')
     for option in options.values():
@@ -61,7 +61,7 @@ def merged_options(name: str, kind: str, present: list[Json], settings: Json) ->
     return result
 
 
-def _given(name: str, settings: Json) -> list[Json]:
+def given_options(name: str, settings: Json) -> list[Json]:
     listed = settings.get("options")
     if isinstance(listed, str):
         listed = [part for part in listed.split(",") if part.strip()]
@@ -90,7 +90,7 @@ def _keyed(name: str, key: str, value: Any) -> list[Json]:
         return [{"name": key, "remove": True}]
     details = dict(value) if isinstance(value, Mapping) else {"color": value}
     if details.get("name", key) != key or (isinstance(value, str) and squashed(value) not in _COLORS):
-        raise InvalidInput(f"{name}: {OPTIONS_KEEP_THEIR_NAMES}")
+        raise InvalidInput(f"{name}: {_HOW_TO_RENAME}")
     return [details | {"name": key}]
 
 
@@ -100,7 +100,7 @@ def _option(name: str, item: Any) -> Json:
         option["color"] = option.pop("colour")
     for key in sorted(option.keys() - set(_OPTION_KEYS)):
         if squashed(key) in ("rename", "renameto", "newname", "oldname", "from", "to"):
-            raise InvalidInput(f"{name}: {OPTIONS_KEEP_THEIR_NAMES}")
+            raise InvalidInput(f"{name}: {_HOW_TO_RENAME}")
         raise InvalidInput(f'{name}: an option has no "{shorten(key, 30)}". It takes {listing(_OPTION_KEYS[:-1])}.')
     if "name" in option:
         if not isinstance(option["name"], str | int | float):
@@ -109,7 +109,7 @@ def _option(name: str, item: Any) -> Json:
     return option
 
 
-def _new(name: str, option: str) -> Json:
+def new_option(name: str, option: str) -> Json:
     if not option or "," in option or utf16_length(option) > MAX_NAME_LENGTH:
         raise InvalidInput(
             f'{name}: Notion takes options of 1 to {MAX_NAME_LENGTH} characters with no comma, not "{shorten(option)}".'
@@ -117,17 +117,19 @@ def _new(name: str, option: str) -> Json:
     return {"name": option}
 
 
+def option_color(name: str, given: Any) -> str:
+    if color := _COLORS.get(squashed(str(given))):
+        return color
+    raise InvalidInput(f'{name}: "{shorten(str(given))}" is no colour. Colours: {listing(OPTION_COLORS)}.')
+
+
 def _changed(name: str, kind: str, option: Json, wanted: Json) -> Json:
     if wanted.get("color"):
-        color = _COLORS.get(squashed(str(wanted["color"])))
-        if color is None:
-            raise InvalidInput(
-                f'{name}: "{shorten(str(wanted["color"]))}" is no colour. Colours: {listing(OPTION_COLORS)}.'
-            )
+        color = option_color(name, wanted["color"])
         if "id" in option and color != option.get("color"):
             raise InvalidInput(
-                f'{name}: "{option["name"]}" is {option.get("color")}, and Notion\'s API cannot recolour an option. '
-                "Leave its color out."
+                f'{name}: "{option["name"]}" is {option.get("color")}. To recolour it, give updateDatabase '
+                f'{{"colors": {{"{option["name"]}": "{color}"}}}} for the property.'
             )
         option["color"] = color
     if wanted.get("group"):

@@ -147,7 +147,7 @@ def _entry(name: TypeName) -> PropertyType:
                 pushdown="equality",
                 grouping=(name, None),
                 spellings="singleselect enum dropdown",
-                settings=("options", "removeOptions"),
+                settings=("options", "removeOptions", "renameOptions", "colors"),
                 takes_values_of="status",
             )
         case "status":

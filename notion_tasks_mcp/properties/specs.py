@@ -24,6 +24,7 @@ _KEYS = spellings(
         "options": "choices values addoptions",
         "removeOptions": "deleteoptions dropoptions",
         "renameOptions": "renameoption",
+        "colors": "colours optioncolors optioncolours recolor recolour",
         "groups": "",
         "format": "numberformat currency",
         "prefix": "",
@@ -34,10 +35,6 @@ _KEYS = spellings(
         "function": "aggregate aggregation calculate",
         "expression": "",
     }
-)
-OPTIONS_KEEP_THEIR_NAMES = (
-    "Notion's API cannot rename an option. Add the new one, move the rows to it with setProperties "
-    '(for tags, {"Tags+": "new", "Tags-": "old"}), then drop the old one with removeOptions.'
 )
 
 
@@ -93,8 +90,6 @@ def read_spec(key: str, given: Any) -> PropertySpec:
     if isinstance(given, list | tuple):
         return PropertySpec(key, settings={"options": list(given)})
     fields = _flattened(key, given if isinstance(given, Mapping) else {"type": given})
-    if "renameOptions" in fields:
-        raise InvalidInput(f"{key}: {OPTIONS_KEEP_THEIR_NAMES}")
     spec = PropertySpec(key, name=_name(fields.pop("name")) if "name" in fields else "")
     if "type" in fields:
         word = squashed(str(fields["type"]))
@@ -139,7 +134,7 @@ def _flattened(key: str, given: Mapping[str, Any]) -> Json:
             if word != "database_id" or "data_source_id" not in given:
                 fields[name] = value
         else:
-            known = dict.fromkeys(name for name in _KEYS.values() if name not in ("id", "renameOptions"))
+            known = dict.fromkeys(name for name in _KEYS.values() if name != "id")
             raise InvalidInput(
                 f'{key}: unknown key "{shorten(word, 30)}".{did_you_mean(word, known)} Keys: {", ".join(known)}.'
             )

@@ -19,6 +19,7 @@ def property_data(schema: Schema, field: Field, targets: Mapping[str, str]) -> J
     details = {
         "options": field.options if field.traits.has_options else None,
         "groups": field.groups or None,
+        "colors": _colors(field) or None,
         "format": config.get("format") if config.get("format") != "number" else None,
         "prefix": config.get("prefix"),
         "database": targets.get(field.target or ""),
@@ -31,12 +32,16 @@ def property_data(schema: Schema, field: Field, targets: Mapping[str, str]) -> J
     return {"type": field.notion_type} | {key: value for key, value in details.items() if value is not None}
 
 
+def _colors(field: Field) -> dict[str, str]:
+    """Of the options that have one."""
+    options = field.config.get("options") or ()
+    return {option["name"]: option["color"] for option in options if option.get("color", "default") != "default"}
+
+
 def property_line(name: str, data: Json, description: str | None) -> str:
     kind, detail = data["type"], ""
-    if "groups" in data and sum(map(len, data["groups"].values())) == len(data["options"]):
-        detail = "; ".join(join_items(options) for options in data["groups"].values() if options)
-    elif "options" in data:
-        detail = join_items(data["options"])
+    if "options" in data:
+        detail = "; ".join(_with_colors(options, data.get("colors", {})) for options in _grouped(data))
     elif "database" in data:
         detail = f"to {data['database']}" + (f", two-way with {data['reverse']}" if "reverse" in data else "")
     elif "function" in data:
@@ -46,3 +51,12 @@ def property_line(name: str, data: Json, description: str | None) -> str:
     access = "" if traits_of(kind).writable else ", read-only"
     line = f"- {name}: {kind}{access} ({detail})" if detail else f"- {name}: {kind}{access}"
     return f"{line}. {shorten(description, 280)}" if description else line
+
+
+def _grouped(data: Json) -> list[list[str]]:
+    groups = [options for options in data.get("groups", {}).values() if options]
+    return groups if sum(map(len, groups)) == len(data["options"]) else [data["options"]]
+
+
+def _with_colors(options: list[str], colors: Mapping[str, str]) -> str:
+    return join_items([f"{option} [{colors[option]}]" if option in colors else option for option in options])

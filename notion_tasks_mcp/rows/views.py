@@ -73,6 +73,15 @@ async def views_of(session: Session, source: Source, limit: int | None = None) -
     return own, count - (len(views) - len(own))
 
 
+async def views_showing(session: Session, source: Source) -> list[Json] | None:
+    """Those of linked databases too. None if Notion will not list them."""
+    listed = await unless_refused(session.api.results("GET", "views", query={"data_source_id": source.id}))
+    if listed is None:
+        return None
+    views = await each(lambda view: unless_refused(session.api.get(f"views/{view['id']}")), listed)
+    return [view for view in views if view]
+
+
 async def through_view(session: Session, source: Source, name: str) -> Source:
     if link := parse_link(name):
         return replace(source, view_id=link.view or link.id)

@@ -80,7 +80,8 @@ def _asked_for(key: str, spec: Any, names: list[str]) -> Column:
             f'{name} cannot be imported as "{kind}". Types: {listing(map(_shown, _IMPORTABLE))}. '
             "For a relation, use createDatabase and then addRows."
         )
-    if asked.name not in ("", name) or asked.description or asked.remove:
+    changes_options = asked.settings.keys() & {"renameOptions", "colors"}
+    if asked.name not in ("", name) or asked.description or asked.remove or changes_options:
         raise InvalidInput(f"The type of {name} takes only options or a format. updateDatabase can set more.")
     return Column(name, type_named(kind), asked.settings)
 

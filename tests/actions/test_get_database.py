@@ -2,6 +2,7 @@
 import pytest
 
 from notion_tasks_mcp.ids import compact
+from tests.databases import settings
 from tests.garden import garden, zone
 
 pytestmark = pytest.mark.anyio
@@ -13,15 +14,22 @@ async def test_a_line_for_each_property(notion, emulator, garden):
     lines = result.text.splitlines()
     assert lines[:2] == [f"Plants {compact(garden.plants.id)}", "- Name: title"]
     assert lines[-2:] == ["Views: Default view (table)", "Templates: Seedling (default)"]
+    stages = settings(emulator, garden.plants.data_source_id, "Stage")["options"]
+    colors = {stage["name"]: stage["color"] for stage in stages if stage["color"] != "default"}
+    shown = ", ".join(f"{name} [{colors[name]}]" if name in colors else name for name in ("Seed", "Sprout", "Done"))
     assert {
-        "- Stage: select (Seed, Sprout, Done)",
-        "- Status: status (Not started; In progress; Done)",
+        f"- Stage: select ({shown})",
+        "- Status: status (Not started; In progress [blue]; Done [green])",
         "- Bed: relation (to Beds, two-way with Plants)",
         '- Tall: formula, read-only (prop("Height") > 9)',
         "- Room: rollup, read-only (sum of Bed.Area)",
         "- Code: unique_id, read-only (PL)",
     } <= set(lines)
-    assert result.data["properties"]["Stage"] == {"type": "select", "options": ["Seed", "Sprout", "Done"]}
+    assert result.data["properties"]["Stage"] == {
+        "type": "select",
+        "options": ["Seed", "Sprout", "Done"],
+        "colors": colors,
+    }
     assert (result.data["id"], result.data["dataSourceId"]) == (garden.plants.id, garden.plants.data_source_id)
 
 

@@ -10,6 +10,7 @@ from notion_tasks_mcp.changes.steps.blocks import START, Append, RemoveBlock, Up
 from notion_tasks_mcp.changes.steps.create import Create
 from notion_tasks_mcp.changes.steps.learning import LearnChildIds, LearnPropertyIds
 from notion_tasks_mcp.changes.steps.move import Move
+from notion_tasks_mcp.changes.steps.options import ChangeOptions, SwapInRow, SwapInView
 from notion_tasks_mcp.changes.steps.trash import Restore, Trash
 from notion_tasks_mcp.changes.steps.update import Update
 from notion_tasks_mcp.changes.steps.upsert import Upsert
@@ -19,6 +20,7 @@ __all__ = [
     "STEP_TYPES",
     "Append",
     "Bound",
+    "ChangeOptions",
     "Create",
     "LearnChildIds",
     "LearnPropertyIds",
@@ -27,6 +29,8 @@ __all__ = [
     "RemoveBlock",
     "Restore",
     "Step",
+    "SwapInRow",
+    "SwapInView",
     "Trash",
     "Update",
     "UpdateBlock",
@@ -37,6 +41,9 @@ Step = (
     Create
     | Update
     | Upsert
+    | ChangeOptions
+    | SwapInRow
+    | SwapInView
     | Trash
     | Restore
     | Move

@@ -113,7 +113,7 @@ async def guard(draft: Draft, source_id: str, losses: list[Loss]) -> None:
     """Tell each step that destroys values which they are, so that it keeps them and stops if there are new ones."""
     for step in draft.plan.steps:
         if isinstance(step, Update) and step.id == source_id:
-            patches = step.body["properties"]
+            patches = step.body.get("properties", {})
             redefined = {unquote(key) for key, patch in patches.items() if patch is None or type_in(patch)}
             own = [loss for loss in losses if loss.field.id in redefined]
             step.drops = [Drop(loss.field.id, loss.what, list(loss.options)) for loss in own]

@@ -10,6 +10,7 @@ from notion_tasks_mcp.document.richtext import Json, plain, rich, text_from_api,
 from notion_tasks_mcp.document.wire import is_writable_picture
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.schema.alterations import change_schema, change_summary, schema_steps
+from notion_tasks_mcp.drafting.schema.replaced_options import option_summary, replace_options
 from notion_tasks_mcp.drafting.schema.resolving import SchemaDraft, with_title
 from notion_tasks_mcp.drafting.schema.steps import add_view_steps
 from notion_tasks_mcp.drafting.schema.views import ViewDraft, view_summary
@@ -80,11 +81,12 @@ async def plan_update(
         source = await session.names.only_source(item)
         schema = SchemaDraft(session, await schema_of(session, source), source.properties)
         await schema.resolve(read_specs(properties))
-        present = (await views_of(session, source))[0] if views else []
+        carried = await replace_options(draft, source, schema.present, schema.option_changes)
+        present = [carried.get(view["id"], view) for view in (await views_of(session, source))[0]] if views else []
         view_steps = await ViewDraft(draft, source.database_id, schema.future, present).steps(views)
         await change_schema(draft, source, schema, drop_data=drop_data)
         add_view_steps(plan, source.id, schema.new_ids, view_steps)
-        said += (change_summary(schema.changes), view_summary(view_steps))
+        said += (option_summary(schema.option_changes), change_summary(schema.changes), view_summary(view_steps))
         if schema.absent:
             draft.notes.append(f"Not there to remove: {listing(schema.absent)}.")
         plan.touches.add(source.id)

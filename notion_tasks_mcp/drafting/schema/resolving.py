@@ -17,6 +17,8 @@ from notion_tasks_mcp.properties.definitions import (
 from notion_tasks_mcp.properties.dependencies import Key
 from notion_tasks_mcp.properties.formulas import respelt
 from notion_tasks_mcp.properties.option_lists import merged_options
+from notion_tasks_mcp.properties.option_renames import Replacement, after_replacing, remaining_settings, replacements
+from notion_tasks_mcp.properties.option_swaps import Placed, placed
 from notion_tasks_mcp.properties.property_types import traits_of
 from notion_tasks_mcp.properties.schema import Field, Schema, best_name, spellings, squashed
 from notion_tasks_mcp.properties.specs import PropertySpec
@@ -53,6 +55,15 @@ class PropertyChange:
         return not (self.before and self.after and fulfils(self.before, self.after))
 
 
+@dataclass
+class OptionChange:
+    """The options of one property that are renamed or recoloured, and those that the same call adds."""
+
+    field: Field
+    replaced: list[Replacement]
+    added: list[Placed]
+
+
 class SchemaDraft:
     """`present` has no fields for a data source that is still to be created."""
 
@@ -61,6 +72,7 @@ class SchemaDraft:
         self._raw = raw
         self.present = present
         self.changes: list[PropertyChange] = []
+        self.option_changes: list[OptionChange] = []
         self.absent: list[str] = []
         """Properties to remove that are not there."""
         self._future = {field.name: field for field in present.fields}
@@ -155,10 +167,9 @@ class SchemaDraft:
         held, given = before.get(field.notion_type, {}), spec.settings
         settings = config = held | given
         if field.traits.has_options:
-            present = before.get(type_in(before), {}).get("options", [])
-            settings = config = {"options": merged_options(field.name, field.type, present, given)}
-            if field.type == "status":
-                config = _with_groups(settings["options"])
+            options, are_replaced = self._options(spec, change, field)
+            settings = held if are_replaced else {"options": options}
+            config = _with_groups(options) if field.type == "status" else {"options": options}
         elif field.type == "relation":
             settings = config = await self._relation(field.name, held, given) if given or not held else held
         elif field.type == "rollup":
@@ -172,6 +183,24 @@ class SchemaDraft:
         described = {"description": description or None} if description or "description" in before else {}
         change.after = {field.notion_type: settings} | described
         self._future[field.name] = replace(field, config=config)
+
+    def _options(self, spec: PropertySpec, change: PropertyChange, field: Field) -> tuple[list[Json], bool]:
+        """The list as it will be, and whether `option_changes` brings that about, and not a new definition."""
+        before, old = change.before or {}, change.old or field
+        present = before.get(type_in(before), {}).get("options", [])
+        replaced = replacements(old, present, spec.settings)
+        kept = after_replacing(present, replaced)
+        options = merged_options(field.name, field.type, kept, remaining_settings(old, kept, spec.settings))
+        if not replaced:
+            return options, False
+        if field.type != old.type or spec.description is not None or options[: len(kept)] != kept:
+            raise InvalidInput(
+                f"{field.name}: beside renaming or recolouring options, a call can add options and rename the "
+                "property. Make its other changes in a second call, or a second step of a batch."
+            )
+        added = placed(options, [option["name"] for option in options[len(kept) :]])
+        self.option_changes.append(OptionChange(old, replaced, added))
+        return options, True
 
     async def _relation(self, name: str, held: Json, given: Json) -> Json:
         if not (given.get("database") or held):
