@@ -190,6 +190,25 @@ def tags(thing: Thing | str, tag: str, *, is_removing: bool = False) -> Act:
     return Act(f"untags {thing}" if is_removing else f"tags {thing}", do)
 
 
+def links(thing: Thing | str, name: str, to: str) -> Act:
+    """Add a link to a relation. It stands while the row links to a live row of that database, merged or not."""
+
+    def do(person: Person) -> Work:
+        row, other = person.find(thing), person.find(to)
+        if "relation" not in row["properties"][name]:
+            raise NotThere(f"{name} as a relation")
+        wanted = [*value_of(row, name), {"id": other["id"]}]
+        person.send("PATCH", _path(row), {"properties": {name: {"relation": wanted}}})
+
+        def stands(scene: Scene) -> bool:
+            held = scene.items[row["id"]]["properties"][name].get("relation", ())
+            return any(link["id"] in scene.items for link in held)
+
+        return Work(row, stands)
+
+    return Act(f"links {name} of {thing} to {to}", do)
+
+
 def adds_row(database: Thing | str, title: str = MARK, **values: Any) -> Act:
     """Add a row, unless one has that title already."""
 

@@ -37,6 +37,7 @@ class Collision:
 def build(emulator: Emulator) -> None:
     """The workspace of the fault sweep, and what the further scenarios need."""
     home = scenarios.build(emulator)
+    scenarios.add_orders(emulator, home)
     emulator.add_page(home, "Shed", ["Spade"])
     emulator.add_page(home, "Loose leaf", ["Scribbles"])
     diary = emulator.add_page(home, "Diary", ["Rain at dawn"])
@@ -161,6 +162,11 @@ COLLISIONS: dict[str, list[Collision]] = {
         *_kept(acts.edits("Tables"), acts.edits(made("Sown")), acts.moves("Appendix", "Shed"), acts.trashes("Doc")),
         *_kept(acts.trashes("Archive")),
     ],
+    "merge rows": [
+        *_kept(acts.sets("Ivy", "Acres", 77), acts.links("Twine", "Grower", "Ivy Lee")),
+        *_kept(acts.links("Twine", "Grower", "Ivy"), acts.trashes("Bulbs")),
+        *_under(Rule.LEFT_ALONE, acts.sets("Ivy Lee", "Acres", 77)),
+    ],
     "splitPage": [
         *_under(Rule.SKIPPED, acts.edits("Weeded"), acts.writes_in("Sown")),
         *_kept(acts.moves("Sown", "Shed"), acts.writes_in("Notes"), acts.edits(made("Sown")), acts.deletes("Weeded")),
@@ -170,6 +176,10 @@ COLLISIONS: dict[str, list[Collision]] = {
         # A row that leaves its database loses its values.
         *_under(Rule.REPLACED, acts.sets("Dill", "Days", 77)),
         *_kept(acts.trashes("Doc"), acts.trashes("Archive"), acts.writes_in("Doc")),
+    ],
+    "move by a condition": [
+        *_under(Rule.SKIPPED, acts.sets("Beet", "Days", 1)),
+        *_kept(acts.trashes("Sage"), acts.writes_in("Beet")),
     ],
     "setProperties": [
         Collision(acts.sets(untouched("Beet"), "Days", 0), Rule.SKIPPED, _has("Beet", Kind="Herb")),
@@ -234,11 +244,17 @@ COLLISIONS: dict[str, list[Collision]] = {
     ],
     "replace options": _kept(
         acts.sets("Mint", "Kind", MARK),
-        acts.adds_row("Seeds", Kind="Herb"),
+        acts.adds_row("Seeds", Kind="Root"),
         acts.adds_option("Seeds", "Kind"),
         acts.filters_view("Seeds", "Herbs"),
         acts.renames_property("Seeds", "Kind"),
         acts.trashes("Sage"),
+    ),
+    "text to links": _kept(
+        acts.sets("Twine", "Payer", MARK),
+        acts.sets("Bulbs", "Payer", MARK),
+        acts.links("Twine", "Payer", "Ivy Lee"),
+        acts.renames_property("Orders", "Payer"),
     ),
     "addComment": _kept(acts.replies_on("Doc"), acts.trashes("Doc")),
     "uploadFile": _kept(acts.writes_in("Doc"), acts.deletes("Slugs"), acts.trashes("Doc")),

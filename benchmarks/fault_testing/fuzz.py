@@ -15,7 +15,7 @@ from typing import Any
 
 import anyio
 
-from benchmarks.fault_testing.scenarios import REWRITE, SCENARIOS, build
+from benchmarks.fault_testing.scenarios import REWRITE, SCENARIOS, add_orders, build
 from benchmarks.rig import workspace_on
 from notion_tasks_mcp import NotionError, NotionTasksError, PartialChange, Workspace
 from notion_tasks_mcp.emulator import Emulator, VirtualClock
@@ -171,7 +171,7 @@ async def ending(notion: Workspace, call: Call) -> str:
 async def fuzz_one_workspace(seed: int) -> list[tuple[str, Call, str, float]]:
     """Each input's kind, the call, how it ended and its CPU seconds."""
     rng, emulator, outcomes = random.Random(seed), Emulator(VirtualClock()), []
-    build(emulator)
+    add_orders(emulator, build(emulator))
     async with workspace_on(emulator, rate=0) as notion:
         for kind in rng.choices(list(MAKERS), k=CALLS_A_WORKSPACE):
             call, started = MAKERS[kind](rng), time.process_time()

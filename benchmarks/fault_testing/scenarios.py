@@ -50,6 +50,16 @@ def build(emulator: Emulator) -> str:
     return home
 
 
+def add_orders(emulator: Emulator, home: str) -> None:
+    """Two growers who are one, and orders that name them by a relation and by text."""
+    growers = emulator.add_database(home, "Growers", {"Name": "title", "Acres": "number"}).data_source_id
+    emulator.add_rows(growers, [{"Name": "Ivy"}, {"Name": "Ivy Lee", "Acres": 3}])
+    grower = {"relation": {"data_source_id": growers, "single_property": {}}}
+    orders = emulator.add_database(home, "Orders", {"Name": "title", "Grower": grower, "Payer": "rich_text"})
+    rows = [{"Name": "Bulbs", "Grower": [emulator.id_of("Ivy Lee")], "Payer": "Ivy"}, {"Name": "Twine"}]
+    emulator.add_rows(orders.data_source_id, rows)
+
+
 def _call(action: str, name: str = "", *, after: Scenario | None = None, **params: Any) -> Scenario:
     return Scenario(name or action, action, params, after)
 
@@ -70,8 +80,10 @@ SCENARIOS = (
     _call("copyAndModify", page="Notes", parent="Home", title="Notes", edits=[{"op": "append", "markdown": "End"}]),
     _call("copyAndModify", "copy a database", page="Seeds", parent="Archive", title="Spare seeds"),
     _call("mergePages", pages=["Doc", "Notes"], parent="Archive", title="All", trashSources=True),
+    _call("mergePages", "merge rows", pages=["Ivy Lee"], into="Ivy", trashSources=True),
     _call("splitPage", page="Notes"),
     _call("movePages", pages=["Doc", "Seeds", "Dill"], parent="Archive"),
+    _call("movePages", "move by a condition", database="Seeds", where="Days > 10", parent="Archive"),
     _call("setProperties", database="Seeds", where="Days > 0", values={"Kind": "Root", "Days": 5}),
     _call("changeRows", sql="update Seeds set Days = Days + 1, Kind = 'Root' where Days > 0"),
     _call("changeRows", "insert by SQL", sql="insert into Seeds (Name, Days) select 'Kale', Days from Seeds limit 2"),
@@ -104,8 +116,9 @@ SCENARIOS = (
         "replace options",
         after=_HERBS,
         database="Seeds",
-        properties={"Kind": {"renameOptions": {"Root": "Tuber"}, "colors": {"Herb": "pink"}}},
+        properties={"Kind": {"renameOptions": {"Herb": "HERB", "Root": "Tuber"}, "colors": {"Herb": "pink"}}},
     ),
+    _call("updateDatabase", "text to links", database="Orders", properties={"Payer": {"relation": "Growers"}}),
     _call("addComment", page="Doc", text="Looks good to me"),
     _call("uploadFile", file=FILE_NAME, page="Doc"),
     _call("batch", steps=_STEPS),

@@ -15,7 +15,7 @@ from typing import Any, Literal
 
 import anyio
 
-from benchmarks.fault_testing.scenarios import FILE_CONTENT, FILE_NAME, SCENARIOS, Scenario, build
+from benchmarks.fault_testing.scenarios import FILE_CONTENT, FILE_NAME, SCENARIOS, Scenario, add_orders, build
 from benchmarks.fault_testing.world import World
 from benchmarks.rig import workspace_on
 from notion_tasks_mcp import NotionTasksError, PartialChange
@@ -52,6 +52,7 @@ async def play(trial: Trial, remedy: str) -> Ending:
     """Make the call, and if it fails, restart and apply the remedy: resume or undo."""
     emulator = Emulator(clock := VirtualClock())
     home = build(emulator)
+    add_orders(emulator, home)
     clock.advance(600)
     scenario, loose = trial.scenario, World(emulator, as_undone=True)
     with tempfile.TemporaryDirectory() as folder:

@@ -11,17 +11,20 @@ from notion_tasks_mcp.calls.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.seen import Seen, body_digest
 from notion_tasks_mcp.changes.steps import Trash
+from notion_tasks_mcp.changes.steps.trash import links_of
 from notion_tasks_mcp.document.blocks import Block, holders, walk
 from notion_tasks_mcp.document.identity import size_in_words, subpages_in
 from notion_tasks_mcp.document.richtext import rich
 from notion_tasks_mcp.drafting.copy.copier import Copier, link_to_original, move_from, require_movable
 from notion_tasks_mcp.drafting.draft import Draft, parent_json
+from notion_tasks_mcp.drafting.merged_rows import RowMerge
 from notion_tasks_mcp.drafting.page_properties import filled_properties, warn_of_leaving_wiki
 from notion_tasks_mcp.drafting.writer import NewPage
 from notion_tasks_mcp.editing.structure import without_repeated_heading
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
 from notion_tasks_mcp.ids import compact, url_of
 from notion_tasks_mcp.notion.objects import Item, Page, Source
+from notion_tasks_mcp.rows.visible_schema import schema_of_page
 
 MAX_SOURCES = 200
 DEEPEST_HEADING = 4
@@ -49,7 +52,11 @@ class MergePages(Write):
     also=("merge", "combinePages"),
 )
 async def merge_pages(ctx: Context, args: MergePages) -> Plan:
-    """Merge pages into one, each as a section under its title."""
+    """Merge pages into one, each as a section under its title.
+
+    Duplicate rows merged into a row of their database fill its empty values and add to its lists, and relations to
+    them are repointed.
+    """
     draft = Draft(ctx, dry_run=args.dry_run)
     sources = await each(ctx.names.page, args.pages)
     if len({page.id for page in sources}) < len(sources):
@@ -76,13 +83,17 @@ async def merge_pages(ctx: Context, args: MergePages) -> Plan:
     policy = move_from(origins) if args.trash_sources else link_to_original
     copier = Copier(draft, policy, removes_source="trashSources" if args.trash_sources else None)
     blocks: list[Block] = []
+    duplicates = [page for page in sources if args.into and _is_beside(page, destination)]
     for page, body in zip(sources, bodies, strict=True):
+        if page in duplicates and not body:
+            continue
         heading = Block("heading_1", await ctx.reach.concealed(page.rich_title) or rich("Untitled"))
         blocks += [heading, *await copier.blocks(_nested(draft, without_repeated_heading(body, [], page.title, 1)))]
     result = NewPage(rich(args.title or ""), blocks)
     result_id = destination.id if args.into else result.id
     if args.trash_sources:
         copier.copies |= {page.id: result_id for page in sources}
+    rows = await _merged_rows(copier, destination, duplicates)
     copier.relink()
 
     size = size_in_words(blocks) + copier.summary()
@@ -96,8 +107,18 @@ async def merge_pages(ctx: Context, args: MergePages) -> Plan:
         made = f'"{args.title}" ({compact(result.id)}) in {destination.label}'
     draft.writer.finish()
     kept = "" if args.trash_sources else " Sources kept."
-    draft.plan.say("merge", f"{counted(len(sources), 'page')} into {made}, each under its title: {size}.{kept}")
-    await _settle_sources(draft, sources, digests, trash=args.trash_sources)
+    content = f", each under its title: {size}" if blocks else ""
+    draft.plan.say("merge", f"{counted(len(sources), 'page')} into {made}{content}.{kept}")
+    if rows:
+        rows.report()
+    others = [page for page in sources if page not in duplicates]
+    properties = list(dict.fromkeys(name for page in others for name in filled_properties(page)))
+    if args.trash_sources:
+        await _trash_sources(draft, sources, digests, rows)
+        behind = f" and their properties ({listing(properties)})" if properties else ""
+        draft.plan.say("trash", f"the sources; any comments{behind} stay with them.")
+    elif properties:
+        draft.notes.append(f"The rows' properties are not in the result: {listing(properties)}.")
     draft.plan.data |= {"id": result_id, "url": url_of(result_id)}
     return draft.plan
 
@@ -106,6 +127,20 @@ async def _destination(draft: Draft, args: MergePages, sources: Sequence[Page]) 
     if args.into:
         return await draft.session.names.page(args.into)
     return await draft.session.names.parent(args.parent) if args.parent else await draft.beside(sources[0])
+
+
+def _is_beside(page: Page, destination: Page | Source) -> bool:
+    """Whether both are rows of one data source."""
+    return isinstance(destination, Page) and page.source_id is not None and page.source_id == destination.source_id
+
+
+async def _merged_rows(copier: Copier, kept: Page | Source, duplicates: list[Page]) -> RowMerge | None:
+    if not (duplicates and isinstance(kept, Page)):
+        return None
+    rows = RowMerge(copier, await schema_of_page(copier.draft.session, kept), kept, duplicates)
+    await rows.take_values()
+    await rows.repoint()
+    return rows
 
 
 async def _checked_for_removal(
@@ -133,19 +168,14 @@ def _nested(draft: Draft, body: list[Block]) -> list[Block]:
     return body
 
 
-async def _settle_sources(draft: Draft, sources: Sequence[Page], digests: dict[str, str], *, trash: bool) -> None:
-    properties = list(dict.fromkeys(name for page in sources for name in filled_properties(page)))
-    if not trash:
-        if properties:
-            draft.notes.append(f"The rows' properties are not in the result: {listing(properties)}.")
-        return
+async def _trash_sources(draft: Draft, sources: Sequence[Page], digests: dict[str, str], rows: RowMerge | None) -> None:
     depths = dict.fromkeys((page.id for page in sources), 0)
     for page in sources if len({page.parent for page in sources}) > 1 else ():
         depths[page.id] = len([above async for above in draft.session.objects.ancestors(page) if above.id in depths])
     for page in sorted(sources, key=lambda page: -depths[page.id]):  # nothing inside the trash can be written to
         trash_it = Trash(kind="page", id=page.id, title=page.title, source_id=page.source_id, depth=depths[page.id])
         trash_it.seen, trash_it.copied_body = Seen.of(page), digests[page.id]
+        if rows and page in rows.duplicates:
+            trash_it.inbound, trash_it.merged_links = rows.inbound, links_of(page)
         draft.plan.steps.append(trash_it)
     draft.plan.touches |= set(depths)
-    behind = f" and their properties ({listing(properties)})" if properties else ""
-    draft.plan.say("trash", f"the sources; any comments{behind} stay with them.")

@@ -2,7 +2,15 @@
 
 from typing import Any
 
-from notion_tasks_mcp.actions.selection import MAX_NAMED, Selection, condition_of, distinct, named, selected
+from notion_tasks_mcp.actions.selection import (
+    MAX_NAMED,
+    TITLES_SHOWN,
+    Selection,
+    condition_of,
+    distinct,
+    named,
+    selected,
+)
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import Write, action, arg
@@ -42,8 +50,7 @@ async def trash_pages(ctx: Context, args: Selection) -> Plan:
     return _about(plan, items)
 
 
-class MovePages(Write):
-    pages: list[str] = arg("pages, rows or databases", min_length=1, max_length=MAX_NAMED, also=("ids", "rows"))
+class MovePages(Selection):
     parent: str = arg(
         "a page, or a database to make them rows", also=("to", "into", "destination", "newParent", "target", "toPage")
     )
@@ -56,7 +63,14 @@ async def move_pages(ctx: Context, args: MovePages) -> Plan:
     """Move pages or databases to the end of another page. They keep their ids, links and comments."""
     draft = Draft(ctx, dry_run=args.dry_run)
     parent = await ctx.names.parent(args.parent)
-    items = await _whole(ctx, await each(ctx.names.find, args.pages))
+    source = await ctx.names.source(args.database) if args.database else None
+    if source:
+        items = list(await selected(ctx, args, source, draft.notes, columns=None))
+    else:
+        items = await _whole(ctx, await each(ctx.names.find, args.pages))
+    draft.plan.condition = condition_of(args, source)
+    if not items:
+        draft.plan.say("", "No row matches, so nothing was moved.")
     moving = [item for item in items if item.parent is None or item.parent[1] != parent.id]
     for item in moving:
         if await ctx.objects.is_inside(parent, item.id):
@@ -65,7 +79,7 @@ async def move_pages(ctx: Context, args: MovePages) -> Plan:
             raise InvalidInput(f"A database moves whole, and only under a page; {item.label} cannot go there.")
         draft.plan.steps.append(await _move(draft, item, parent))
     if moving:
-        draft.plan.say("move", f"{named(moving)}; to {parent.label}.")
+        draft.plan.say("move", f"{named(moving, PREVIEWED if args.dry_run else TITLES_SHOWN)}; to {parent.label}.")
     if staying := [item for item in items if item not in moving]:
         draft.plan.say("", f"Already there: {named(staying)}.")
     return _about(draft.plan, moving)

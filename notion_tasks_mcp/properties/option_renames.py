@@ -37,7 +37,8 @@ def replacements(field: Field, present: list[Json], settings: Json) -> list[Repl
         key = fold(new_names.get(field.option_named(name) or "", name) if is_an_old_name else name)
         if key in successors and successors[key].get("color") != color:
             successors[key] = _without_id(successors[key]) | {"color": color}
-    pairs = ((option, successors[fold(new_names.get(option["name"], option["name"]))]) for option in present)
+    names = [new_names.get(name, name) for name in field.options]
+    pairs = zip(present, (successors[fold(name)] for name in names), strict=True)
     return [Replacement(old, new) for old, new in pairs if old != new]
 
 

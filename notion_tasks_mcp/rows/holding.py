@@ -1,6 +1,6 @@
 """Finding the rows that hold a value in one property."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import aclosing
 
 from notion_tasks_mcp.document.richtext import Json
@@ -32,6 +32,20 @@ async def rows_holding(
     if not reader.complete:
         raise InvalidInput(f"Notion will not list every row that holds a value of {field.name}, so it must stay.")
     return found
+
+
+async def rows_linking(session: Session, source_id: str, relation: Field, page_ids: Sequence[str]) -> list[Page]:
+    """The rows, archived ones too, whose relation holds any of those pages."""
+    found: dict[str, Page] = {}
+    for start in range(0, len(page_ids), MAX_CONDITIONS - 1):
+        some = page_ids[start : start + MAX_CONDITIONS - 1]
+        tests = [{"property": relation.id, "relation": {"contains": page_id}} for page_id in some]
+        reader = LiveContent(session.api).rows_and_archive(source_id, ["title", relation.id], "included")
+        async for rows in reader.batches({"or": tests}):
+            found |= {row["id"]: Page(row) for row in rows}
+        if not reader.complete:
+            raise InvalidInput(f"Notion will not list every row that links to it through {relation.name}.")
+    return list(found.values())
 
 
 def holds_a_value(field: Field, row: Page, options: Collection[str] = ()) -> bool:

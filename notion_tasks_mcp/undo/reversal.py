@@ -51,7 +51,7 @@ def _row_hints(steps: Sequence[Step]) -> Iterator[RowHint]:
     """The rows that the inverses will read, in the order in which they will."""
     for step in reversed(steps):
         if isinstance(step, Update):
-            for row in (row for row in (step, *step.implied) if row.source_id):
+            for row in (row for row in (step, *step.implied, *step.fills) if row.source_id):
                 yield RowHint(row.id, str(row.source_id), row.title, list(row.body.get("properties", ())))
         elif isinstance(step, Create) and step.source_id:
             yield RowHint(step.id, step.source_id, step.title, None)

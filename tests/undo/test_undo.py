@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from benchmarks.fault_testing.scenarios import FILE_CONTENT, FILE_NAME, SCENARIOS, build
+from benchmarks.fault_testing.scenarios import FILE_CONTENT, FILE_NAME, SCENARIOS, add_orders, build
 from benchmarks.fault_testing.world import World
 from notion_tasks_mcp import Caller, InvalidInput, NotFound, NotionError
 from notion_tasks_mcp.emulator import Fault
@@ -19,6 +19,7 @@ def retype(emulator, block_id, text):
 async def test_any_writes_undone_in_reverse_restore_the_workspace(connect, emulator, tmp_path, seed):
     (tmp_path / FILE_NAME).write_bytes(FILE_CONTENT)
     home, world, history = build(emulator), World(emulator, as_undone=True), []
+    add_orders(emulator, home)
     for scenario in random.Random(seed).choices([s for s in SCENARIOS if s.undoable and not s.after], k=8):
         before = world.page(home)
         if scenario.params.get("dropData") and history:  # it cannot be undone for rows that are in the trash

@@ -59,6 +59,8 @@ class Move(ObjectStep):
             holder = await anext((up async for up in objects.ancestors(item) if isinstance(up, Page | Source)), None)
             if holder is None or holder.id != origin[1]:
                 return Skip(f"{self.label}, which someone has moved")
+        if not await now.still_matches(item, self.seen):
+            return Skip(f"{self.label}, which no longer matches")
         # Notion may drop a row's values, and the journal holds only those that the plan read.
         return Skip(self.label) if self.seen and not self.seen.has_its_values(item) else self
 

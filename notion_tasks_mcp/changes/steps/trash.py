@@ -1,7 +1,7 @@
 """Moving something to the trash, and back out of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from notion_tasks_mcp.changes.authorship import OwnWork
 from notion_tasks_mcp.changes.lookups import RowHint
@@ -21,10 +21,22 @@ from notion_tasks_mcp.changes.steps.base import (
 from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.identity import name_of
 from notion_tasks_mcp.errors import NotionError
-from notion_tasks_mcp.notion.objects import Database, Item, get_if_there
+from notion_tasks_mcp.notion.objects import Database, Item, Page, get_if_there
+from notion_tasks_mcp.rows.holding import rows_linking
+from notion_tasks_mcp.rows.visible_schema import whole_schema
 
 # Past this many, rows are restored without being read first.
 ROWS_READ_BEFORE_RESTORING = 5
+
+
+@dataclass(frozen=True)
+class Inbound:
+    """A relation that can point at a row which is merged into another."""
+
+    source_id: str
+    property_id: str
+    merged_ids: list[str]
+    """The rows of the merge, whose links to each other are not repointed."""
 
 
 @dataclass(kw_only=True)
@@ -33,6 +45,10 @@ class Trash(ObjectStep):
     """How many others of the same plan hold it. Those must be restored first."""
     copied_body: str | None = None
     """For the source of a merge: a digest of the body that was copied. Its subpages are moved out first."""
+    inbound: list[Inbound] = field(default_factory=list)
+    """For a merged row: it stays if any of these still points at it."""
+    merged_links: list[str] | None = None
+    """For a merged row: the pages that it linked to. It stays if it has gained another."""
 
     def request(self) -> Request:
         if self.kind == "block" or not self.has_trash:
@@ -47,7 +63,8 @@ class Trash(ObjectStep):
 
     @property
     def row_id(self) -> str | None:
-        return self.id if self.source_id else None
+        waits_for_repointing = bool(self.inbound)
+        return self.id if self.source_id and not waits_for_repointing else None
 
     @property
     def always_confirms(self) -> bool:
@@ -66,7 +83,25 @@ class Trash(ObjectStep):
             return Skip(f"trashing {self.label}", ALREADY_SO)
         if await self._has_changed(now, item):
             return Skip(self.label)
+        if isinstance(item, Page) and await self._has_new_links(now, item):
+            return Skip(f"{self.label}, which has a link that was not moved")
         return self if await now.still_matches(item, self.seen) else Skip(f"{self.label}, which no longer matches")
+
+    async def _has_new_links(self, now: Now, row: Page) -> bool:
+        if self.merged_links is not None and not set(links_of(row)) <= set(self.merged_links):
+            return True
+        for inbound in self.inbound:
+            source = await now.session.objects.source(inbound.source_id)
+            relation = whole_schema(source).by_id(inbound.property_id) if source and not source.in_trash else None
+            if relation is None or relation.type != "relation":
+                continue
+            for other in await rows_linking(now.session, inbound.source_id, relation, [self.id]):
+                # A query may lag behind our own repointing.
+                fresh = None if other.id in inbound.merged_ids else await now.session.objects.page(other.id)
+                held = await now.present.values(fresh, [relation.name]) if fresh else {}
+                if any(link["id"] == self.id for value in held.values() for link in value["relation"]):
+                    return True
+        return False
 
     async def _item(self, now: Now) -> Item | None:
         if self.kind == "page":
@@ -159,6 +194,10 @@ class Restore(ObjectStep):
             undoing.left_alone.append(name_of(now))
             return []
         return [TakeOut(self.parent_id, self.id)]
+
+
+def links_of(row: Page) -> list[str]:
+    return [link["id"] for links in row.bodies("relation").values() for link in links]
 
 
 async def still_there(step: ObjectStep, undoing: Undoing) -> Item | None:

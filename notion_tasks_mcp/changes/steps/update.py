@@ -44,7 +44,7 @@ class Update(ObjectStep):
     relative: list[str] = field(default_factory=list)
     """The lists that the caller only adds to or takes from."""
     only_fills: bool = False
-    """It gives a row back the values that a move dropped, and must not replace any that it has been given since."""
+    """It fills a row's empty values, as after a move, and must not replace any that it has been given since."""
     computed: list[str] = field(default_factory=list)
     """The properties whose values an UPDATE works out from the row."""
     drops: list[Drop] = field(default_factory=list)
@@ -53,6 +53,8 @@ class Update(ObjectStep):
     """What that does to each row. These are never sent; they keep the values for an undo."""
     unmade_sides: list[str] = field(default_factory=list)
     """The far sides that it asked for, of relations that Notion made one-way."""
+    fills: list["Update"] = field(default_factory=list)
+    """The values that later steps give a retyped property. An undo takes them back only along with the type."""
 
     def request(self) -> Request:
         return "PATCH", self.path, self.body
@@ -259,7 +261,8 @@ class Update(ObjectStep):
         if "title" in self.before:
             step.title = plain(text_from_api(self.before["title"]))
         refills = [refill for row in self.implied for refill in await row.inverse(undoing)]
-        return [step, *self._far_side_removals(work), *refills]
+        clearings = [clearing for row in self.fills for clearing in await row.inverse(undoing)]
+        return [*clearings, step, *self._far_side_removals(work), *refills]
 
     def _body_for_a_redo(self) -> Json:
         """A removed property comes back with a new id, so a redo must remove it by its name."""

@@ -10,6 +10,7 @@ from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.page_properties import restorable_values
 from notion_tasks_mcp.drafting.schema.resolving import PropertyChange
+from notion_tasks_mcp.drafting.schema.text_links import TextLinks, linking_steps, links_from_text
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.properties.definitions import reverse_name, type_in
@@ -33,11 +34,16 @@ class Loss:
     keeps_values: bool = False
     """The rows need no clearing: what they hold in this property survives."""
     rows: tuple[Page, ...] = ()
+    links: TextLinks | None = None
+    """For text that becomes a relation."""
 
     @property
     def needs_clearing(self) -> bool:
-        """Notion converts a retyped property's values as it sees fit, and undo could not tell them from new ones."""
-        return self.change.after is not None and not self.options
+        """Notion converts a retyped property's values as it sees fit, and undo could not tell them from new ones.
+
+        Text that becomes a relation stays to the last, so that a call which stops early can be made again.
+        """
+        return self.change.after is not None and not self.options and self.links is None
 
     @property
     def can_be_cleared(self) -> bool:
@@ -71,7 +77,9 @@ def loss_of(change: PropertyChange) -> Loss | None:
 async def measured(draft: Draft, source_id: str, losses: list[Loss], *, drop_data: bool) -> list[Loss]:
     """The losses that destroy values, each with the rows that hold any. Refuses them unless `drop_data` is given."""
     losses = [await _with_rows(draft, source_id, loss, drop_data) for loss in losses]
-    real = [loss for loss in losses if loss.rows]
+    real = [loss for loss in losses if loss.rows and loss.links is None]
+    for loss in losses:
+        _account_for_links(draft, loss, drop_data)
     unseen = [loss.what for loss in losses if await _hides_values(draft, loss.field)]
     unknown = [loss.what for loss in losses if loss.field.type == "unknown"]
     if (real or unseen or unknown) and not drop_data:
@@ -99,6 +107,22 @@ async def measured(draft: Draft, source_id: str, losses: list[Loss], *, drop_dat
     return [loss for loss in losses if not loss.keeps_values and (loss.can_be_cleared or not loss.rows)]
 
 
+def _account_for_links(draft: Draft, loss: Loss, drop_data: bool) -> None:
+    if loss.links is None or not loss.rows:
+        return
+    name, unmatched = loss.field.name, loss.links.unmatched
+    if unmatched and not drop_data:
+        raise InvalidInput(
+            f"Data is at stake in {loss.what}: not every text is one related row's title: {listing(unmatched, 6)}. "
+            "Nothing was changed. Add those rows or mend the texts, or repeat with dropData: true to link the rest."
+        )
+    draft.plan.say("link", f"{counted(len(loss.links.by_row), 'row')} by the titles in {name}.")
+    if unmatched:
+        draft.plan.say("clear", f"the texts that could not be linked: {listing(unmatched, 20)}.")
+    draft.notes.append(f"Rows in the trash lose their {name}, and undo cannot bring that back.")
+    draft.plan.touches |= {row.id for row in loss.rows}
+
+
 async def clearing_steps(draft: Draft, losses: Iterable[Loss]) -> list[Update]:
     """Steps that empty the rows. An undo runs backwards, and so refills them once the schema is as it was."""
     steps: dict[str, Update] = {}
@@ -110,17 +134,27 @@ async def clearing_steps(draft: Draft, losses: Iterable[Loss]) -> list[Update]:
 
 
 async def guard(draft: Draft, source_id: str, losses: list[Loss]) -> None:
-    """Tell each step that destroys values which they are, so that it keeps them and stops if there are new ones."""
-    for step in draft.plan.steps:
+    """Tell each step that destroys values which they are, so that it keeps them and stops if there are new ones.
+
+    The steps that turn such values into links are added here, at the end.
+    """
+    for step in list(draft.plan.steps):
         if isinstance(step, Update) and step.id == source_id:
             patches = step.body.get("properties", {})
             redefined = {unquote(key) for key, patch in patches.items() if patch is None or type_in(patch)}
             own = [loss for loss in losses if loss.field.id in redefined]
             step.drops = [Drop(loss.field.id, loss.what, list(loss.options)) for loss in own]
             step.implied = await clearing_steps(draft, (loss for loss in own if not loss.needs_clearing))
+            for loss in own:
+                step.fills += linking_steps(loss.change.name, loss.rows, loss.links) if loss.links else ()
+            draft.plan.steps += (replace(fill, before={}) for fill in step.fills)
 
 
 async def _with_rows(draft: Draft, source_id: str, loss: Loss, drop_data: bool) -> Loss:
+    target = (loss.change.after or {}).get("relation", {}).get("data_source_id")
+    if target and loss.field.type == "rich_text":
+        rows = await rows_holding(draft.session, source_id, loss.field, None)
+        return replace(loss, rows=tuple(rows), links=await links_from_text(draft.session, rows, loss.field, target))
     limit = None if drop_data and not loss.keeps_values else ROWS_COUNTED + 1
     return replace(loss, rows=tuple(await rows_holding(draft.session, source_id, loss.field, limit, loss.options)))
 
