@@ -56,7 +56,7 @@ def add_orders(emulator: Emulator, home: str) -> None:
     emulator.add_rows(growers, [{"Name": "Ivy"}, {"Name": "Ivy Lee", "Acres": 3}])
     grower = {"relation": {"data_source_id": growers, "single_property": {}}}
     orders = emulator.add_database(home, "Orders", {"Name": "title", "Grower": grower, "Payer": "rich_text"})
-    rows = [{"Name": "Bulbs", "Grower": [emulator.id_of("Ivy Lee")], "Payer": "Ivy"}, {"Name": "Twine"}]
+    rows: list[Json] = [{"Name": "Bulbs", "Grower": [emulator.id_of("Ivy Lee")], "Payer": "Ivy"}, {"Name": "Twine"}]
     emulator.add_rows(orders.data_source_id, rows)
 
 

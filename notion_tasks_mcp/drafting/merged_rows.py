@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.changes.steps import Update
@@ -56,11 +57,10 @@ class RowMerge:
             for field in (field for field in fields if field.name in values and is_filled_in(values[field.name])):
                 name = field.name
                 combined = await self._combined(field, row, wanted[name], values[name])
-                words = shorten(cell_text(shown[name]), _VALUE_LENGTH)
                 if combined is None:
-                    left.append(f"{name} = {words} of {row.label}")
+                    left.append(f"{name} = {_words(shown[name])} of {row.label}")
                 elif not same_value(combined, wanted[name]):
-                    taken.append(f"{name} {'+' if field.is_list else '='} {words}")
+                    taken.append(_gain(field, shown[name], values[name], body_of(wanted[name]), body_of(combined)))
                     wanted[name] = combined
         changed = {name: value for name, value in wanted.items() if not same_value(value, held[name])}
         if changed:
@@ -146,3 +146,16 @@ class RowMerge:
 
     def report(self) -> None:
         self._draft.plan.summary += self._lines
+
+
+def _words(shown: Any) -> str:
+    return shorten(cell_text(shown), _VALUE_LENGTH)
+
+
+def _gain(field: Field, shown: Any, offered: Json, held: Any, combined: Any) -> str:
+    """Such as "Phone = 555" or "Tags + new". `shown` is the offered value as a read gives it."""
+    if not field.is_list:
+        return f"{field.name} = {_words(shown)}"
+    added = combined[len(held) :]
+    pairs = zip(shown, body_of(offered), strict=False)
+    return f"{field.name} + {_words([name for name, entry in pairs if entry in added or 'file' in entry])}"

@@ -33,8 +33,8 @@ def replacements(field: Field, present: list[Json], settings: Json) -> list[Repl
         if new := new_names.get(option["name"]):
             successors.setdefault(fold(new), _without_id(option) | {"name": new})
     for name, color in _colors(field, settings).items():
-        is_an_old_name = fold(name) not in successors
-        key = fold(new_names.get(field.option_named(name) or "", name) if is_an_old_name else name)
+        old_name = None if fold(name) in successors else field.option_named(name)
+        key = fold(new_names[old_name]) if old_name else fold(name)
         if key in successors and successors[key].get("color") != color:
             successors[key] = _without_id(successors[key]) | {"color": color}
     names = [new_names.get(name, name) for name in field.options]
@@ -57,10 +57,12 @@ def remaining_settings(field: Field, options: list[Json], settings: Json) -> Jso
     """The rest of a spec, given the options after their replacing. Those that it adds get their `colors`."""
     given = given_options(field.name, settings)
     known = {fold(option["name"]) for option in (*options, *given) if "name" in option}
+    gone = {fold(option["name"]) for option in given if "name" in option and option.get("remove")}
+    renamed = set(map(fold, _pairs(field, "renameOptions", settings.get("renameOptions"))))
     for name, color in _pairs(field, "colors", settings.get("colors")).items():
-        if fold(name) in known:
+        if fold(name) in known - gone:
             given.append({"name": name, "color": color})
-        elif not field.option_named(name):
+        elif fold(name) not in renamed | gone:
             raise InvalidInput(field.no_such_option(name))
     return {"options": given}
 

@@ -72,7 +72,7 @@ async def test_rows_and_views_follow_a_renamed_option(update, emulator, plants):
         assert list(view["quick_filters"].values()) == [{"multi_select": {"contains": "leaf"}}]
     assert 'changed Stage (Seed to "Pip")' in result.text and "Carried 2 rows and 2 views" in result.text
     assert 'The formula Young quotes "Seed"' in result.text
-    assert "already so" in (await update({"Stage": {"renameOptions": {"seed": "Pip"}}})).text
+    assert "already so" in (await update({"Stage": {"renameOptions": {"seed": "Pip"}, "colors": {"Seed": "red"}}})).text
 
 
 @pytest.mark.parametrize(

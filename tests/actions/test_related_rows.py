@@ -89,7 +89,7 @@ async def test_links_within_the_database_never_point_at_the_row_itself(notion, e
     add_properties(emulator, contacts, Knows=relation(contacts))
     link(emulator, "A. Lovelace", "Knows", "Ada", "Hopper, Grace")
     link(emulator, "Hopper, Grace", "Knows", "A. Lovelace")
-    await notion.run("mergePages", MERGE)
+    assert 'Knows + "Hopper, Grace"' in (await notion.run("mergePages", MERGE)).text
     assert column(emulator, contacts, "Knows") == [["Hopper, Grace"], ["Ada"]]
 
 
@@ -100,6 +100,14 @@ async def test_a_value_or_link_that_is_set_meanwhile_is_not_lost(notion, emulato
     text = (await notion.run("resume")).text
     assert "has a link that was not moved" in text and 'Phone of "Ada"' in text
     assert column(emulator, contacts, "Phone")[:2] == ["777", "555"]
+    assert not is_trashed(emulator, emulator.id_of("A. Lovelace"))
+
+
+async def test_a_redo_spares_a_duplicate_that_has_gained_a_link(notion, emulator, deals):
+    await notion.run("mergePages", MERGE)
+    undone = await notion.run("undo")
+    link(emulator, "Quill", "Contact", "A. Lovelace")
+    await notion.run("undo", {"change": undone.change})
     assert not is_trashed(emulator, emulator.id_of("A. Lovelace"))
 
 

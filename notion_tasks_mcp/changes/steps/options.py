@@ -132,7 +132,7 @@ class SwapInRow(_OptionStep):
         for name in names_held(old):
             for successor in self.becomes.get(name, [name]):
                 was[successor].append(name)
-        subject = self.subject() | {"property_id": self.property_id}
+        subject: Json = self.subject() | {"property_id": self.property_id}
         return [SwapInRow(**subject, body=self.before, before=self.body, becomes=dict(was))]
 
 
@@ -163,5 +163,5 @@ class SwapInView(_OptionStep):
     async def inverse(self, undoing: Undoing) -> list[Update]:
         successors = [fold(new) for new in self.becomes.values()]
         was = {new: old for old, new in self.becomes.items() if successors.count(fold(new)) == 1}
-        subject = self.subject() | {"property_id": self.property_id, "holder": self.holder}
+        subject: Json = self.subject() | {"property_id": self.property_id, "holder": self.holder}
         return [SwapInView(**subject, body=self.before, before=self.body, becomes=was)]

@@ -68,7 +68,7 @@ class Trash(ObjectStep):
 
     @property
     def always_confirms(self) -> bool:
-        return self.copied_body is not None
+        return self.copied_body is not None or bool(self.inbound)
 
     async def confirm(self, now: Now, *, in_doubt: bool) -> "Trash | Skip":
         try:
@@ -143,7 +143,7 @@ class Trash(ObjectStep):
             return []
         if not self.source_id and self.kind != "data_source":
             undoing.displaced.append(f'"{self.title}"')
-        return [Restore(**self.subject())]
+        return [Restore(**self.subject(), inbound=self.inbound)]
 
 
 @dataclass(kw_only=True)
@@ -152,6 +152,8 @@ class Restore(ObjectStep):
     """Set when it is restored as a block of that parent."""
     block: Block | None = None
     """That block, as it was when it was removed."""
+    inbound: list[Inbound] = field(default_factory=list)
+    """As in the `Trash` that it takes back, for a redo."""
 
     def request(self) -> Request:
         return "PATCH", self.path, {"in_trash": False}
@@ -185,7 +187,7 @@ class Restore(ObjectStep):
             if item and await undoing.edits.is_worked_on(item):
                 undoing.left_alone.append(f"the {self.noun} {item.label}")
                 return []
-            return [trash_of(self, item)] if item else []
+            return [replace(trash_of(self, item), inbound=self.inbound)] if item else []
         now = await undoing.present.block(self.parent_id, self.id)
         if now is None:
             return []

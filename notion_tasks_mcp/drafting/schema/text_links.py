@@ -32,7 +32,7 @@ async def links_from_text(session: Session, rows: Sequence[Page], text_field: Fi
     found |= await titles.matches([part for text in parts if parts[text] and not found[text] for part in parts[text]])
     links = TextLinks()
     for row_id, text in texts.items():
-        ids = []
+        ids: list[str] = []
         for name in [text] if found.get(text) else parts[text]:
             candidates = [key for key in found[name] if titles.by_id[key] == name] or found[name]
             if len(candidates) == 1 and len(ids) < MAX_ITEMS:
