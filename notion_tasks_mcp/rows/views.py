@@ -51,7 +51,8 @@ async def unless_refused(asking: Awaitable[Answer]) -> Answer | None:
     try:
         return await asking
     except NotionError as error:
-        if error.status not in (400, 403, 404):
+        is_from_notion = bool(error.code)  # and not a page of a firewall in front of it
+        if error.status not in (400, 403, 404) or not is_from_notion:
             raise
         return None
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from notion_tasks_mcp import PartialChange
+from notion_tasks_mcp import NotionError, PartialChange
 from notion_tasks_mcp.emulator import Fault
 from tests.databases import column, options, refusal, settings, shown_in, views
 from tests.pages import add_page, writes
@@ -145,6 +145,13 @@ async def test_an_option_that_someone_chooses_meanwhile_stays(notion, update, em
     assert column(emulator, plants, "Stage") == ["Pip", "Seed", "Pip"]
     await update({"Stage": {"renameOptions": {"Seed": "Pip"}}})
     assert options(emulator, plants, "Stage") == ["Pip", "Sprout", "Grown"]
+
+
+async def test_a_blocked_listing_is_not_taken_for_having_no_views(update, emulator):
+    emulator.faults.append(Fault(kind="html403", match=lambda sent: "views" in sent.path))
+    with pytest.raises(NotionError):
+        await update({"Stage": {"renameOptions": {"Seed": "Pip"}}})
+    assert not writes(emulator)
 
 
 async def test_a_dry_run_writes_nothing(update, emulator):
