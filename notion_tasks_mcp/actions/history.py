@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import groupby
 from typing import Any, assert_never
 
 from notion_tasks_mcp.actions.batch import run_in_stages
@@ -190,4 +191,5 @@ def _joined(results: Sequence[Result], if_none: str) -> Result:
     data = {key: value for result in results for key, value in result.data.items()}
     if left_alone := [name for result in results for name in result.data.get("leftAlone", ())]:
         data["leftAlone"] = left_alone
-    return Result("\n".join(result.text for result in results) or if_none, data)
+    runs = [(text, len(list(run))) for text, run in groupby(result.text for result in results)]  # one for each row
+    return Result("\n".join(text if times == 1 else f"{times} times: {text}" for text, times in runs) or if_none, data)

@@ -1,6 +1,7 @@
 """A write whose arguments are a template: filling them in, once or for each row of `forEach`."""
 
 import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ from notion_tasks_mcp.result import Result
 
 MAX_ROWS = 200
 ROWS_SHOWN = 3
+_QUERY = re.compile(r"[\s({]*+(?:select|with|from)\b", re.IGNORECASE)
 
 
 @dataclass
@@ -74,6 +76,8 @@ async def filled_calls(ctx: Context, action: Action, args: Arguments, rows: Sequ
 async def rows_for(ctx: Context, sql: str, outer: Row | None) -> tuple[list[Row], list[str]]:
     """The rows of a `forEach`, and the notes on its query."""
     queries, scope = (outer.queries, outer.scope) if outer else (InnerQueries(ctx), Scope())
+    if not _QUERY.match(sql):
+        raise InvalidInput('forEach takes a query, such as: select Name from "Clients" where Active.')
     filler = Filler(ctx, queries)
     try:
         table = await filler.rows(sql[2:-2] if sql.startswith("{{") and sql.endswith("}}") else sql, scope)

@@ -22,6 +22,9 @@ _NAME = re.compile(r"\{\{([^{}\n]{1,100})\}\}")
 _OPENING = re.compile(r"""\\[\\{]|\{\{(?!\{)|(?<=\s)where=(?P<where>"[^"<]*+"|'[^'<]*+')""")
 _OPEN_VIEW = re.compile(r"""<view\s(?:"[^"<]*+"|'[^'<]*+'|[^<>"'])*+\Z""", re.IGNORECASE)
 _LONGEST_TAG = 2000
+_INDENT_BEFORE = re.compile(r"^[ \t>]*+\Z", re.MULTILINE)
+_LONGEST_INDENT = 200
+_LINE_END = re.compile(r"[ \t\r]*+$", re.MULTILINE)
 _ENDS = ("end", "endfor", "end for", "/for")
 
 
@@ -48,9 +51,10 @@ def pieces_in_markdown(text: str) -> list[Piece]:
     parts: list[str] = []
     position = 0
     for number, (piece, inside) in enumerate(candidates):
-        parts += (text[position:inside], f" {mark}{number}n " if piece.kind == "value" else f"{mark}{number}n")
-        parts += (text[inside : piece.stop], "\n" if piece.kind in ("for", "end") else "")
-        position = piece.stop
+        # A loop's line will part the blocks around it, as a heading does.
+        parts += (text[position : piece.start], "# " if _is_line_of_a_loop(text, piece) else "")
+        parts += (text[piece.start : inside], f" {mark}{number}n " if piece.kind == "value" else f"{mark}{number}n")
+        position = inside
     parsed = parse_markdown("".join([*parts, text[position:]]))
     verbatim, queries = [str(parsed.front_matter)], []
     for block in walk(parsed.blocks):
@@ -64,6 +68,11 @@ def pieces_in_markdown(text: str) -> list[Piece]:
     kinds: dict[int, Kind] = {int(number): "block" for number in marked.findall(" ".join(queries))}
     kinds |= {int(number): "code" for number in marked.findall(" ".join(verbatim))}
     return [replace(piece, kind=kinds.get(number, piece.kind)) for number, (piece, _) in enumerate(candidates)]
+
+
+def _is_line_of_a_loop(text: str, piece: Piece) -> bool:
+    starts_line = _INDENT_BEFORE.search(text, max(piece.start - _LONGEST_INDENT, 0), piece.start)
+    return piece.kind in ("for", "end") and bool(starts_line and _LINE_END.match(text, piece.stop))
 
 
 def _candidates(text: str) -> Iterator[tuple[Piece, int]]:

@@ -182,7 +182,7 @@ async def test_for_each_is_one_change_that_previews_and_undoes(notion, emulator,
     assert body(emulator, result.data["ids"][3]) == "# Dill"
     rows = await cells(notion, "select Tags, Height from Plants")
     assert rows[4:] == rows[:4]
-    await notion.run("undo")
+    assert (await notion.run("undo")).text.startswith("4 times: Undid addRows")
     assert await cells(notion, "select count(*) from Plants") == [(4,)]
 
 
@@ -213,6 +213,7 @@ async def test_for_each_has_limits(notion, emulator, garden):
     many = "with recursive n(i) as (select 1 union all select i + 1 from n where i < 201) select i from n"
     for action, params, problem in [
         ("createPage", {"forEach": many, "parent": "Garden", "title": "{{i}}"}, "201 rows, and one call takes 200"),
+        ("createPage", {"forEach": "Beds", "parent": "Garden", "title": "x"}, "forEach takes a query"),
         ("undo", {"forEach": "select 1"}, "takes no forEach"),
         ("addRows", {"forEach": "select 1 as n", "database": "Beds", "table": "Name\n{{n}}"}, "rows as objects"),
     ]:
