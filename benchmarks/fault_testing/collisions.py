@@ -146,6 +146,14 @@ COLLISIONS: dict[str, list[Collision]] = {
         *_under(Rule.SKIPPED, acts.edits("Deep"), acts.ticks("Dig"), acts.writes_in("How")),
         *_kept(acts.moves("Dig", "Shed"), acts.deletes("Dig"), acts.edits(made("Deep")), acts.trashes("Archive")),
     ],
+    "reshape": [
+        *_under(Rule.SKIPPED, acts.edits("Deep"), acts.ticks("Dig"), acts.writes_in("Slugs")),
+        *_kept(acts.edits(made("Frost")), acts.edits("Opening words"), acts.trashes("Doc")),
+    ],
+    "lay out": [
+        *_under(Rule.SKIPPED, acts.edits("Frost"), acts.writes_in("Slugs")),
+        *_kept(acts.edits(made("Hail")), acts.writes_in("Doc"), acts.trashes("Doc")),
+    ],
     "copyAndModify": _kept(
         acts.edits(made("Sown")), acts.writes_in(made("Appendix")), acts.trashes("Notes"), acts.edits("Tables")
     ),

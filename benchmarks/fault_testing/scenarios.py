@@ -71,12 +71,25 @@ _STEPS = [
     {"action": "movePages", "params": {"pages": ["Notes"], "parent": "$1"}},
     {"action": "editPage", "params": {"page": "Doc", "edits": [{"op": "delete", "block": "Frost"}]}},
 ]
+_RESHAPING = [
+    {"op": "turnInto", "block": "Dig", "into": "bullet"},
+    {"op": "style", "find": "Open(ing)", "regex": True, "set": {"bold": True}},
+    {"op": "sort", "block": "Frost", "through": "Slugs", "descending": True},
+    {"op": "turnInto", "section": "Risks", "into": "toggle"},
+]
+_LAYING_OUT = [
+    {"op": "copy", "kind": "image", "into": "start"},
+    {"op": "wrap", "block": ["Frost", "Slugs"], "into": "columns"},
+    {"op": "after", "block": "Frost", "markdown": "<column>Hail</column>"},
+]
 
 SCENARIOS = (
     _call("createPage", parent="Home", title="New", markdown=f"Top\n\n{DEEP}\n\n" + "Same\n\n" * 101),
     _REWRITE,
     _call("editPage", "append a twin", page="Doc", edits=[{"op": "append", "markdown": "Slugs"}]),
     _call("editPage", "move", page="Doc", edits=[{"op": "move", "section": "Plan", "toPage": "Archive"}]),
+    _call("editPage", "reshape", page="Doc", edits=_RESHAPING),
+    _call("editPage", "lay out", page="Doc", edits=_LAYING_OUT),
     _call("copyAndModify", page="Notes", parent="Home", title="Notes", edits=[{"op": "append", "markdown": "End"}]),
     _call("copyAndModify", "copy a database", page="Seeds", parent="Archive", title="Spare seeds"),
     _call("mergePages", pages=["Doc", "Notes"], parent="Archive", title="All", trashSources=True),

@@ -137,7 +137,7 @@ async def _edited_body(
     if any(front_matter for _, front_matter in prepared):
         raise InvalidInput("The markdown starts with front matter. Give the copy's properties as values instead.")
     deeds = apply_edits(editor, [edit for edit, _ in prepared])
-    if any(spec.find for spec in args.edits):
+    if any(spec.find or spec.column or spec.op == "wrap" for spec in args.edits):
         await run_queries(draft, editor.blocks)
         await look_up(draft, editor.blocks)
     return editor.blocks, deeds

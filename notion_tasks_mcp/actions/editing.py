@@ -19,7 +19,8 @@ from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.page_properties import update_page, writer_for
 from notion_tasks_mcp.drafting.rewriting import Rewrite, plan_rewrites
-from notion_tasks_mcp.editing.editor import Destination, Edit, Editor
+from notion_tasks_mcp.editing.edit import Destination, Edit
+from notion_tasks_mcp.editing.editor import Editor
 from notion_tasks_mcp.editing.line_diff import unified_lines
 from notion_tasks_mcp.editing.places import matching_headings
 from notion_tasks_mcp.editing.redoing import Find
@@ -31,11 +32,12 @@ from notion_tasks_mcp.folders.written_back import without_own_files
 from notion_tasks_mcp.markdown import to_markdown
 from notion_tasks_mcp.notion.excerpts import fill_layout
 from notion_tasks_mcp.notion.objects import Database, Page
-from notion_tasks_mcp.notion.workload import computed
+from notion_tasks_mcp.notion.workload import MAX_BLOCKS_ON_LOOP, computed
 from notion_tasks_mcp.query.hierarchy import MAX_DEPTH, Node, descend
 
 MAX_PAGES = 200
 PREVIEW_LINES = 30
+PAGES_IN_DETAIL = 2
 _FIELD_WORDS = {"properties": "properties set", "icon": "icon set", "cover": "cover set", "is_locked": "lock set"}
 
 
@@ -114,13 +116,16 @@ async def edit_page(ctx: Context, args: EditPage) -> Plan:
     if args.dry_run:
         written = sum(block_count(rewrite.new) for rewrite in rewrites)
         draft.plan.preview = await computed(size + written, _preview, rewrites)
-    finds = [Find(e.find, e.markdown, e.every) for e in edits if e.find and e.op in ("replace", "delete")]
-    counts = await plan_rewrites(draft, rewrites, trash_children=args.trash_children, finds=finds)
+    rewordings = [edit for edit in edits if edit.op in ("replace", "delete") and edit.pattern is None]
+    finds = [Find(edit.find, edit.markdown, edit.every) for edit in rewordings if edit.find]
+    outcomes = await plan_rewrites(draft, rewrites, trash_children=args.trash_children, finds=finds)
     fields: Json = {
         f: await draft.picture(f, getattr(args, f)) for f in ("icon", "cover") if f in args.model_fields_set
     }
     fields |= {} if args.locked is None else {"is_locked": args.locked}
-    for page, changes in zip(pages.values(), counts, strict=True):
+    detailed = [outcome for outcome in outcomes if outcome.counts][:PAGES_IN_DETAIL]
+    for page, outcome in zip(pages.values(), outcomes, strict=True):
+        changes = outcome.counts
         words = [changes] if changes else []
         if changes and editors[page.id].matches > 1:
             words[0] += f" ({counted(editors[page.id].matches, 'match', 'matches')})"
@@ -131,11 +136,16 @@ async def edit_page(ctx: Context, args: EditPage) -> Plan:
             words += [renamed if f == "properties" and args.title else _FIELD_WORDS[f] for f in done]
         if words:
             draft.plan.say("edit", f"{page.label}: {', '.join(words)}.")
+        if any(outcome is shown for shown in detailed):  # a dry run has its longer preview instead of the lines
+            for line in outcome.landings if args.dry_run else (*outcome.landings, *outcome.first_lines):
+                draft.plan.say("", line)
         for sentence in readings[page.id].merge.report() if page.id in readings else ():
             draft.plan.say("", f"{page.label}: {sentence}" if len(pages) > 1 else sentence)
         if words and page.setting("is_locked") and args.locked is None:
             draft.notes.append(f"{page.label} is locked in Notion's app.")
-    for wanted in (spec.find for spec in args.edits if spec.find and spec.all and args.title is None):
+    for wanted in (
+        spec.find for spec in args.edits if spec.find and spec.all and spec.op != "style" and args.title is None
+    ):
         if titled := [page.label for page in targets if wanted in page.title]:
             draft.notes.append(f"Titles are not edited, and these hold the text: {listing(titled, 8)}.")
     if not draft.plan.steps:
@@ -186,6 +196,8 @@ async def _with_subpages(draft: Draft, pages: list[Page | Database]) -> list[Pag
 
 def _effort(size: int, edits: Sequence[Edit]) -> int:
     """In blocks. Each edit glances at every block, and its own may be compared with, or copied to, each of them."""
+    if any(edit.pattern for edit in edits):  # a pattern can be slow on the smallest page
+        return MAX_BLOCKS_ON_LOOP + 1
     written = sum(block_count(edit.blocks) for edit in edits)
     return size + written + size * len(edits) // 10 + size * written // 50
 
@@ -207,7 +219,7 @@ def _apply_to_each(draft: Draft, targets: Sequence[Page], editors: dict[str, Edi
         if len(misses) == len(targets):
             raise misses[0]
         if misses:
-            wanted = shorten(str(edit.find or edit.block or edit.section), 30)
+            wanted = shorten(edit.target_name, 30)
             draft.notes.append(f'{counted(len(misses), "page")} had no "{wanted}".')
 
 
@@ -218,9 +230,7 @@ async def _read_for(ctx: Context, page: Page, edits: Sequence[EditSpec]) -> list
     blocks = await ctx.trees.top_level(page.id)
     sections = [spec.section for spec in edits if spec.section]
     reshapes = len(edits) > 1 and any(spec.op == "delete" for spec in edits)
-    if reshapes or any(
-        s.block or s.find or s.replaces_body or s.op == "move" or "|" in (s.markdown or "")[:3] for s in edits
-    ):
+    if reshapes or any(spec.reaches_anywhere for spec in edits):
         await ctx.trees.fill(blocks)
     elif sections:
         await fill_layout(ctx.trees, blocks)

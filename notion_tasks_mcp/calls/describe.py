@@ -12,6 +12,7 @@ TOPICS = {
     "markdown": "notion_tasks_mcp.markdown",
     "sql": "notion_tasks_mcp.sql.guide",
     "templates": "notion_tasks_mcp.drafting.templates.guide",
+    "edits": "notion_tasks_mcp.editing.guide",
 }
 _COMMON = (*LongRead.model_fields, *Write.model_fields)
 

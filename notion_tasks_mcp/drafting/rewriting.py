@@ -11,12 +11,16 @@ from notion_tasks_mcp.document.wire import content_to_api, update_to_api
 from notion_tasks_mcp.drafting.content import look_up, run_queries, upload_local_files
 from notion_tasks_mcp.drafting.copy.copier import Copier, leave_out, require_movable
 from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.drafting.lost_comments import note_lost_comments, rebuilt_among
 from notion_tasks_mcp.editing.diff import Level, diff
+from notion_tasks_mcp.editing.outcome import first_lines, landings
 from notion_tasks_mcp.editing.redoing import Find, explaining
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
 from notion_tasks_mcp.notion.workload import computed, in_turns
+from notion_tasks_mcp.result import Lasting
 
 _NUMBERING = ("list_start_index", "list_format")
+_CANNOT_BE_CLEARED = {"icon": "a new icon", "width_ratio": "a new column width"}
 
 
 @dataclass
@@ -27,10 +31,19 @@ class Rewrite:
     moved: Collection[str | None] = ()
 
 
+@dataclass(frozen=True)
+class Outcome:
+    """What the receipt says of one page."""
+
+    counts: str
+    landings: list[str]
+    first_lines: list[str]
+
+
 async def plan_rewrites(
     draft: Draft, rewrites: list[Rewrite], *, trash_children: bool, finds: Sequence[Find] = ()
-) -> list[str]:
-    """Add the steps for several pages, all new content before any removal. Returns each page's counts in words.
+) -> list[Outcome]:
+    """Add the steps for several pages, all new content before any removal.
 
     `finds` are the call's replacements of text, which can be made again in a block that someone changes meanwhile.
     """
@@ -42,12 +55,22 @@ async def plan_rewrites(
     written = [block for level in levels for block in level.added]
     removed = [block for level in levels for block in level.removed]
     await draft.session.trees.fill([*written, *removed])
-    rebuilt = {block.id: block for block in walk(written, mirrors=False) if block.id}
+    rebuilt: dict[str | None, Block] = {block.id: block for block in walk(written, mirrors=False) if block.id}
     require_movable(rebuilt.values(), "Notion cannot move a block, and rebuilding this one", subpages_move=False)
     _check_removals(draft, removed, trash_children)
+    placed = await computed(size, lambda: [landings(r.new, page) for r, page in zip(rewrites, by_page, strict=True)])
     await look_up(draft, [*written, *(_detached(level.new, i) for level in levels for i in level.changed)])
-    gone = rebuilt.keys() & {block.id for block in walk(removed, mirrors=False)}
-    counts = await computed(size, lambda: [_counts(page, gone) for page in by_page])
+    originals = {block.id: block for block in walk(removed, mirrors=False) if block.id in rebuilt}
+    gone = originals.keys()
+    altered = {key for key, block in originals.items() if block.alone() != rebuilt[key].alone()}
+    outcomes = await computed(
+        size,
+        lambda: [
+            Outcome(_counts(page, gone, altered), where, first_lines(page, rebuilt))
+            for page, where in zip(by_page, placed, strict=True)
+        ],
+    )
+    await note_lost_comments(draft, await computed(size, rebuilt_among, removed, written))
 
     copier = Copier(draft, leave_out, removes_source="Rebuilding the moved blocks")
     await upload_local_files(draft, written)
@@ -61,10 +84,9 @@ async def plan_rewrites(
     draft.plan.steps += updates
     await computed(size, _plan_removals, draft, levels, gone)
     if gone:
-        draft.notes.append(
-            f"Notion cannot move blocks, so {counted(len(gone), 'block')} got a new id; comments on them stay behind."
-        )
-    return counts
+        deed = "change these in place" if altered else "move blocks"
+        draft.notes.append(f"Notion cannot {deed}, so {counted(len(gone), 'block')} got a new id.")
+    return outcomes
 
 
 def _levels_by_page(rewrites: list[Rewrite]) -> list[list[Level]]:
@@ -107,6 +129,9 @@ async def _final_children(draft: Draft, copier: Copier, level: Level, updates: l
             numbering = {key: block.props.pop(key) for key in _NUMBERING if key in block.props}
             if numbering != {key: old.props[key] for key in _NUMBERING if key in old.props}:
                 draft.notes.append("The API cannot change a list's first number or its letters.")
+            for key, what in _CANNOT_BE_CLEARED.items():
+                if key in block.props and key not in old.props:
+                    draft.notes.append(Lasting(f"Undo cannot take {what} away again, since the API cannot."))
             # An update that sends no text cannot harm it, whatever it holds.
             sends_text = block.type != "to_do" or "rich_text" in update_to_api(old, block)["to_do"]
             new, *overflow = fitted_alone(block, draft.notes) if sends_text else [block]
@@ -122,15 +147,17 @@ async def _final_children(draft: Draft, copier: Copier, level: Level, updates: l
     return children
 
 
-def _counts(levels: list[Level], moved: Collection[str | None]) -> str:
-    """At every depth. A block that is rebuilt elsewhere counts once, as moved."""
+def _counts(levels: list[Level], moved: Collection[str | None], altered: Collection[str | None]) -> str:
+    """At every depth. A block that is rebuilt counts once: as changed if it is `altered` too, and else as moved."""
     added = [block.id for level in levels for block in _countable(level.added)]
     removed = [block.id for level in levels for block in _countable(level.removed)]
     changed = [(level.kept[index], level.new[index]) for level in levels for index in level.changed]
+    rebuilt = {block_id for block_id in (*added, *removed) if block_id in moved}
+    retyped = sum(block_id in altered for block_id in rebuilt)
     totals = {
         "added": sum(block_id not in moved for block_id in added),
-        "changed": sum(content_to_api(old) != content_to_api(new) for old, new in changed),
-        "moved": len({block_id for block_id in (*added, *removed) if block_id in moved}),
+        "changed": retyped + sum(content_to_api(old) != content_to_api(new) for old, new in changed),
+        "moved": len(rebuilt) - retyped,
         "removed": sum(block_id not in moved for block_id in removed),
     }
     parts = [(count, verb) for verb, count in totals.items() if count]

@@ -1,64 +1,29 @@
 """Applies a list of edits to a tree in memory."""
 
-import re
-from collections import ChainMap
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal, assert_never
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import assert_never
 
-from notion_tasks_mcp.document.blocks import MEDIA, TEXT_TYPES, Block, walk
+from notion_tasks_mcp.document.blocks import Block, walk
 from notion_tasks_mcp.document.identity import name_of
-from notion_tasks_mcp.editing.finding import Hit, Passages, find_text, is_behind_text, replace_hits
-from notion_tasks_mcp.editing.merging import Merge, ids_for_new_blocks
-from notion_tasks_mcp.editing.places import (
-    Place,
-    Stretch,
-    ambiguous,
-    chosen,
-    find_blocks,
-    find_sections,
-    matching_headings,
-    outermost,
-    places,
-)
-from notion_tasks_mcp.editing.reconcile import reconcile, references, resolve_references
-from notion_tasks_mcp.editing.replacing import in_kind, is_plain, marker_is_text, with_children_of
-from notion_tasks_mcp.editing.since import are_identical
+from notion_tasks_mcp.document.richtext import plain
+from notion_tasks_mcp.editing.columns import dissolve_lone_columns, insert_columns
+from notion_tasks_mcp.editing.edit import Edit
+from notion_tasks_mcp.editing.finding import Passages, is_behind_text
+from notion_tasks_mcp.editing.kinds import kind_named
+from notion_tasks_mcp.editing.merging import Merge
+from notion_tasks_mcp.editing.moving import copies_of, find_anchor, point_at
+from notion_tasks_mcp.editing.places import Place, Stretch, places
+from notion_tasks_mcp.editing.replacer import Replacer
+from notion_tasks_mcp.editing.reshaping import put_in_place_of, turn_into, wrapper_for
+from notion_tasks_mcp.editing.rewording import reword
+from notion_tasks_mcp.editing.sorting import list_around, rows_of, sort, sortable_at, sortable_in
 from notion_tasks_mcp.editing.structure import check_structure, suited_to, without_repeated_heading
-from notion_tasks_mcp.errors import Ambiguous, InvalidInput, shorten
-from notion_tasks_mcp.markdown import parse_markdown, to_markdown
-
-Op = Literal["append", "prepend", "before", "after", "replace", "delete", "move", "check", "uncheck"]
-Relation = Literal["before", "after", "into", "start", "end"]
-
-_PAGE_EDGES: dict[str, Relation] = {"start": "start", "top": "start", "end": "end", "bottom": "end"}
-_BLOCK_SYNTAX = re.compile(r"(^|\n)\s*(#{1,6} |[-*+] |\d+[.)] |> |```|\||\{\{\s*select\b)|\n\s*\n", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Destination:
-    """Where a move goes. With no `target`, `relation` is the page's start or end."""
-
-    relation: Relation
-    target: str | None = None
-    page: "Editor | None" = None
-
-
-@dataclass(frozen=True)
-class Edit:
-    op: Op
-    section: str | None = None
-    block: str | None = None
-    find: str | None = None
-    markdown: str = ""
-    blocks: list[Block] = field(default_factory=list)
-    """The markdown, parsed and with its queries run."""
-    every: bool = False
-    to: Destination | None = None
-
-    @property
-    def ticks(self) -> bool:
-        return self.op in ("check", "uncheck")
+from notion_tasks_mcp.editing.styling import apply_settings, style_blocks, style_text
+from notion_tasks_mcp.editing.table_columns import edit_column, has_column, no_column
+from notion_tasks_mcp.editing.targets import Aim, Target, in_reading_order, separate
+from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, shorten
+from notion_tasks_mcp.markdown import parse_inline
 
 
 class Editor:
@@ -82,297 +47,234 @@ class Editor:
         """How many places the `find` edits changed."""
         self._title = title
         self._notes = notes
-        self._max_replaced = max_replaced
-        self._merge = merge if merge and merge.since else None
-        self._references = references(blocks)
+        self._replacer = Replacer(blocks, self.moved, notes, max_replaced, merge)
 
     def apply(self, edit: Edit) -> None:
-        if edit.find is not None:
-            self._edit_found(edit, edit.find)
-        elif edit.section is None and edit.block is None:
+        aim = Aim(self.blocks, edit, self._notes)
+        if edit.op == "sort":
+            self._sort(edit, aim)
+        elif edit.column is not None:
+            self._edit_tables(edit, edit.column)
+        elif edit.find is not None and edit.through is None:
+            self._edit_found(edit, aim)
+        elif edit.target_name:
+            self._edit_targets(edit, aim, aim.targets())
+        else:
             self._edit_page(edit)
-        else:
-            self._edit_places(edit, self._targets(edit), as_section=edit.block is None)
+        if edit.kind and edit.kind.types == ("column",):
+            dissolve_lone_columns(self.blocks)
         check_structure(self.blocks)
-
-    def _targets(self, edit: Edit) -> list[Place]:
-        if edit.block is None:
-            found = find_sections(self.blocks, str(edit.section))
-        else:
-            found = find_blocks(self._scope(edit), edit.block, only="to_do" if edit.ticks else None)
-        targets = chosen(found, str(edit.block or edit.section), every=edit.every, notes=self._notes)
-        if edit.op == "delete" or (edit.op == "replace" and edit.block is None):
-            return outermost(targets, Place.section if edit.block is None else Place.alone)
-        return targets
-
-    def _regions(self, edit: Edit) -> list[Stretch]:
-        """Given beside `block` or `find`, a section narrows the search."""
-        if edit.section is None:
-            return [Stretch.all_of(self.blocks)]
-        sections = chosen(find_sections(self.blocks, edit.section), edit.section, every=edit.every, notes=[])
-        return [place.body() for place in outermost(sections, Place.section)]
-
-    def _scope(self, edit: Edit) -> list[Place]:
-        if edit.section is None:
-            return list(places(self.blocks))
-        inside = {id(block) for region in self._regions(edit) for block in walk(region.blocks)}
-        return [place for place in places(self.blocks) if id(place.block) in inside]
 
     def _edit_page(self, edit: Edit) -> None:
         page = Stretch.all_of(self.blocks)
-        match edit.op:
-            case "replace":
-                self._replace_body(page, Stretch.all_of, edit, self._title, level=1)
-            case "append" | "prepend":
-                self._insert(page.edge(at_end=edit.op == "append"), self._content(edit), edit)
-            case "before" | "after" | "delete" | "move" | "check" | "uncheck":
-                raise InvalidInput(f"{edit.op} needs a section, block or find.")
-            case unknown:
-                assert_never(unknown)
-
-    def _edit_places(self, edit: Edit, targets: list[Place], *, as_section: bool) -> None:
-        if edit.op == "move" and len(targets) > 1:  # several go together, so that they keep their order
-            extent = Place.section if as_section else Place.alone
-            self._move([extent(place) for place in outermost(targets, extent)], edit)
-            return
-        for place in reversed(targets):
-            self._edit_place(edit, place, as_section=as_section)
-
-    def _edit_place(self, edit: Edit, place: Place, *, as_section: bool) -> None:
-        whole = place.section() if as_section else place.alone()
-        match edit.op:
-            case "append" | "prepend":
-                inside = place.body() if as_section else place.inside()
-                content = self._content(edit)
-                if as_section:
-                    content = without_repeated_heading(content, [], place.block.words, level=place.block.heading_level)
-                self._insert(inside.edge(at_end=edit.op == "append"), content, edit)
-            case "before" | "after":
-                self._insert(whole.edge(at_end=edit.op == "after"), self._content(edit), edit)
-            case "replace" if as_section:
-                self._replace_section(place, edit)
-            case "replace":
-                self._replace_block(place, edit)
-            case "delete":
-                whole.become([])
-            case "check" | "uncheck":
-                self._tick(place.body().blocks if as_section else [place.block.alone()], place, edit)
-            case "move":
-                self._move([whole], edit)
-            case unknown:
-                assert_never(unknown)
-
-    def _tick(self, scope: list[Block], place: Place, edit: Edit) -> None:
-        to_dos = [b for b in walk(scope, mirrors=False) if b.type == "to_do"]
-        if not to_dos:
-            raise InvalidInput(f"There is no to-do to {edit.op} in {name_of(place.block)}.")
-        for to_do in [place.block] if place.block.type == "to_do" else to_dos:
-            if edit.op == "check":
-                to_do.props["checked"] = True
-            else:
-                to_do.props.pop("checked", None)
-
-    def _edit_found(self, edit: Edit, wanted: str) -> None:
-        scope = self._scope(edit)
-        hits = find_text(scope, wanted)
-        if not hits:
-            self._edit_passages(edit, Passages(self._regions(edit), wanted))
-            return
-        rewrites = edit.op in ("replace", "delete")
-        found = [hit.place for hit in hits] if rewrites else list({id(h.place.block): h.place for h in hits}.values())
-        if edit.ticks:
-            found = [place for place in found if place.block.type == "to_do"] or found
-        if not edit.every and len(own := [place for place in found if not place.mirror]) > 1:
-            raise ambiguous(own, wanted, "Pass all:true for every one, or give longer text")
-        targets = chosen(found, wanted, every=edit.every, notes=self._notes)
-        if not rewrites:
-            self._edit_places(edit, targets, as_section=False)
-            return
-        if edit.every and not hits[0].in_markup and is_behind_text(scope, wanted):
-            self._notes.append(f'"{shorten(wanted, 30)}" also occurs in an address or equation; that was left alone.')
-        self._rewrite([hit for hit in hits if not hit.place.mirror], edit)
-
-    def _rewrite(self, hits: list[Hit], edit: Edit) -> None:
-        self.matches += len(hits)
-        is_prose = any(hit.field == 0 and hit.place.block.type != "code" for hit in hits)
-        content = self._parsed(edit.markdown, quietly=True) if is_prose else []
-        has_syntax = _BLOCK_SYNTAX.search(edit.markdown) is not None
-        makes_blocks = bool(content) and (has_syntax or not is_plain(content))
-        within: list[Hit] = []
-        for hit in reversed(hits):
-            block = hit.place.block
-            is_whole = hit.is_whole_block
-            if is_whole and makes_blocks and block.type != "code" and not marker_is_text(block, edit.markdown):
-                self._replace_block(hit.place, replace(edit, blocks=content))
-            elif is_whole and not edit.markdown and not (block.children or block.unread or block.caption):
-                hit.place.alone().become([])
-            else:
-                within.append(hit)
-        breaks_text = (has_syntax and "\n" in edit.markdown) or any(block.type in MEDIA for block in content)
-        if len(hits) == len(within) == 1 and is_prose and breaks_text:
-            passages = Passages(self._regions(edit), str(edit.find))
-            if len(passages) == 1:
-                passages.replace(edit.markdown, self._rewrite_stretch)
-                return
-        replace_hits(within[::-1], edit.markdown)
-
-    def _edit_passages(self, edit: Edit, passages: Passages) -> None:
-        if not passages:
-            raise passages.not_found()
-        wanted = str(edit.find)
-        if len(passages) > 1 and not edit.every:
-            raise Ambiguous(f'{len(passages)} matches for "{shorten(wanted)}". Pass all:true, or give longer text.')
-        if edit.op in ("replace", "delete"):
-            self.matches += len(passages)
-            passages.replace(edit.markdown, self._rewrite_stretch)
-        elif "\n" not in wanted.strip() or edit.op not in ("before", "after", "move"):
-            self.apply(replace(edit, find=None, block=wanted))
-        elif edit.op == "move":
-            self._move(passages.holders(), edit)
+        if edit.op == "replace":
+            self._replacer.replace_body(page, Stretch.all_of, edit, self._title, level=1)
+        elif edit.op in ("append", "prepend"):
+            self._insert(page.edge(at_end=edit.op == "append"), self._replacer.content(edit), edit)
         else:
-            for stretch in reversed(passages.holders()):
-                self._insert(stretch.edge(at_end=edit.op == "after"), self._content(edit), edit)
+            raise InvalidInput(f"{edit.op} needs a section, block or find.")
 
-    def _rewrite_stretch(self, stretch: Stretch, markdown: str) -> None:
-        content = self._parsed(markdown)
-        resolve_references(content, self._references)
-        first = stretch.siblings[stretch.start]
-        if content and first.type == "numbered_list_item" and "list_start_index" not in first.props:
-            content[0].props.pop("list_start_index", None)  # its number came from the items before it
-        stretch.become(reconcile(stretch.blocks, content))
+    def _edit_targets(self, edit: Edit, aim: Aim, as_given: list[Target]) -> None:
+        """Targets are changed from the last to the first, so that those still to come stay where they were found."""
+        targets = in_reading_order(self.blocks, as_given)
+        match edit.op:
+            case "append" | "prepend":
+                for target in reversed(targets):
+                    self._put_inside(target, edit)
+            case "before" | "after":
+                self._put_beside(targets, edit)
+            case "replace":
+                for target in reversed(separate(targets) if edit.takes_sections else targets):
+                    self._replace(target, edit)
+            case "delete":
+                for target in reversed(separate(targets)):
+                    target.whole().become([])
+            case "check" | "uncheck":
+                for target in targets:
+                    _tick(target, edit)
+            case "move" | "copy":
+                self._carry([target.whole() for target in separate(targets)], edit)
+            case "turnInto":
+                self._turn(targets, edit)
+            case "style":
+                assert edit.style
+                is_by_color = edit.block is None and edit.find is None and edit.through is None
+                styled = [place for target in targets for place in _styled_places(target)]
+                style_blocks(styled, edit.style, chosen_by=aim.color if is_by_color else None)
+            case "wrap":
+                self._wrap(separate(as_given), edit)
+            case "sort":
+                for target in targets:
+                    sort(target.whole(), edit.column, descending=edit.descending)
+            case unknown:
+                assert_never(unknown)
 
-    def _parsed(self, markdown: str, *, quietly: bool = False) -> list[Block]:
-        parsed = parse_markdown(f"\n{markdown}")  # a leading rule is not front matter here
-        self._notes += [] if quietly else parsed.warnings
-        return parsed.blocks
+    def _put_inside(self, target: Target, edit: Edit) -> None:
+        place = target.place
+        point = (place.body() if target.is_section else place.inside()).edge(at_end=edit.op == "append")
+        if edit.has_bare_columns and place.block.type == "column_list":
+            insert_columns(point, self._replacer.columns(edit))
+            return
+        content = self._replacer.content(edit)
+        if target.is_section:
+            content = without_repeated_heading(content, [], place.block.words, level=place.block.heading_level)
+        self._insert(point, content, edit)
 
-    def _content(self, edit: Edit, as_read: Sequence[Block] = ()) -> list[Block]:
-        """A reference to one of the blocks `as_read` stands for it as it was then."""
-        content = [block.clone() for block in edit.blocks]
-        resolve_references(content, ChainMap(references(as_read), self._references))
-        return content
+    def _put_beside(self, targets: list[Target], edit: Edit) -> None:
+        at_end = edit.op == "after"
+        done: set[int] = set()
+        for target in reversed(targets):
+            column = target.place.nearest("column") if edit.has_bare_columns else None
+            if column is None:
+                self._insert(target.whole().edge(at_end=at_end), self._replacer.content(edit), edit)
+            elif id(column.block) not in done:
+                done.add(id(column.block))
+                insert_columns(column.alone().edge(at_end=at_end), self._replacer.columns(edit))
 
     def _insert(self, point: Stretch, content: list[Block], edit: Edit) -> None:
         point, content = suited_to(point, content, edit.markdown)
         point.become(content)
 
-    def _replace(self, stretch: Stretch, content: list[Block]) -> None:
-        self._check_length(stretch)
-        stretch.become(reconcile(stretch.blocks, content))
-
-    def _check_length(self, stretch: Stretch) -> None:
-        if self._max_replaced and (length := len(to_markdown(stretch.blocks))) > self._max_replaced:
-            raise InvalidInput(
-                f"This replaces {length:,} characters, more than one read shows, so unseen content could be lost. "
-                "Edit by section, block or find, or pass overwrite:true."
-            )
-
-    def _replace_section(self, place: Place, edit: Edit) -> None:
-        heading = place.block
-
-        def body_among(siblings: list[Block]) -> Stretch | None:
-            if heading.props.get("is_toggleable"):
-                return Stretch.all_of(siblings)
-            found = (place for place in places(siblings) if not place.ancestors and place.block.id == heading.id)
-            return next((known.body() for known in found if known.block.heading_level), None)
-
-        self._replace_body(place.body(), body_among, edit, heading.words)
-
-    def _replace_body(
-        self,
-        body: Stretch,
-        body_among: Callable[[list[Block]], Stretch | None],
-        edit: Edit,
-        heading: str,
-        level: int | None = None,
-    ) -> None:
-        """Replace what stands under a title or a heading. `body_among` finds the same among the siblings as read."""
-        merge = self._merge
-        if merge is None:
-            self._replace(body, without_repeated_heading(self._content(edit), body.blocks, heading, level))
-            return
-        parent_id = body.parent.id if body.parent else merge.since.page_id
-        with ids_for_new_blocks(body):
-            known = body_among(merge.since.as_known(parent_id, body.siblings, self.moved))
-            if known and merge.adopt_repeated(body.blocks, known.blocks, edit.blocks):
-                known = body_among(merge.since.as_known(parent_id, body.siblings, self.moved))
-            if known is None or are_identical(known.blocks, body.blocks):
-                self._replace(body, without_repeated_heading(self._content(edit), body.blocks, heading, level))
-                return
-            self._check_length(body)
-            content = without_repeated_heading(self._content(edit, known.blocks), known.blocks, heading, level)
-            mine = list(known.siblings)
-            mine[known.start : known.stop] = reconcile(known.blocks, content, follow_moves=True)
-            scope = {block.id for block in (*known.blocks, *body.blocks)}
-            body.siblings[:] = merge.siblings(known.siblings, mine, body.siblings, scope)
-
-    def _replace_block(self, place: Place, edit: Edit) -> None:
-        old = place.block
-        if self._merge and self._merge.since.block_as_known(old, self.moved) is not old:
-            self._merge_block(self._merge, place, edit)
-            return
-        _, content = suited_to(place.alone(), self._content(edit), edit.markdown)
-        content = with_children_of(old, in_kind(old, content, edit.markdown))
-        if len(content) == 1 and content[0].children is old.children:
-            place.alone().become(content)
+    def _replace(self, target: Target, edit: Edit) -> None:
+        if target.last:
+            self._replacer.replace_siblings(target.whole(), edit)
+        elif target.is_section:
+            self._replacer.replace_section(target.place, edit)
+        elif edit.has_bare_columns and target.place.block.type == "column":
+            columns = replace(edit, blocks=edit.blocks[0].children, has_bare_columns=False)
+            self._replacer.replace_block(target.place, columns)
         else:
-            self._replace(place.alone(), content)
+            self._replacer.replace_block(target.place, edit)
 
-    def _merge_block(self, merge: Merge, place: Place, edit: Edit) -> None:
-        """Replace a block in which someone else has changed something."""
-        old, stretch = place.block, place.alone()
-        if edit.find is not None:  # the caller has just quoted its present text
-            merge.accept(old)
-        with ids_for_new_blocks(stretch):
-            known = merge.since.block_as_known(old, self.moved)
-            if merge.adopt_repeated([old], [known], edit.blocks):
-                known = merge.since.block_as_known(old, self.moved)
-            _, content = suited_to(stretch, self._content(edit, [known]), edit.markdown)
-            content = in_kind(known, content, edit.markdown)
-            if content and old.type in TEXT_TYPES and not any(block.children for block in content):
-                # The edit says nothing of the children, so they stay as they are now.
-                if content[0].heading_level and known.heading_level and known.children:
-                    content[0].props["is_toggleable"] = True
-                mine = reconcile([known.alone()], content)
-                stretch.become(with_children_of(old, merge.siblings([known.alone()], mine, [old.alone()])))
-            else:
-                self._check_length(stretch)
-                stretch.become(merge.siblings([known], reconcile([known], content, follow_moves=True), [old]))
+    def _turn(self, targets: list[Target], edit: Edit) -> None:
+        assert edit.into
+        turned = {id(block) for target in reversed(targets) for block in turn_into(target, edit.into, self._notes)}
+        if edit.style:
+            style_blocks([place for place in places(self.blocks) if id(place.block) in turned], edit.style)
 
-    def _move(self, sources: list[Stretch], edit: Edit) -> None:
-        """The sources, given in reading order, arrive as one run."""
+    def _wrap(self, targets: list[Target], edit: Edit) -> None:
+        assert edit.into
+        parts = [target.whole().blocks for target in targets]
+        if edit.through is not None and not edit.takes_sections:
+            parts = [[block] for block in parts[0]]
+        wrapper = wrapper_for(parts, edit.into, edit.markdown)
+        put_in_place_of([target.whole() for target in in_reading_order(self.blocks, targets)], wrapper)
+        if edit.style:
+            style_blocks([Place(wrapper, [wrapper], (), 0)], edit.style)
+
+    def _sort(self, edit: Edit, aim: Aim) -> None:
+        if edit.through is not None:
+            self._edit_targets(edit, aim, aim.targets())
+            return
+        is_aimed = bool(edit.section or edit.block or edit.find or edit.is_filtered)
+        found = sortable_at(aim.candidates()) if is_aimed else sortable_in(self.blocks)
+        if not found:
+            raise NotFound("There is no list or table to sort there. For other blocks, give block and through.")
+        with_column = [place for place in found if edit.column and has_column(place.block, edit.column)]
+        for place in reversed(aim.pick(with_column or found)):
+            run = rows_of(place.block, edit.column) if place.block.type == "table" else list_around(place)
+            sort(run, edit.column, descending=edit.descending)
+
+    def _edit_tables(self, edit: Edit, column: str) -> None:
+        aim = Aim(self.blocks, replace(edit, kind=kind_named("table")), self._notes)
+        tables = aim.candidates()
+        with_column = [place for place in tables if has_column(place.block, column)]
+        if not with_column:
+            raise no_column([place.block for place in tables], column)
+        for place in aim.pick(with_column):
+            edit_column(place.block, edit)
+
+    def _edit_found(self, edit: Edit, aim: Aim) -> None:
+        wanted = str(edit.find)
+        hits = aim.hits()
+        if edit.op == "style" and hits and hits[0].in_markup:  # styles go on words, not on their markdown
+            hits = Aim(self.blocks, replace(edit, find=plain(parse_inline(wanted)) or wanted), self._notes).hits()
+            hits = [hit for hit in hits if not hit.in_markup]
+        if not hits:
+            self._edit_passages(edit, aim)
+        elif edit.op in ("replace", "delete"):
+            picked = aim.pick_hits(hits)
+            if edit.every and not hits[0].in_markup and is_behind_text(aim.scope, wanted):
+                note = f'"{shorten(wanted, 30)}" also occurs in an address or equation; that was left alone.'
+                self._notes.append(note)
+            self.matches += len(picked)
+            reword(picked, edit, aim, self._replacer)
+        elif edit.style and edit.op == "style":
+            picked = aim.pick_hits(hits)
+            self.matches += len(picked)
+            style_text(picked, edit.style)
+            apply_settings([hit.place for hit in picked], edit.style)
+        else:
+            found = aim.holders(hit.place for hit in hits)
+            if edit.ticks:
+                found = [place for place in found if place.block.type == "to_do"] or found
+            self._edit_targets(edit, aim, aim.among(found))
+
+    def _edit_passages(self, edit: Edit, aim: Aim) -> None:
+        wanted = str(edit.find)
+        passages = Passages(aim.passage_regions(), wanted)
+        if not passages:
+            raise passages.not_found()
+        if edit.nth is not None:
+            passages.keep_only(edit.nth)
+        if len(passages) > 1 and not edit.every:
+            raise Ambiguous(f'{len(passages)} matches for "{shorten(wanted)}". Pass nth or all:true, or longer text.')
+        if edit.op in ("replace", "delete"):
+            self.matches += len(passages)
+            passages.replace(edit.markdown, self._replacer.rewrite_stretch)
+        elif "\n" not in wanted.strip() or edit.op not in ("before", "after", "move", "copy"):
+            self.apply(replace(edit, find=None, block=wanted))
+        elif edit.op in ("move", "copy"):
+            self._carry(passages.holders(), edit)
+        else:
+            for stretch in reversed(passages.holders()):
+                self._insert(stretch.edge(at_end=edit.op == "after"), self._replacer.content(edit), edit)
+
+    def _carry(self, sources: list[Stretch], edit: Edit) -> None:
+        """Move or copy. The sources, given in reading order, arrive as one run."""
         assert edit.to
-        other, to = edit.to.page or self, edit.to
-        if (edge := _PAGE_EDGES.get(str(to.target).lower())) and not matching_headings(other.blocks, str(to.target)):
-            to = Destination(edge)
+        other = edit.to.page or self
         content = [block for source in sources for block in source.blocks]
-        anchor = other._anchor(to)
-        if anchor and any(anchor.block is block for block in walk(content)):
-            raise InvalidInput(f"The destination {name_of(anchor.block)} is part of what is being moved.")
-        for source in reversed(sources):
-            source.become([])
-        other._insert(_point(other.blocks, anchor, to.relation), content, edit)
-        other.moved.update(block.id for block in content)
+        anchor, relation = find_anchor(other.blocks, edit.to, self._notes)
+        if edit.op == "copy":
+            content = copies_of(content)
+        else:
+            if anchor and any(anchor.block is block for block in walk(content)):
+                raise InvalidInput(f"The destination {name_of(anchor.block)} is part of what is being moved.")
+            for source in reversed(sources):
+                source.become([])
+            other.moved.update(block.id for block in content)
+        are_columns = all(block.type == "column" for block in content)
+        if anchor and are_columns and relation != "into":
+            anchor = anchor.nearest("column") or anchor
+        other._insert(point_at(other.blocks, anchor, relation), content, edit)
+        if are_columns:
+            dissolve_lone_columns(other.blocks)
         check_structure(other.blocks)
 
-    def _anchor(self, to: Destination) -> Place | None:
-        if to.target is None:
-            return None
-        found = matching_headings(self.blocks, to.target) or find_blocks(list(places(self.blocks)), to.target)
-        if len(own := [place for place in found if not place.mirror]) > 1:
-            raise ambiguous(own, to.target, "Name the destination by its id or by more words")
-        return chosen(found, to.target, every=False, notes=self._notes)[0]
+
+def _tick(target: Target, edit: Edit) -> None:
+    block = target.place.block
+    if target.is_section or target.last or (edit.is_filtered and block.type != "to_do"):
+        scope = list(walk(target.whole().blocks, mirrors=False))
+    else:
+        scope = [block]
+    to_dos = [inner for inner in scope if inner.type == "to_do"]
+    if not to_dos:
+        raise InvalidInput(f"There is no to-do to {edit.op} in {name_of(block)}.")
+    for to_do in to_dos:
+        if edit.op == "check":
+            to_do.props["checked"] = True
+        else:
+            to_do.props.pop("checked", None)
 
 
-def _point(blocks: list[Block], anchor: Place | None, relation: Relation) -> Stretch:
-    match relation:
-        case "start" | "end":
-            return Stretch.all_of(blocks).edge(at_end=relation == "end")
-        case "before" | "after":
-            assert anchor
-            return anchor.section().edge(at_end=relation == "after")
-        case "into":
-            assert anchor
-            return anchor.inside().edge(at_end=True)
-        case unknown:
-            assert_never(unknown)
+def _styled_places(target: Target) -> list[Place]:
+    """A block alone, each block of a run, or everything in a section."""
+    whole, ancestors = target.whole(), target.place.ancestors
+    found = []
+    for index, block in enumerate(whole.blocks, whole.start):
+        found.append(Place(block, whole.siblings, ancestors, index))
+        if target.is_section:
+            found += [place for place in places(block.children, (*ancestors, block)) if not place.mirror]
+    return found

@@ -7,10 +7,13 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import accumulate
 
+import regex
+
 from notion_tasks_mcp.document.blocks import CREATABLE_TYPES, SUBPAGES
 from notion_tasks_mcp.document.richtext import RichText, plain, rich
-from notion_tasks_mcp.editing.places import Place, Stretch
-from notion_tasks_mcp.editing.text import Range, occurrences, spliced
+from notion_tasks_mcp.editing.patterns import Pattern
+from notion_tasks_mcp.editing.places import Place, Stretch, nth_of
+from notion_tasks_mcp.editing.text import Range, changeable, occurrences, spliced
 from notion_tasks_mcp.errors import NotFound, shorten
 from notion_tasks_mcp.markdown import inline_markdown, markdown_chunks, parse_inline
 from notion_tasks_mcp.markdown.entities import decode_values
@@ -24,10 +27,21 @@ class Hit:
     span: Range
     in_markup: bool
     """The range is in the field's markdown, not in its words."""
+    match: regex.Match[str] | None = None
+    """Set if a pattern found it."""
 
     @property
     def text(self) -> RichText:
         return list(self.place.block.texts())[self.field]
+
+    def set_text(self, text: RichText) -> None:
+        texts = list(self.place.block.texts())
+        texts[self.field] = text
+        self.place.block.set_texts(texts)
+
+    @property
+    def is_code(self) -> bool:
+        return self.place.block.type == "code" and self.field == 0
 
     @property
     def is_whole_block(self) -> bool:
@@ -36,13 +50,7 @@ class Hit:
 
 def find_text(scope: list[Place], wanted: str) -> list[Hit]:
     """Matches within single blocks: in their words, or failing that in their inline markdown."""
-    fields = [
-        (place, field, text)
-        for place in scope
-        if place.block.type in CREATABLE_TYPES
-        for field, text in enumerate(place.block.texts())
-        if text
-    ]
+    fields = _texts_in(scope)
     if hits := [Hit(place, field, span, False) for place, field, text in fields for span in occurrences(text, wanted)]:
         return hits
     if any(wanted in plain(text) and not any(span.equation for span in text) for _, _, text in fields):
@@ -60,6 +68,24 @@ def find_text(scope: list[Place], wanted: str) -> list[Hit]:
     ]
 
 
+def find_pattern(scope: list[Place], pattern: Pattern) -> list[Hit]:
+    hits = []
+    for place, field, text in _texts_in(scope):
+        matches = {match.span(): match for match in pattern.matches(plain(text))}
+        hits += [Hit(place, field, span, False, matches[span]) for span in changeable(text, matches)]
+    return hits
+
+
+def _texts_in(scope: list[Place]) -> list[tuple[Place, int, RichText]]:
+    return [
+        (place, field, text)
+        for place in scope
+        if place.block.type in CREATABLE_TYPES
+        for field, text in enumerate(place.block.texts())
+        if text
+    ]
+
+
 def is_behind_text(scope: list[Place], wanted: str) -> bool:
     """Whether it occurs where a match in words does not reach: in an address, or in part of an equation."""
     for block in (place.block for place in scope if not place.mirror):
@@ -71,22 +97,23 @@ def is_behind_text(scope: list[Place], wanted: str) -> bool:
     return False
 
 
-def replace_hits(hits: list[Hit], markdown: str) -> None:
+def by_text(hits: Sequence[Hit]) -> list[list[Hit]]:
+    """Those in one text, caption or cell together."""
     by_field: dict[tuple[int, int], list[Hit]] = {}
     for hit in hits:
         by_field.setdefault((id(hit.place.block), hit.field), []).append(hit)
+    return list(by_field.values())
+
+
+def replace_hits(hits: list[Hit], markdown: str) -> None:
     replacement, literal = parse_inline(markdown), decode_values(markdown)
-    for group in by_field.values():
+    for group in by_text(hits):
         first, ranges = group[0], [hit.span for hit in group]
-        block = first.place.block
         if first.in_markup:
             text = parse_inline(_substituted(inline_markdown(first.text), ranges, markdown))
         else:
-            is_code = block.type == "code" and first.field == 0
-            text = spliced(first.text, ranges, rich(literal) if is_code else replacement, literal)
-        texts = list(block.texts())
-        texts[first.field] = text
-        block.set_texts(texts)
+            text = spliced(first.text, ranges, rich(literal) if first.is_code else replacement, literal)
+        first.set_text(text)
 
 
 class _Region:
@@ -130,6 +157,12 @@ class Passages:
 
     def __len__(self) -> int:
         return sum(len(region.ranges) for region in self._regions)
+
+    def keep_only(self, nth: int) -> None:
+        found = [(region, span) for region in self._regions for span in region.ranges]
+        region, span = nth_of(found, nth, self._wanted)
+        region.ranges = [span]
+        self._regions = [region]
 
     def holders(self) -> list[Stretch]:
         """The innermost blocks that hold the matches, in reading order."""

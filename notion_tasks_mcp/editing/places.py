@@ -4,16 +4,21 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from typing import TypeVar
 
 from notion_tasks_mcp.document.blocks import Block, short_ref
 from notion_tasks_mcp.document.identity import name_of
 from notion_tasks_mcp.document.richtext import fold, plain
-from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, listing, shorten
+from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, counted, listing, shorten
 from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.markdown import parse_inline
 
+T = TypeVar("T")
+
 CANDIDATES_SHOWN = 5
 _MARKER = re.compile(r"^\s*(#{1,6}\s+|[-*+]\s+(\[[ xX]\]\s+)?|\d+[.)]\s+|>\s*|\[[ xX]\]\s+|\|\s*)")
+# A ref or an id may be quoted with the tag or the mark in which a read shows it.
+_AS_A_READ_SHOWS = re.compile(r"""(?:<!--|(?:<[\w-]+ )?ref[=:] ?["']?)([0-9a-f-]{8,36})(?:-->|["'].*)?""")
 _LAYOUT = ("column_list", "column", "synced_block", "tab")
 
 
@@ -40,6 +45,19 @@ class Place:
     def mirror(self) -> Block | None:
         """The synced block through which this is shown, if it belongs to another."""
         return next((above for above in self.ancestors if above.is_mirror), None)
+
+    def nearest(self, *types: str) -> "Place | None":
+        """This place, or the nearest around it, whose block has one of the types.
+
+        The page's own list is not known from inside a block, so one at the top level comes with no siblings.
+        """
+        if self.block.type in types:
+            return self
+        for depth, block in reversed(list(enumerate(self.ancestors))):
+            if block.type in types:
+                siblings = self.ancestors[depth - 1].children if depth else [block]
+                return Place(block, siblings, self.ancestors[:depth], 0)
+        return None
 
     def alone(self) -> "Stretch":
         return Stretch(self.siblings, self.index, self.index + 1, self.parent)
@@ -180,10 +198,24 @@ def chosen(found: Sequence[Place], name: str, *, every: bool, notes: list[str]) 
     return own
 
 
-def ambiguous(found: Sequence[Place], name: str, advice: str) -> Ambiguous:
-    distinct = list({id(place.block): place for place in found}.values())
-    lines = [f"{compact(place.block.id or 'new')} {_surroundings(place)}" for place in distinct[:CANDIDATES_SHOWN]]
-    return Ambiguous("\n".join([f'{len(found)} matches for "{shorten(name)}". {advice}:', *lines]))
+def nth_of(found: Sequence[T], nth: int, name: str) -> T:
+    """Counted from 1, or back from -1."""
+    if abs(nth) > len(found):
+        raise NotFound(f'nth is {nth}, but "{shorten(name)}" has {counted(len(found), "match", "matches")}.')
+    return found[nth - 1 if nth > 0 else nth]
+
+
+def ambiguous(found: Sequence[Place], name: str, advice: str, *, numbered: bool = False) -> Ambiguous:
+    """With `numbered`, each candidate shows the `nth` that picks it."""
+    own = [(nth, place) for nth, place in enumerate(found, 1) if not place.mirror] or list(enumerate(found, 1))
+    firsts: dict[int, tuple[int, Place]] = {}
+    for nth, place in own:
+        firsts.setdefault(id(place.block), (nth, place))
+    lines = [
+        f"{compact(place.block.id or 'new')} {_surroundings(place)}" + (f" (nth:{nth})" if numbered else "")
+        for nth, place in list(firsts.values())[:CANDIDATES_SHOWN]
+    ]
+    return Ambiguous("\n".join([f'{len(own)} matches for "{shorten(name)}". {advice}:', *lines]))
 
 
 def mirrored(mirror: Block, name: str) -> NotFound:
@@ -195,15 +227,24 @@ def mirrored(mirror: Block, name: str) -> NotFound:
 
 
 def _surroundings(place: Place) -> str:
-    words = f'"{shorten(place.block.words, 40)}"'
+    words = f'"{shorten(place.block.words, 40)}"' if place.block.words else name_of(place.block)
     if place.block.heading_level:
         first = next((block.words for block in place.body().blocks if block.words), "")
         return f'{words}, then "{shorten(first, 30)}"' if first else words
     above = [block for block in place.siblings[: place.index] if block.heading_level] or list(place.ancestors)
-    return f'{words} under "{shorten(above[-1].words, 30)}"' if above and above[-1].words else words
+    if above and above[-1].words:
+        words += f' under "{shorten(above[-1].words, 30)}"'
+    previous = place.siblings[place.index - 1] if place.index else None
+    if previous is None or previous.heading_level:
+        return f"{words}, first"
+    return (
+        f'{words}, after "{shorten(previous.words, 30)}"' if previous.words else f"{words}, after {name_of(previous)}"
+    )
 
 
 def _with_id(every: Sequence[Place], name: str) -> list[Place]:
+    if shown := _AS_A_READ_SHOWS.fullmatch(name.strip()):
+        name = shown[1]
     link = parse_link(name)
     if link:
         return [place for place in every if place.block.id == (link.block or link.id)]

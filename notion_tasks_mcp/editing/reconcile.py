@@ -1,5 +1,6 @@
 """Matches blocks parsed from markdown with the blocks that they replace, so that those keep their ids."""
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -14,6 +15,12 @@ from notion_tasks_mcp.markdown import to_markdown
 
 PINNED_WEIGHT = 1_000_000
 _FIXED_PROPS = ("table_width", "synced_from", "page_id", "database_id", "comment_id", "hosted", "upload", "path")
+_RECOGNISED_URLS = {
+    "image": r"[^?#]+\.(png|jpe?g|gif|svg)(\?.*)?",
+    "video": r"[^?#]+\.(mp4|mov)(\?.*)?|https://www\.youtube\.com/watch\?.+",
+    "audio": r"[^?#]+\.(mp3|wav|ogg)(\?.*)?",
+    "pdf": r"[^?#]+\.pdf(\?.*)?",
+}
 
 
 def references(blocks: Sequence[Block]) -> dict[str, Block]:
@@ -57,10 +64,18 @@ def can_update(old: Block, new: Block) -> bool:
         return False
     if old.type == "synced_block" and new.id != old.id:
         return False
-    fixed = (*_FIXED_PROPS, "url") if old.type in MEDIA else _FIXED_PROPS
+    fixed = (*_FIXED_PROPS, "url") if old.type in MEDIA and not _can_change_url(old, new) else _FIXED_PROPS
     loses_icon = "icon" in old.props and "icon" not in new.props
     loses_toggle = old.heading_level and (old.children or old.unread) and not new.takes_children
     return all(old.props.get(key) == new.props.get(key) for key in fixed) and not loses_icon and not loses_toggle
+
+
+def _can_change_url(old: Block, new: Block) -> bool:
+    """Notion updates the address of media only to one that it recognises, and an undo must send the old one back."""
+    recognised = _RECOGNISED_URLS.get(old.type)
+    if recognised is None or new.id != old.id:
+        return False
+    return all(re.fullmatch(recognised, block.props.get("url", "")) for block in (old, new))
 
 
 class _Side:

@@ -8,11 +8,14 @@ from notion_tasks_mcp.document.richtext import rich
 from notion_tasks_mcp.markdown import parse_inline
 from notion_tasks_mcp.markdown.entities import decode_values
 
+_PARAGRAPH_TAG = re.compile(r"\s*<p[\s/>]", re.IGNORECASE)
 _LINE_MARKER = re.compile(r"\s*(?:(?P<number>\d+[.)])|(?P<dash>[-*+])|(?P<hash>#{1,6})|(?P<quote>>)) ")
 
 
-def is_plain(content: list[Block]) -> bool:
-    return len(content) == 1 and content[0] == Block("paragraph", content[0].text)
+def is_plain(content: list[Block], markdown: str) -> bool:
+    """Whether it is only words. In a `<p>` tag, they ask for a paragraph."""
+    is_bare_paragraph = len(content) == 1 and content[0] == Block("paragraph", content[0].text)
+    return is_bare_paragraph and not _PARAGRAPH_TAG.match(markdown)
 
 
 def marker_is_text(old: Block, markdown: str) -> bool:
@@ -25,7 +28,7 @@ def in_kind(old: Block, content: list[Block], markdown: str) -> list[Block]:
     """Plain text takes the old block's type and look, and whatever is no fence is code in a code block."""
     if old.type == "code" and content and content[0].type != "code" and not markdown.startswith("{{"):
         text = rich(decode_values(markdown))
-    elif old.type in TEXT_TYPES and is_plain(content):
+    elif old.type in TEXT_TYPES and is_plain(content, markdown):
         text = content[0].text
     elif old.type in TEXT_TYPES and marker_is_text(old, markdown):
         text = parse_inline(markdown.strip())

@@ -1,7 +1,7 @@
 """Changing text inside blocks while keeping its styles, links and mentions."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -20,8 +20,12 @@ def occurrences(text: RichText, wanted: str) -> list[Range]:
     whole = plain(text)
     if wanted not in whole:
         return []
+    return changeable(text, [match.span() for match in re.finditer(re.escape(wanted), whole)])
+
+
+def changeable(text: RichText, found: Iterable[Range]) -> list[Range]:
+    """Those of the ranges that cut into no mention or equation."""
     fixed = [(start, stop, span) for start, stop, span in _extents(text) if not span.is_text]
-    found = [match.span() for match in re.finditer(re.escape(wanted), whole)]
     return [match for match in found if not any(_intrudes(match, *extent) for extent in fixed)]
 
 
@@ -34,8 +38,13 @@ def _intrudes(match: Range, start: int, stop: int, span: Span) -> bool:
 
 def spliced(text: RichText, ranges: Sequence[Range], replacement: RichText, literal: str) -> RichText:
     """Each range replaced. New text takes the style of what it replaces; inside code it is taken literally."""
+    return spliced_each(text, [(span, replacement, literal) for span in ranges])
+
+
+def spliced_each(text: RichText, changes: Sequence[tuple[Range, RichText, str]]) -> RichText:
+    """As `spliced`, with a replacement and a literal for each range."""
     after: list[RichText] = []
-    for start, stop in reversed(ranges):
+    for (start, stop), replacement, literal in reversed(changes):
         old = _slice(text, start, stop)
         new = rich(literal) if all(span.code for span in old) else replacement
         if len(old) == 1 and old[0].equation and not any(span.equation or span.mention for span in new):
@@ -50,10 +59,20 @@ def spliced(text: RichText, ranges: Sequence[Range], replacement: RichText, lite
     return merged(chain(text, *reversed(after)))
 
 
+def mapped(text: RichText, ranges: Sequence[Range], change: Callable[[RichText], RichText]) -> RichText:
+    """The text with the part in each range changed."""
+    parts: list[RichText] = []
+    position = 0
+    for start, stop in ranges:
+        parts += (_slice(text, position, start), change(_slice(text, start, stop)))
+        position = stop
+    return merged(chain(*parts, _slice(text, position, None)))
+
+
 def _narrowed(text: RichText, start: int, stop: int, new: str) -> tuple[int, int, RichText]:
     old = plain(text)[start:stop]
-    head = _shared_start(old, new)
-    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    head = shared_start(old, new)
+    tail = shared_start(old[head:][::-1], new[head:][::-1])
     for first, last, span in _extents(text):  # a mention is kept or replaced whole
         if not span.is_text and first < start + head < last:
             head = first - start
@@ -64,7 +83,7 @@ def _narrowed(text: RichText, start: int, stop: int, new: str) -> tuple[int, int
     return start + head, stop - tail, rich(new[head : len(new) - tail])
 
 
-def _shared_start(first: str, second: str) -> int:
+def shared_start(first: str, second: str) -> int:
     shortest = min(len(first), len(second))
     return next((index for index in range(shortest) if first[index] != second[index]), shortest)
 

@@ -12,7 +12,7 @@ from notion_tasks_mcp.footprint.listing import ToolList
 INDEX = "(index)"
 
 _DESCRIBE_TOOL = "notion_describe"
-_TOPICS = ("markdown", "sql", "templates")
+_TOPICS = ("markdown", "sql", "templates", "edits")
 _FIRST_ASKED = ("queryDatabase", "mergePages", "copyAndModify", "editPage", "createPage")
 _ACTION_LINE = re.compile(r"^([a-z][A-Za-z]*)[(:]", re.MULTILINE)
 

@@ -304,7 +304,8 @@ async def test_a_receipt_warns_only_of_what_happened(notion, emulator):
     items = [block("numbered_list_item", word) for word in ("one", "two")]
     page = emulator.add_page(None, "Doc", [block("to_do", [text("read "), link]), *items])
     result = await edit(notion, page, {"op": "check", "block": "read"}, {"find": "2. two", "markdown": "2. deux"})
-    assert result.text.splitlines()[:-1] == ['Edited "Doc": 2 blocks changed.']
+    sentences = [line for line in result.text.splitlines()[:-1] if not line.startswith(("-", "+"))]
+    assert sentences == ['Edited "Doc": 2 blocks changed.']
     assert tree(emulator, page)[0].text[1].mention.kind == "link_mention"
 
 

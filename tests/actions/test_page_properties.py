@@ -10,7 +10,8 @@ from notion_tasks_mcp.actions.edit_list import EditSpec
 from notion_tasks_mcp.calls.arguments import parse_arguments
 from notion_tasks_mcp.document.blocks import walk
 from notion_tasks_mcp.document.wire import block_to_api
-from notion_tasks_mcp.editing.editor import Destination, Edit, Editor
+from notion_tasks_mcp.editing.edit import Destination, Edit
+from notion_tasks_mcp.editing.editor import Editor
 from notion_tasks_mcp.markdown import parse_markdown, to_markdown
 from tests.pages import body, tree, writes
 from tests.trees import random_blocks

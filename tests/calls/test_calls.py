@@ -72,8 +72,8 @@ async def test_an_unknown_key_is_named(tools, emulator, home, arguments):
 
 
 async def test_an_unknown_key_inside_an_edit_is_named(tools, emulator, home):
-    params = {"page": "Home", "edits": [{"op": "append", "markdown": "x", "colour": "red"}]}
-    assert '"colour" in edits[0]' in await refused(tools, emulator, "notion_write", {"action": "editPage", **params})
+    params = {"page": "Home", "edits": [{"op": "append", "markdown": "x", "flavour": "red"}]}
+    assert '"flavour" in edits[0]' in await refused(tools, emulator, "notion_write", {"action": "editPage", **params})
 
 
 async def test_two_spellings_that_differ_are_refused(notion, home):
@@ -173,5 +173,5 @@ async def test_every_describe_is_short_and_its_example_is_valid(connect):
         text = notion.describe(action.name)
         assert count_tokens(text) < 400, action.name
         dispatcher_of(notion).catalog.read_call(action.name, json.loads(text.rpartition("Example: ")[2]))
-    for topic in ("markdown", "sql", None):
+    for topic in ("markdown", "sql", "edits", None):
         assert count_tokens(notion.describe(topic)) < 700

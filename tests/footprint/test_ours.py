@@ -51,4 +51,4 @@ def test_ours_is_measured_live_with_default_settings(footprint, monkeypatch):
     assert json.loads(outcome.out)["total_tokens"] == ours["tokens"]
     assert ours["worst_case"]["tokens"] == ours["tokens"] + sum(ours["describes"].values())
     actions = {action.name for action in Catalog(all_actions(), Settings()).actions}
-    assert set(ours["describes"]) == {INDEX, *actions, "markdown", "sql", "templates"}
+    assert set(ours["describes"]) == {INDEX, *actions, "markdown", "sql", "templates", "edits"}
