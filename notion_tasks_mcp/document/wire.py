@@ -23,6 +23,7 @@ WRITABLE_PROPS: dict[str, Json] = {
     "column": {"width_ratio": None},
     "link_to_page": {"page_id": None, "database_id": None, "comment_id": None},
 }
+_CANNOT_BE_CLEARED = {"icon": "a new icon", "width_ratio": "a new column width"}
 _NOT_PROPS = ("rich_text", "caption", "cells", "children", "type", "external", "file", "file_upload")
 
 
@@ -140,6 +141,12 @@ def block_to_api(block: Block) -> Json:
     if (block.children and not block.is_mirror) or block.type == "column":
         body["children"] = [block_to_api(child) for child in block.children]
     return {"type": block.type, block.type: body}
+
+
+def lasting_settings(old: Block, new: Block) -> list[str]:
+    """A sentence for each setting that an update adds and that no later one can clear."""
+    added = [what for key, what in _CANNOT_BE_CLEARED.items() if key in new.props and key not in old.props]
+    return [f"Undo cannot take {what} away again, since the API cannot." for what in added]
 
 
 def update_to_api(old: Block, new: Block) -> Json:

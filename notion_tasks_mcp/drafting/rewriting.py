@@ -7,7 +7,7 @@ from notion_tasks_mcp.changes.steps import UpdateBlock
 from notion_tasks_mcp.document.blocks import Block, block_count, walk
 from notion_tasks_mcp.document.fitting import fitted_alone
 from notion_tasks_mcp.document.identity import irreplaceable, name_of, subpages_in
-from notion_tasks_mcp.document.wire import content_to_api, update_to_api
+from notion_tasks_mcp.document.wire import content_to_api, lasting_settings, update_to_api
 from notion_tasks_mcp.drafting.content import look_up, run_queries, upload_local_files
 from notion_tasks_mcp.drafting.copy.copier import Copier, leave_out, require_movable
 from notion_tasks_mcp.drafting.draft import Draft
@@ -20,7 +20,6 @@ from notion_tasks_mcp.notion.workload import computed, in_turns
 from notion_tasks_mcp.result import Lasting
 
 _NUMBERING = ("list_start_index", "list_format")
-_CANNOT_BE_CLEARED = {"icon": "a new icon", "width_ratio": "a new column width"}
 
 
 @dataclass
@@ -129,9 +128,7 @@ async def _final_children(draft: Draft, copier: Copier, level: Level, updates: l
             numbering = {key: block.props.pop(key) for key in _NUMBERING if key in block.props}
             if numbering != {key: old.props[key] for key in _NUMBERING if key in old.props}:
                 draft.notes.append("The API cannot change a list's first number or its letters.")
-            for key, what in _CANNOT_BE_CLEARED.items():
-                if key in block.props and key not in old.props:
-                    draft.notes.append(Lasting(f"Undo cannot take {what} away again, since the API cannot."))
+            draft.notes += map(Lasting, lasting_settings(old, block))
             # An update that sends no text cannot harm it, whatever it holds.
             sends_text = block.type != "to_do" or "rich_text" in update_to_api(old, block)["to_do"]
             new, *overflow = fitted_alone(block, draft.notes) if sends_text else [block]

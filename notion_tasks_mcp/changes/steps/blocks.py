@@ -26,7 +26,7 @@ from notion_tasks_mcp.document.blocks import Block, walk
 from notion_tasks_mcp.document.fitting import fitted_field
 from notion_tasks_mcp.document.identity import fingerprint, is_unchanged, name_of
 from notion_tasks_mcp.document.richtext import Json
-from notion_tasks_mcp.document.wire import block_from_api, block_to_api, update_to_api
+from notion_tasks_mcp.document.wire import block_from_api, block_to_api, lasting_settings, update_to_api
 from notion_tasks_mcp.editing.redoing import Find, redone
 from notion_tasks_mcp.errors import UnknownOutcome
 from notion_tasks_mcp.notion.objects import get_if_there
@@ -187,6 +187,7 @@ class UpdateBlock(BaseStep):
         if now and is_unchanged(self.new, now):
             old = self.old.alone()
             old.map_texts(lambda text: fitted_field(text, undoing.notes))
+            undoing.notes.extend(lasting_settings(old, self.new))
             return [UpdateBlock(old=self.new, new=old, parent_id=self.parent_id)]
         if not (now and is_unchanged(self.old, now)):
             undoing.left_alone.append(name_of(now or self.new))
