@@ -232,6 +232,20 @@ def adds_row(database: Thing | str, title: str = MARK, **values: Any) -> Act:
     return Act(f"adds the row {title} to {database}", do)
 
 
+def adds_row_with_option(database: Thing | str, name: str, option: str, renamed: str) -> Act:
+    """Add a row with an option that is being renamed. Under either name it is the person's choice."""
+
+    def do(person: Person) -> Work:
+        work = adds_row(database, **{name: option}).do(person)
+
+        def stands(scene: Scene) -> bool:
+            return any(value_of(row, name) in (option, renamed) for row in scene.called(MARK))
+
+        return Work(work.holder, stands)
+
+    return Act(f"adds a row with {option} to {database}", do)
+
+
 def _changes_schema(name: str, database: Thing | str, change: Callable[[Json], Json], needs: str | None = None) -> Act:
     def do(person: Person) -> Work:
         item = person.find(database)

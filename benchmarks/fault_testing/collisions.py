@@ -252,7 +252,8 @@ COLLISIONS: dict[str, list[Collision]] = {
     ],
     "replace options": _kept(
         acts.sets("Mint", "Kind", MARK),
-        acts.adds_row("Seeds", Kind="Root"),
+        acts.adds_row_with_option("Seeds", "Kind", "Root", "Tuber"),
+        acts.adds_row_with_option("Seeds", "Kind", "Herb", "HERB"),
         acts.adds_option("Seeds", "Kind"),
         acts.filters_view("Seeds", "Herbs"),
         acts.renames_property("Seeds", "Kind"),
