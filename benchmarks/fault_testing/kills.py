@@ -13,7 +13,7 @@ from typing import Any
 
 import anyio
 
-from benchmarks.fault_testing.scenarios import REWRITE, Scenario, build
+from benchmarks.fault_testing.scenarios import REWRITE, Scenario, add_orders, build
 from benchmarks.fault_testing.sweep import Ending, Trial, play
 from benchmarks.fault_testing.world import World
 from benchmarks.rig import workspace_on
@@ -62,6 +62,7 @@ async def kill_and_mend(scenario: Scenario, clean: Ending, rng: random.Random, r
     """The state in which the kill left the change. Raises `AssertionError` if the remedy falls short."""
     emulator = Emulator(Impatient())
     home = build(emulator)
+    add_orders(emulator, home)
     original = World(emulator, as_undone=True).page(home)
     nth = rng.randint(clean.writes.index(True) + 1, len(clean.writes))
     with tempfile.TemporaryDirectory() as state:
