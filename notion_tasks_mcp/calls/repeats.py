@@ -27,7 +27,9 @@ class CallIdentity:
         acts_on_a_change = action.name in ACTIONS_ON_CHANGES
         given = args.as_given()
         is_bare = acts_on_a_change and not given.get("change")
-        parts = (action.name, given, id(caller) if is_bare else root, writes or all_data, writes)
+        # What getPage showed is remembered for its caller, so a connection must not collect another's read.
+        is_personal = is_bare or (action.name == "getPage" and caller.scope == "connection")
+        parts = (action.name, given, id(caller) if is_personal else root, writes or all_data, writes)
         key = sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
         return cls(key, writes, acts_on_a_change, is_bare)
 

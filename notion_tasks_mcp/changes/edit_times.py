@@ -39,7 +39,7 @@ class EditTimes:
             if inner.id not in known or not is_unchanged(known[inner.id], inner):
                 return True
         for subpage in subpages_in([block]):
-            item = await self._session.objects.get(subpage.type.removeprefix("child_"), str(subpage.id))
+            item = await self._session.objects.get(subpage.object_kind, str(subpage.id))
             if item and await self.is_worked_on(item):
                 return True
         return False
@@ -70,7 +70,7 @@ class EditTimes:
             inside = [source for source in sources if source and source.database_id == item.id]
         elif isinstance(item, Page) and not item.source_id:
             blocks = await self._present.subpages(item.id)
-            inside = [await objects.get(block.type.removeprefix("child_"), str(block.id)) for block in blocks]
+            inside = [await objects.get(block.object_kind, str(block.id)) for block in blocks]
         for inner in filter(None, inside):
             if await self.is_edited(inner, usual_editor) or await self.is_edited_inside(inner, usual_editor):
                 return True

@@ -14,6 +14,7 @@ from notion_tasks_mcp.changes.steps.base import Title
 from notion_tasks_mcp.changes.store import Statement, Store
 from notion_tasks_mcp.clock import Clock
 from notion_tasks_mcp.errors import NotAllowed
+from notion_tasks_mcp.notion.objects import ObjectKind
 
 KEPT_DAYS = 30
 REMEMBERED_SECONDS = 3600
@@ -246,7 +247,7 @@ class Journal:
         query = "select 1 from steps where change = ? and (state = 'skipped' or instr(step, ?)) limit 1"
         return bool(self.store.read(query, [change_id, LEFT_ALONE_KEY]))
 
-    def titled(self, title: str) -> list[tuple[str, str]]:
+    def titled(self, title: str) -> list[tuple[ObjectKind, str]]:
         query = "select kind, id from titles where owner = ? and title = ? and time > ? order by time desc limit 10"
         try:
             rows = self.store.read(query, [self.owner, title, self._clock.time() - REMEMBERED_SECONDS])

@@ -8,7 +8,7 @@ from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import NotionError
 from notion_tasks_mcp.ids import is_placeholder
 from notion_tasks_mcp.notion.content import LiveContent
-from notion_tasks_mcp.notion.objects import Page, is_absent
+from notion_tasks_mcp.notion.objects import ObjectKind, Page, is_absent
 from notion_tasks_mcp.notion.reach import outside
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.notion.trees import Trees
@@ -75,7 +75,7 @@ class Present:
     async def values(self, page: Page, names: Iterable[str]) -> Json:
         return await stored_values(self.session, page, [name for name in names if name in page.properties])
 
-    async def require_reach(self, targets: Iterable[tuple[str, str]]) -> None:
+    async def require_reach(self, targets: Iterable[tuple[ObjectKind, str]]) -> None:
         """Pages can have been moved out of the root since the change was planned."""
         for kind, item_id in dict.fromkeys(targets) if self.session.reach.confined else ():
             item = None if is_placeholder(item_id) else await self.session.objects.get(kind, item_id)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
+from typing import Literal
 
 from notion_tasks_mcp.document.richtext import Json, RichText, plain
 
@@ -53,6 +54,13 @@ class Block:
     @property
     def heading_level(self) -> int | None:
         return int(self.type[-1]) if self.type in HEADINGS else None
+
+    @property
+    def object_kind(self) -> Literal["page", "database", "block"]:
+        """What its id names: a subpage's block has the id of that page or database."""
+        if self.type == "child_page":
+            return "page"
+        return "database" if self.type == "child_database" else "block"
 
     @property
     def is_mirror(self) -> bool:

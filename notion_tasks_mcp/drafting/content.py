@@ -12,7 +12,7 @@ from notion_tasks_mcp.drafting.templates.queries import first_lines, whole_resul
 from notion_tasks_mcp.errors import InvalidInput, NotFound, shorten
 from notion_tasks_mcp.local.folder import given_path
 from notion_tasks_mcp.markdown import Parsed, parse_html, parse_markdown
-from notion_tasks_mcp.notion.objects import Page, Source
+from notion_tasks_mcp.notion.objects import ObjectKind, Page, Source
 from notion_tasks_mcp.notion.people import People
 from notion_tasks_mcp.notion.reach import HIDDEN_TITLE, outside
 from notion_tasks_mcp.notion.workload import in_turns
@@ -22,6 +22,8 @@ CUT_MARK = "[Cut here:"
 MAX_CHARS_ON_LOOP = 100_000
 MAX_LINES_ON_LOOP = 4000
 _CUT_LINE = re.compile(rf"^{re.escape(CUT_MARK)} .*\bcursor\b", re.MULTILINE)
+
+_LINKING_SETTINGS: dict[str, ObjectKind] = {"synced_from": "block", "page_id": "page", "database_id": "database"}
 
 
 async def read_content(draft: Draft, text: str, *, html: bool = False) -> Parsed:
@@ -67,7 +69,7 @@ async def look_up(draft: Draft, blocks: list[Block]) -> None:
     async for block in in_turns(walk(blocks, mirrors=False)):
         block.set_texts([await looked_up(draft, text) for text in block.texts()])
         if block.id is None and draft.session.reach.confined:
-            for key, kind in (("synced_from", "block"), ("page_id", "page"), ("database_id", "database")):
+            for key, kind in _LINKING_SETTINGS.items():
                 if key in block.props and not await draft.session.reach.holds_id(kind, block.props[key]):
                     raise outside(block.props[key])
 

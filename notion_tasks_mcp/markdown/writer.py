@@ -252,7 +252,7 @@ def _equation(expression: str) -> str:
 
 
 def _subpage(block: Block) -> str:
-    return element(block.type.removeprefix("child_"), _ref(block), encode_body(block.props.get("title", "")))
+    return element(block.object_kind, _ref(block), encode_body(block.props.get("title", "")))
 
 
 def _file_name(block: Block) -> str | None:

@@ -143,7 +143,7 @@ class Children:
 
     async def _fitting(self, blocks: list[Block], wanted: Wanted) -> list[Item]:
         async def fetch(block: Block) -> Item | None:
-            item = await self._objects.get(block.type.removeprefix("child_"), str(block.id))
+            item = await self._objects.get(block.object_kind, str(block.id))
             if item is None and block.type == "child_database":
                 return await self._objects.get("block", str(block.id))
             return item

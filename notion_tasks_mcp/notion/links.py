@@ -8,11 +8,14 @@ from notion_tasks_mcp.api.door import Api
 from notion_tasks_mcp.api.failures import SHARING_HINT
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, NotionError, listing
 from notion_tasks_mcp.ids import Link, compact
-from notion_tasks_mcp.notion.objects import Database, Item, Objects, Page, Source
+from notion_tasks_mcp.notion.objects import Database, Item, ObjectKind, Objects, Page, Source
 from notion_tasks_mcp.notion.reach import Reach
 
 VIEWS_READ = 25
-_KINDS = {"page": ("page", "database", "data_source"), "database": ("database", "data_source", "page")}
+_KINDS: dict[str, tuple[ObjectKind, ...]] = {
+    "page": ("page", "database", "data_source"),
+    "database": ("database", "data_source", "page"),
+}
 
 
 class Links:

@@ -8,12 +8,12 @@ from notion_tasks_mcp.errors import Ambiguous, NotAllowed, NotFound
 from notion_tasks_mcp.ids import parse_link
 from notion_tasks_mcp.notion.children import Children, Matches, Wanted, joined
 from notion_tasks_mcp.notion.links import Links, is_linked
-from notion_tasks_mcp.notion.objects import Database, Item, Objects, Page, Source
+from notion_tasks_mcp.notion.objects import Database, Item, ObjectKind, Objects, Page, Source
 from notion_tasks_mcp.notion.reach import Reach
 from notion_tasks_mcp.notion.search import Scope, Search, without_doubles
 
 # Given a folded title: the kind and id of what this server lately wrote under it. Search lags behind those.
-Recent = Callable[[str], Sequence[tuple[str, str]]]
+Recent = Callable[[str], Sequence[tuple[ObjectKind, str]]]
 
 MAX_PATH_SEGMENTS = 8
 MAX_PARENTS = 50

@@ -201,7 +201,7 @@ class Objects:
         self._known: dict[tuple[str, str], Item | None] = {}
         self._fetching: defaultdict[tuple[str, str], anyio.Lock] = defaultdict(anyio.Lock)
 
-    async def get(self, kind: str, item_id: str) -> Item | None:
+    async def get(self, kind: ObjectKind, item_id: str) -> Item | None:
         key = (kind, item_id)
         async with self._fetching[key]:
             if key not in self._known:

@@ -10,9 +10,10 @@ from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.richtext import Json, RichText, plain, text_from_api
 from notion_tasks_mcp.errors import NotAllowed
 from notion_tasks_mcp.ids import compact, url_of
-from notion_tasks_mcp.notion.objects import Item, Objects
+from notion_tasks_mcp.notion.objects import Item, ObjectKind, Objects
 
 ItemT = TypeVar("ItemT", bound=Item)
+_NAMEABLE: tuple[ObjectKind, ...] = ("page", "database")
 
 HIDDEN_TITLE = "(outside the root)"
 
@@ -32,8 +33,7 @@ class Reach:
         root = await self.root_id()
         return root is None or await self._objects.is_inside(item, root)
 
-    async def holds_id(self, kind: str, item_id: str) -> bool:
-        """`kind` is page, database, data_source or block."""
+    async def holds_id(self, kind: ObjectKind, item_id: str) -> bool:
         if not self.confined:
             return True
         item = await self._objects.get(kind, item_id)
@@ -53,8 +53,8 @@ class Reach:
         if not self.confined:
             return set()
         mentions = {span.mention for text in texts for span in text if span.mention}
-        named = [mention for mention in mentions if mention.kind in ("page", "database")]
-        return {mention.value for mention in named if not await self.holds_id(mention.kind, mention.value)}
+        named = [(kind, mention.value) for mention in mentions for kind in _NAMEABLE if mention.kind == kind]
+        return {item_id for kind, item_id in named if not await self.holds_id(kind, item_id)}
 
     async def concealed(self, text: RichText) -> RichText:
         """The text with the titles of mentioned pages outside the root hidden."""

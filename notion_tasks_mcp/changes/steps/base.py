@@ -24,7 +24,7 @@ Bound = dict[str, str]
 """Placeholders, each with the id that Notion gave."""
 Effect = tuple[int, str, str]
 """A count, a noun and a past participle: (3, "block", "added")."""
-Target = tuple[str, str]
+Target = tuple[ObjectKind, str]
 """The kind and id of an object."""
 Title = tuple[str, str, str]
 """The kind, id and folded title of an object."""
@@ -33,7 +33,7 @@ Title = tuple[str, str, str]
 ALREADY_SO = "Someone had done this already"
 REDONE = "Changed meanwhile, and edited as it then stood"
 REPLACED = "Changed meanwhile, and replaced all the same; undo brings that back"
-ONE_WAY = "Not made again, so the relation is one-way now"
+NOT_MADE_AGAIN = "Not made again, so the relation is one-way now"
 SENT_TWICE = "A request had to be sent twice, and a duplicate cannot be ruled out. Look for one of"
 KEPT_ONE = "Notion kept only one link, as in a relation that is limited to one page"
 ONE_WAY = "One-way, so it has no other side"

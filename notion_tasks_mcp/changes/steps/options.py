@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from notion_tasks_mcp.changes import schema_state
 from notion_tasks_mcp.changes.now import Now
 from notion_tasks_mcp.changes.readback import ReadBack
-from notion_tasks_mcp.changes.steps.base import ALREADY_SO, REDONE, Bound, Remark, Skip, Undoing
+from notion_tasks_mcp.changes.steps.base import ALREADY_SO, REDONE, Bound, Remark, Skip, Target, Undoing
 from notion_tasks_mcp.changes.steps.update import Update
 from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.errors import listing
@@ -142,7 +142,7 @@ class SwapInView(_OptionStep):
     holder: str
     """The database, or linked database, that has the view."""
 
-    def targets(self) -> list[tuple[str, str]]:
+    def targets(self) -> list[Target]:
         return [("block", self.holder)]
 
     async def confirm(self, now: Now, *, in_doubt: bool) -> "SwapInView | Skip":

@@ -15,6 +15,7 @@ from notion_tasks_mcp.changes.schema_confirming import Drop, require_nothing_los
 from notion_tasks_mcp.changes.seen import Seen
 from notion_tasks_mcp.changes.steps.base import (
     ALREADY_SO,
+    NOT_MADE_AGAIN,
     ONE_WAY,
     REDONE,
     REPLACED,
@@ -186,7 +187,7 @@ class Update(ObjectStep):
         for key, patch in self.body.get("properties", {}).items():
             names_a_far_side = patch and not type_in(patch) and key not in self.before.get("properties", {})
             if names_a_far_side and schema_state.property_in(Source(raw), key) is None:
-                return Skip(f"{patch['name']} in {self.label}", ONE_WAY)
+                return Skip(f"{patch['name']} in {self.label}", NOT_MADE_AGAIN)
         original = replace(self, body=self.before, before=self.body)
         conflict = await schema_state.conflict(now.session, original, work.values)
         return Skip(conflict) if conflict else self

@@ -9,7 +9,7 @@ from notion_tasks_mcp.changes.steps.update import Update
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.ids import placeholder
 from notion_tasks_mcp.properties.values import cleared
-from notion_tasks_mcp.rows.comparing import title_among, with_change
+from notion_tasks_mcp.rows.comparing import holds_values, title_among, with_change
 from notion_tasks_mcp.rows.keys import key_of
 
 
@@ -25,8 +25,8 @@ class Upsert(Update):
         row = await now.present.page(self.id, self.before.get("properties"))
         if row and not row.in_trash and row.source_id == self.source_id and key_of(row, self.key) == self.key:
             return await super().confirm(now, in_doubt=in_doubt)
-        if in_doubt:  # the row that has gone may hold our values, and an undo must still find this step
-            return Skip.gone(self.label, in_doubt=row is None)
+        if in_doubt and (row is None or holds_values(row, self.body["properties"])):
+            return Skip.gone(self.label, in_doubt=row is None)  # our try may have landed before the row went
         return await self._as_new_row().confirm(now, in_doubt=False)
 
     def _as_new_row(self) -> Create:

@@ -236,4 +236,4 @@ def move_from(origins: dict[str | None, str]) -> SubpagePolicy:
 
 
 def link_to(subpage: Block) -> Block:
-    return Block("link_to_page", props={f"{subpage.type.removeprefix('child_')}_id": subpage.id})
+    return Block("link_to_page", props={f"{subpage.object_kind}_id": subpage.id})
