@@ -24,6 +24,7 @@ from notion_tasks_mcp.tables.writing import table_bytes
 _SUFFIXES = {"markdown": ".md", "csv": ".csv", "tsv": ".tsv", "json": ".json"}
 _FORMATS = {suffix: name for name, suffix in _SUFFIXES.items()} | {".markdown": "markdown"}
 _OTHER_FORMATS = (".xlsx", ".xls", ".pdf", ".html", ".docx", ".zip", ".jsonl", ".xml")
+_ONLY_VALUES = "The file holds only values: no bodies, hosted files, comments, property types, formulas or views."
 
 
 class Export(Write):
@@ -87,7 +88,9 @@ async def export(ctx: Context, args: Export) -> Result:
         else:
             rows = run_sql(ctx, args.sql or "", subject, archived=archived)
         table = require_whole(await rows)
-        paths, counts, notes = [path], {"row": len(table.rows)}, table.notes
+        paths, counts, notes = [path], {"row": len(table.rows)}, list(table.notes)
+        if subject and not args.sql:
+            notes.append(_ONLY_VALUES)
         files = {path: await run_sync(table_bytes, table, format)}
     replaced = check_targets(folder, paths, overwrite=args.overwrite)  # again, since fetching takes time
     if not args.dry_run:

@@ -1,22 +1,19 @@
 """A page and all under it, as markdown files that link to each other."""
 
-import posixpath
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from urllib.parse import quote, urlsplit
-from uuid import uuid4
+from urllib.parse import urlsplit
 
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.blocks import SUBPAGES, Block, block_count, walk
-from notion_tasks_mcp.document.identity import picture_url
-from notion_tasks_mcp.document.richtext import Json, RichText, Span, plain, rich
+from notion_tasks_mcp.document.identity import has_hosted_icon, kind_of, picture_url
+from notion_tasks_mcp.document.richtext import Json, plain, rich
 from notion_tasks_mcp.document.wire import hosted_url
 from notion_tasks_mcp.errors import InvalidInput, NotionError, listing
 from notion_tasks_mcp.folders.front_matter import front_matter, shown_values
-from notion_tasks_mcp.ids import compact
+from notion_tasks_mcp.folders.relative_links import RelativeLinks, relative
 from notion_tasks_mcp.local.bundle import FileNames, with_suffix
-from notion_tasks_mcp.markdown import to_markdown
 from notion_tasks_mcp.notion.archives import Archived
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.notion.session import Session
@@ -43,8 +40,8 @@ class ExportOptions:
 @dataclass
 class _Document:
     path: PurePosixPath
-    title: str
     blocks: list[Block]
+    """The first is its title."""
     values: Json = field(default_factory=dict)
 
 
@@ -86,8 +83,7 @@ class PageFiles:
         self._documents: list[_Document] = []
         self._tables: dict[PurePosixPath, bytes] = {}
         self._downloads: list[_Download] = []
-        self._paths: dict[str, PurePosixPath] = {}
-        """By the compact id of a page, a database or a block with a file."""
+        self._links = RelativeLinks()
         self._missed: dict[str, list[str]] = {}
         self._table_notes: list[str] = []
 
@@ -98,7 +94,9 @@ class PageFiles:
     @property
     def notes(self) -> list[str]:
         missed = [f"Left out, {why}: {listing(dict.fromkeys(names), 5)}." for why, names in self._missed.items()]
-        return [*missed, *dict.fromkeys(self._table_notes)]
+        of_databases = ", and no database's property types, formulas, views or templates"
+        never_held = f"These files hold no comments, authors or edit times{of_databases if self._tables else ''}."
+        return [*missed, *dict.fromkeys(self._table_notes), never_held]
 
     async def gather(self, page: Page, path: PurePosixPath) -> None:
         """Read everything but the hosted files."""
@@ -121,23 +119,25 @@ class PageFiles:
                 )
         return files
 
-    async def _page(self, page: Page, blocks: list[Block], path: PurePosixPath) -> None:
+    async def _page(self, page: Page, blocks: list[Block], path: PurePosixPath) -> _Document:
         self.counts["page"] += 1
         if self.counts["page"] > MAX_PAGES:
             raise InvalidInput(f"That is over {MAX_PAGES:,} pages, so nothing was written. Export a part.")
         folder = _folder_beside(path)
         title = plain(await self._session.reach.concealed(page.rich_title)) or "Untitled"
-        document = _Document(path, title, blocks, await shown_values(self._session, page))
-        self._documents.append(document)
-        self._paths[compact(page.id)] = path
+        document = self._add_document(path, title, blocks)
+        document.values = await shown_values(self._session, page)
+        self._links.add(page.id, path)
         self._attach_own_files(page, document, folder)
         for block in walk(blocks):
             if block.unreadable or block.type == "unsupported":
                 self._miss("as it is out of reach", f'some content of "{title}"')
+            if has_hosted_icon(block):
+                self._miss("as markdown has no place for it", f'the uploaded icon of a {kind_of(block)} in "{title}"')
             if block.props.get("hosted") and block.file_url:
                 name = block.props.get("name")
                 if saved := self._attach(folder, name, block.file_url, f"blocks/{block.id}"):
-                    self._paths[compact(str(block.id))] = saved
+                    self._links.add(str(block.id), saved)
         for block in walk(blocks, mirrors=False):
             if block.type in SUBPAGES and not self._scope.subpages:
                 self._miss("as asked", f'"{block.words}"')
@@ -145,6 +145,13 @@ class PageFiles:
                 await self._database(block, folder)
             elif block.type == "child_page":
                 await self._subpage(block, folder)
+        return document
+
+    def _add_document(self, path: PurePosixPath, title: str, body: list[Block]) -> _Document:
+        document = _Document(path, [Block("heading_1", rich(title)), *body])
+        self._documents.append(document)
+        self._links.add_headings(path, document.blocks)
+        return document
 
     async def _subpage(self, block: Block, folder: PurePosixPath) -> None:
         page = await self._session.objects.page(str(block.id))
@@ -176,8 +183,8 @@ class PageFiles:
             links += await self._row_pages(source, stem) if table.rows else []
         if len(links) > 1:
             path = with_suffix(stem, ".md")
-            self._documents.append(_Document(path, block.words or "Untitled", links))
-        self._paths[compact(str(block.id))] = path
+            self._add_document(path, block.words or "Untitled", links)
+        self._links.add(str(block.id), path)
 
     async def _wiki(self, home: Home, path: PurePosixPath) -> None:
         """Its home links to its pages, which are saved as any subpages are, and to a CSV of them all."""
@@ -185,18 +192,19 @@ class PageFiles:
         listed = {block.id for block in walk(blocks)}
         pages = [page for page in await top_pages(self._session, home, self._scope.archived) if page.id not in listed]
         blocks += [Block("child_page", props={"title": page.title or "Untitled"}, id=page.id) for page in pages]
-        await self._page(home, blocks, path)
+        document = await self._page(home, blocks, path)
         if self._scope.subpages:
             self.counts["database"] += 1
             table_path = self._names.file(_folder_beside(path), f"{home.title or 'Untitled'}.csv")
             await self._table(home.wiki, table_path)
-            blocks.append(Block("child_database", props={"title": table_path.name}, id=home.wiki.id))
+            document.blocks.append(Block("child_database", props={"title": table_path.name}, id=home.wiki.id))
 
     async def _table(self, source: Source, path: PurePosixPath) -> Table:
         table = require_whole(await read_table(self._session, source, archived=self._scope.archived))
         self.counts["row"] += len(table.rows)
         self._table_notes += table.notes
-        self._tables[path], self._paths[compact(source.id)] = table_bytes(table, "csv"), path
+        self._tables[path] = table_bytes(table, "csv")
+        self._links.add(source.id, path)
         return table
 
     async def _row_pages(self, source: Source, folder: PurePosixPath) -> list[Block]:
@@ -216,7 +224,7 @@ class PageFiles:
         def located(entry: Json, otherwise: str | None) -> str | None:
             url = hosted_url(entry)
             saved = url and self._attach(folder, entry.get("name"), url, f"pages/{page.id}")
-            return _relative(saved, document.path) if saved else otherwise
+            return relative(saved, document.path) if saved else otherwise
 
         for name, files in page.bodies("files").items():
             if name in document.values:
@@ -254,33 +262,9 @@ class PageFiles:
             ) from None
 
     def _markdown(self, document: _Document) -> bytes:
-        # The writer makes plain links only of URLs, so a relative one passes through it under a made-up host.
-        origin = f"https://{uuid4().hex}.invalid/"
-
-        def path_to(item_id: str | None) -> str | None:
-            path = self._paths.get(compact(item_id or ""))
-            return _relative(path, document.path) if path else None
-
-        def linked(text: RichText) -> RichText:
-            return tuple(map(link_for_mention, text))
-
-        def link_for_mention(span: Span) -> Span:
-            path = span.mention and span.mention.kind in ("page", "database") and path_to(span.mention.value)
-            return replace(span, mention=None, link=origin + quote(path)) if path else span
-
-        for block in walk(document.blocks):
-            block.map_texts(linked)
-            target = block.props.get("page_id") or block.props.get("database_id")
-            if block.type == "link_to_page" and (path := path_to(target)):
-                block.type, block.id, block.props = "child_page", target, {"title": PurePosixPath(path).stem}
-        blocks = [Block("heading_1", rich(document.title)), *document.blocks]
-        text = front_matter(document.values) + to_markdown(blocks, link=lambda block: path_to(block.id))
-        return f"{text}\n".replace(origin, "").encode(errors="replace")
+        text = front_matter(document.values) + self._links.markdown(document.blocks, document.path)
+        return f"{text}\n".encode(errors="replace")
 
 
 def _folder_beside(path: PurePosixPath) -> PurePosixPath:
     return path.with_suffix("") if path.suffix else with_suffix(path, " files")
-
-
-def _relative(path: PurePosixPath, document: PurePosixPath) -> str:
-    return posixpath.relpath(f"/{path}", f"/{document.parent}")

@@ -1,7 +1,7 @@
 """Recognising a page's own export when it is written back.
 
-An export turns files, subpages and mentions into relative links, and puts the icon and cover in the front matter.
-Read as ordinary markdown, those would replace the things that they stand for with text.
+An export turns files, subpages, mentions and links to exported pages into relative links, and puts the icon and cover
+in the front matter. Read as ordinary markdown, those would replace the things that they stand for with text.
 """
 
 import re
@@ -20,13 +20,15 @@ from notion_tasks_mcp.document.wire import hosted_url
 from notion_tasks_mcp.editing.alignment import best_in_order
 from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.folders.page_files import attachment_name, picture_address
+from notion_tasks_mcp.folders.relative_links import can_be_relative, target_of
 from notion_tasks_mcp.local.bundle import FileNames
 from notion_tasks_mcp.markdown import Parsed, parse_markdown, to_markdown
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.properties.values import as_list
 
-# An export percent-encodes its paths, and puts each in a folder unless it names another markdown file.
-_RELATIVE_LINK = re.compile(r"\]\(([\w.%~-]+(?:/[\w.%~-]+)+|[\w.%~-]+\.(?:md|markdown|txt))\)", re.ASCII)
+# An export percent-encodes its paths, and puts each in a folder unless it names another markdown file or a table.
+_PATH = r"[\w.%~-]+(?:/[\w.%~-]+)+|[\w.%~-]+\.(?:md|markdown|txt|csv)"
+_RELATIVE_LINK = re.compile(rf"\]\(((?:{_PATH})(?:#[\w%-]+)?)\)", re.ASCII)
 _NAMESAKE_NUMBER = re.compile(r" \(\d+\)(?=(\.\w+)?\Z)")
 _ANY_TARGET = "https://exported.invalid/"
 
@@ -140,14 +142,14 @@ def _exported_forms(present: Sequence[Block], written: Sequence[Block]) -> list[
     """
     references = {block.ref for block in written}
     still_named = {_target(block) for block in written if block.type == "link_to_page"}
-    still_named |= {span.mention.value for b in written for text in b.texts() for span in text if span.mention}
+    still_named |= {target for block in written for text in block.texts() for target in _linkable_targets(text)}
 
     def linked(text: RichText) -> RichText:
-        return tuple(replace(span, mention=None, link=_ANY_TARGET) if is_linked(span) else span for span in text)
+        return tuple(replace(s, mention=None, link=_ANY_TARGET) if is_linked(text, s) else s for s in text)
 
-    def is_linked(span: Span) -> bool:
-        mention = span.mention
-        return mention is not None and mention.kind in ("page", "database") and mention.value not in still_named
+    def is_linked(text: RichText, span: Span) -> bool:
+        target = target_of(span)
+        return target is not None and target.id not in still_named and can_be_relative(text, span)
 
     forms = []
     for block in walk(present):
@@ -159,10 +161,14 @@ def _exported_forms(present: Sequence[Block], written: Sequence[Block]) -> list[
             forms.append((block, _form_once_read(markdown.replace("](exported/file)", f"]({_ANY_TARGET})"))))
         elif block.type == "link_to_page" and _target(block) not in still_named:
             forms.append((block, ""))
-        elif any(is_linked(span) for text in block.texts() for span in text):
+        elif any(is_linked(text, span) for text in block.texts() for span in text):
             form = _form(exported, _ANY_TARGET)
             forms.append((block, _form_once_read(form) if has_own_file else form))
     return forms
+
+
+def _linkable_targets(text: RichText) -> list[str]:
+    return [target.id for span in text if can_be_relative(text, span) and (target := target_of(span))]
 
 
 def _form_once_read(markdown: str) -> str:

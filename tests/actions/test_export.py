@@ -10,8 +10,9 @@ import pytest
 
 from notion_tasks_mcp.emulator import Fault
 from notion_tasks_mcp.errors import InvalidInput, NotAllowed, NotionError
+from notion_tasks_mcp.ids import compact, url_of
 from tests.garden import garden, zone
-from tests.pages import add_page, block, mention, uploaded, writes
+from tests.pages import add_page, block, ids, mention, uploaded, writes
 from tests.tables.fixtures import folder, imported, notion
 from tests.tables.samples import stored
 
@@ -76,6 +77,30 @@ async def test_a_tree_with_databases_rows_and_mentions(notion, emulator, folder,
     lean = await notion.run("export", {"page": "Garden", "path": "lean.md", "rowPages": False})
     assert lean.data["files"] == ["lean.md", "lean/Beds.csv", "lean/Plants.csv"]
     assert "Left out, as asked" in lean.text
+
+
+async def test_links_between_exported_pages_are_relative(notion, emulator, folder):
+    top, elsewhere = emulator.add_page(None, "Top"), emulator.add_page(None, "Elsewhere")
+    guide = add_page(emulator, "My guide", "Intro\n\n## Set up!\n\n## Set up!\n\nStep", top)
+    intro, first, _, step = (f"{url_of(guide)}#{compact(block_id)}" for block_id in ids(emulator, guide))
+    links = f"[a]({url_of(guide)}) [b]({intro}) [c]({first}) [d]({step}) [e]({url_of(top)}) [f]({url_of(elsewhere)})"
+    add_page(emulator, "Index", links, top)
+    await notion.run("export", {"page": top, "path": "."})
+    assert re.findall(r"\]\(([^)]+)\)", (folder / "Top/Index.md").read_text()) == [
+        "My%20guide.md",
+        "My%20guide.md#my-guide",
+        "My%20guide.md#set-up",
+        "My%20guide.md#set-up-1",
+        "../Top.md",
+        url_of(elsewhere),
+    ]
+
+
+async def test_it_says_what_the_files_do_not_hold(notion, garden):
+    tree = await notion.run("export", {"page": "Garden", "path": "g.md"})
+    assert re.search("no comments, authors or edit times.*formulas, views or templates", tree.text)
+    assert "views" not in (await notion.run("export", {"page": "Chive", "path": "c.md"})).text
+    assert "no bodies, hosted files" in (await notion.run("export", {"database": "Beds", "path": "b.csv"})).text
 
 
 async def test_nothing_is_overwritten_unasked(notion, folder, plan):

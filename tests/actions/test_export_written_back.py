@@ -4,6 +4,7 @@
 import pytest
 
 from notion_tasks_mcp.errors import InvalidInput
+from notion_tasks_mcp.ids import url_of
 from tests.databases import add_properties
 from tests.garden import garden, zone
 from tests.pages import add_page, block, body, mention, text, tree, uploaded, writes
@@ -53,6 +54,16 @@ def plan(emulator):
             mirror,
         ],
     )
+    [part] = emulator.add_blocks(first, [block("heading_2", "Früh & spät")])
+    address = f"https://www.notion.so/Log-{first.replace('-', '')}"
+    links = [
+        [text("the ", address), text("log", address, bold=True), text(" and "), text("another", url_of(elsewhere))],
+        [text("a part", f"{address}#{part.replace('-', '')}"), text(", "), text("tasks", url_of(database.id))],
+        [text(address, address)],
+        [text("log[0]", address, code=True), text(" or "), text("log", f"{address}?pvs=4")],
+    ]
+    emulator.add_blocks(page, [block("paragraph", runs) for runs in links])
+    emulator.add_blocks(odd, [block("paragraph", [text("Tasks", url_of(database.id))])])
     emulator.add_blocks(odd, [mirror, block("paragraph", [text("Back to "), mention("page", id=page)])])
     return page
 
