@@ -6,7 +6,7 @@ from typing import Any
 
 from benchmarks.fault_testing import acts, scenarios
 from benchmarks.fault_testing.acts import MARK, Act, Check
-from benchmarks.fault_testing.person import Scene, made, untouched, value_of
+from benchmarks.fault_testing.person import Scene, made, parent_id_of, untouched, value_of
 from benchmarks.fault_testing.scenarios import Scenario
 from notion_tasks_mcp.emulator import Emulator
 
@@ -71,6 +71,14 @@ def _ordered(value: Any) -> Any:
 
 def _says(words: str) -> Check:
     return lambda scene: scene.mentions(words)
+
+
+def _is_blank(title: str) -> Check:
+    def check(scene: Scene) -> bool:
+        parents = set(map(parent_id_of, scene.items.values()))
+        return parents.isdisjoint(page["id"] for page in scene.called(title))
+
+    return check
 
 
 def _kept(*every: Act) -> list[Collision]:
@@ -296,6 +304,10 @@ COLLISIONS: dict[str, list[Collision]] = {
         Collision(acts.tags("Mow", "wet"), outcome=_has("Mow", Hours=0)),
         *_under(Rule.REPLACED, acts.sets("Mow", "Hours", 77)),
         *_kept(acts.moves("Rake", "Shed")),
+    ],
+    "edit rows": [
+        Collision(acts.sets(untouched("Beet"), "Days", 1), Rule.SKIPPED, _is_blank("Beet")),
+        *_kept(acts.writes_in("Sage"), acts.trashes("Beet")),
     ],
     "set named rows": [
         Collision(acts.sets(untouched("Rake"), "Hours", 77), Rule.REPLACED, _has("Rake", Hours=9)),

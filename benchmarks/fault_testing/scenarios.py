@@ -88,6 +88,7 @@ SCENARIOS = (
     _REWRITE,
     _call("editPage", "append a twin", page="Doc", edits=[{"op": "append", "markdown": "Slugs"}]),
     _call("editPage", "move", page="Doc", edits=[{"op": "move", "section": "Plan", "toPage": "Archive"}]),
+    _call("editPage", "edit rows", database="Seeds", where="Days >= 20", op="append", markdown="Slow", icon="🐌"),
     _call("editPage", "reshape", page="Doc", edits=_RESHAPING),
     _call("editPage", "lay out", page="Doc", edits=_LAYING_OUT),
     _call("copyAndModify", page="Notes", parent="Home", title="Notes", edits=[{"op": "append", "markdown": "End"}]),

@@ -18,6 +18,7 @@ from notion_tasks_mcp.drafting.copy.copier import Copier
 from notion_tasks_mcp.drafting.copy.databases import WithDatabases
 from notion_tasks_mcp.drafting.draft import Draft, parent_json
 from notion_tasks_mcp.drafting.page_properties import carried_properties
+from notion_tasks_mcp.drafting.value_lines import ValueLines, picture_words
 from notion_tasks_mcp.drafting.writer import NewPage
 from notion_tasks_mcp.editing.reconcile import resolve_references
 from notion_tasks_mcp.editing.structure import without_repeated_heading
@@ -95,6 +96,9 @@ async def create_page(ctx: Context, args: CreatePage) -> Plan:
     draft.writer.create_page(page, parent_json(parent))
     queried = f"; rows queried: {listing(rows)}" if rows else ""
     draft.plan.say("create", f'"{plain(title)}" ({compact(page.id)}) in {parent.label}: {size}{queried}.')
+    looks = [picture_words(field, picture) for field, picture in pictures.items() if picture]
+    if settings := [*filter(None, [await ValueLines(writer).values(None, properties)]), *looks]:
+        draft.plan.say("", f"With {'; '.join(settings)}.")
     draft.plan.data |= {"id": page.id, "url": url_of(page.id)}
     return draft.finished()
 

@@ -8,6 +8,7 @@ from pydantic import model_validator
 
 from notion_tasks_mcp.actions.after_reading import AfterReading
 from notion_tasks_mcp.actions.edit_list import EDITS_HELP, MAX_EDITS, EditSpec, apply_edits, prepare_edit
+from notion_tasks_mcp.actions.edited_pages import MAX_PAGES, edited_rows, tie_to_row, with_subpages
 from notion_tasks_mcp.actions.selection import distinct
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.calls.arguments import field_named
@@ -18,7 +19,8 @@ from notion_tasks_mcp.document.blocks import Block, block_count
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.page_properties import update_page, writer_for
-from notion_tasks_mcp.drafting.rewriting import Rewrite, plan_rewrites
+from notion_tasks_mcp.drafting.rewriting import Outcome, Rewrite, plan_rewrites
+from notion_tasks_mcp.drafting.value_lines import ValueLines, picture_words
 from notion_tasks_mcp.editing.edit import Destination, Edit
 from notion_tasks_mcp.editing.editor import Editor
 from notion_tasks_mcp.editing.line_diff import unified_lines
@@ -26,23 +28,24 @@ from notion_tasks_mcp.editing.places import matching_headings
 from notion_tasks_mcp.editing.redoing import Find
 from notion_tasks_mcp.editing.structure import without_repeated_heading
 from notion_tasks_mcp.editing.text import Variables
-from notion_tasks_mcp.errors import InvalidInput, NotFound, counted, listing, shorten
+from notion_tasks_mcp.errors import NotFound, counted, listing, shorten
 from notion_tasks_mcp.folders.front_matter import as_code_block, differing, shown_values
 from notion_tasks_mcp.folders.written_back import without_own_files
 from notion_tasks_mcp.markdown import to_markdown
 from notion_tasks_mcp.notion.excerpts import fill_layout
-from notion_tasks_mcp.notion.objects import Database, Page
+from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.workload import MAX_BLOCKS_ON_LOOP, computed
-from notion_tasks_mcp.query.hierarchy import MAX_DEPTH, Node, descend
+from notion_tasks_mcp.rows.comparing import title_among
 
-MAX_PAGES = 200
+PAGES_SHOWN = 12
 PREVIEW_LINES = 30
 PAGES_IN_DETAIL = 2
-_FIELD_WORDS = {"properties": "properties set", "icon": "icon set", "cover": "cover set", "is_locked": "lock set"}
 
 
 class EditPage(Write):
-    page: list[str] = arg("one or several", min_length=1, max_length=MAX_PAGES, also=("id", "url"))
+    page: list[str] = arg("one or several", default=[], max_length=MAX_PAGES, also=("id", "url"))
+    database: str | None = arg("with where, its matching rows", default=None, also=("dataSource", "db"))
+    where: str | dict[str, Any] | None = arg(default=None, also=("filter",))
     edits: list[EditSpec] = arg(EDITS_HELP, default=[], max_length=MAX_EDITS, also=("operations", "changes"))
     subpages: bool = arg("edit every page below too", default=False, also=("recursive", "includeSubpages"))
     title: str | None = arg(default=None, also=("newTitle", "rename"))
@@ -54,6 +57,12 @@ class EditPage(Write):
 
     @model_validator(mode="after")
     def _has_work(self) -> "EditPage":
+        if self.page and self.where is not None:
+            raise ValueError("Give page or where, not both")
+        if not self.page and not (self.database and self.where is not None):
+            raise ValueError("Give page, or database with where")
+        if self.where is not None and (self.subpages or any(spec.to_page for spec in self.edits)):
+            raise ValueError("where edits each row's own body. For subpages or toPage, use forEach")
         if not (self.edits or self.model_fields_set & {"title", "icon", "cover", "locked"}):
             raise ValueError("Give edits, title, icon, cover or locked")
         if self.subpages and self.title is not None:
@@ -78,10 +87,11 @@ class EditPage(Write):
 async def edit_page(ctx: Context, args: EditPage) -> Plan:
     """Change a page's content, title or icon. Unchanged blocks keep their ids and comments."""
     draft = Draft(ctx, dry_run=args.dry_run)
-    if args.subpages:
-        targets = await _with_subpages(draft, distinct(await each(ctx.names.page_or_wiki, args.page)))
-    else:
-        targets = distinct(await each(ctx.names.page, args.page))
+    targets = await _targets(draft, args)
+    if not targets:
+        draft.plan.say("", "No row matches, so nothing changed.")
+        draft.plan.data["ids"] = []
+        return draft.finished()
     destinations = {spec.to_page: await ctx.names.page(spec.to_page) for spec in args.edits if spec.to_page}
     pages = {page.id: page for page in (*targets, *destinations.values())}
     bodies = dict(zip(pages, await each(lambda page: _read_for(ctx, page, args.edits), pages.values()), strict=True))
@@ -118,31 +128,35 @@ async def edit_page(ctx: Context, args: EditPage) -> Plan:
         draft.plan.preview = await computed(size + written, _preview, rewrites)
     rewordings = [edit for edit in edits if edit.op in ("replace", "delete") and edit.pattern is None]
     finds = [Find(edit.find, edit.markdown, edit.every) for edit in rewordings if edit.find]
-    outcomes = await plan_rewrites(draft, rewrites, trash_children=args.trash_children, finds=finds)
     fields: Json = {
         f: await draft.picture(f, getattr(args, f)) for f in ("icon", "cover") if f in args.model_fields_set
     }
     fields |= {} if args.locked is None else {"is_locked": args.locked}
+    outcomes: list[Outcome] = []
+    settings: dict[str, list[str]] = {}
+    condition = draft.plan.condition
+    for group in [[rewrite] for rewrite in rewrites] if condition else [rewrites]:
+        first_step = len(draft.plan.steps)
+        for key in (rewrite.page_id for rewrite in group if rewrite.page_id in properties):
+            settings[key] = await _set(draft, pages[key], properties[key], fields, args.title)
+        outcomes += await plan_rewrites(draft, group, trash_children=args.trash_children, finds=finds)
+        if condition:
+            tie_to_row(draft.plan.steps[first_step:], pages[group[0].page_id], condition.source_id)
+
+    edited = [key for key, outcome in zip(pages, outcomes, strict=True) if outcome.counts or settings.get(key)]
     detailed = [outcome for outcome in outcomes if outcome.counts][:PAGES_IN_DETAIL]
     for page, outcome in zip(pages.values(), outcomes, strict=True):
-        changes = outcome.counts
-        words = [changes] if changes else []
-        if changes and editors[page.id].matches > 1:
-            words[0] += f" ({counted(editors[page.id].matches, 'match', 'matches')})"
-        if changes and any(edit.to == Destination("end", None, editors[page.id]) for edit in edits):
-            words[0] += " to its end"
-        if page.id in properties and (done := await update_page(draft, page, properties[page.id], fields)):
-            renamed = f'renamed "{shorten(args.title or "", 200)}"'
-            words += [renamed if f == "properties" and args.title else _FIELD_WORDS[f] for f in done]
-        if words:
+        if page.id in edited[:PAGES_SHOWN]:
+            words = [*_block_words(outcome, editors[page.id], edits), *settings.get(page.id, ())]
             draft.plan.say("edit", f"{page.label}: {', '.join(words)}.")
         if any(outcome is shown for shown in detailed):  # a dry run has its longer preview instead of the lines
-            for line in outcome.landings if args.dry_run else (*outcome.landings, *outcome.first_lines):
-                draft.plan.say("", line)
+            draft.plan.show(outcome.landings if args.dry_run else (*outcome.landings, *outcome.first_lines))
         for sentence in readings[page.id].merge.report() if page.id in readings else ():
             draft.plan.say("", f"{page.label}: {sentence}" if len(pages) > 1 else sentence)
-        if words and page.setting("is_locked") and args.locked is None:
+        if page.id in edited and page.setting("is_locked") and args.locked is None:
             draft.notes.append(f"{page.label} is locked in Notion's app.")
+    if others := [pages[key].label for key in edited[PAGES_SHOWN:]]:
+        draft.plan.say("edit", f"{counted(len(others), 'more page')}: {listing(others, PAGES_SHOWN)}.")
     for wanted in (
         spec.find for spec in args.edits if spec.find and spec.all and spec.op != "style" and args.title is None
     ):
@@ -158,6 +172,43 @@ async def edit_page(ctx: Context, args: EditPage) -> Plan:
     draft.plan.touches.update(pages)
     draft.plan.data |= {"ids": [page.id for page in targets]}
     return draft.finished()
+
+
+async def _targets(draft: Draft, args: EditPage) -> list[Page]:
+    names = draft.session.names
+    if args.database:
+        rows = await edited_rows(draft, args.database, args.page, args.where)
+        return await with_subpages(draft, [*rows]) if args.subpages else rows
+    if args.subpages:
+        return await with_subpages(draft, distinct(await each(names.page_or_wiki, args.page)))
+    return distinct(await each(names.page, args.page))
+
+
+async def _set(draft: Draft, page: Page, properties: Json, fields: Json, title: str | None) -> list[str]:
+    """Add the step that sets the page's values, title and looks, and give the receipt's words for it."""
+    words = []
+    for key in await update_page(draft, page, properties, fields):
+        if key == "is_locked":
+            words.append("locked" if fields[key] else "unlocked")
+        elif key != "properties":
+            words.append(picture_words(key, fields[key]))
+        else:
+            is_renamed = title is not None and title_among(properties) is not None
+            others = {name: value for name, value in properties.items() if not (is_renamed and "title" in value)}
+            words += [f'renamed "{shorten(title or "", 200)}"'] if is_renamed else []
+            words += [await ValueLines(await writer_for(draft, page)).values(page, others)] if others else []
+    return words
+
+
+def _block_words(outcome: Outcome, editor: Editor, edits: Sequence[Edit]) -> list[str]:
+    if not outcome.counts:
+        return []
+    words = outcome.counts
+    if editor.matches > 1:
+        words += f" ({counted(editor.matches, 'match', 'matches')})"
+    if any(edit.to == Destination("end", None, editor) for edit in edits):
+        words += " to its end"
+    return [words]
 
 
 async def _earlier_readings(
@@ -177,21 +228,6 @@ def _without_old_title(edit: Edit, page: Page, body: list[Block], reading: After
     if reading is None or reading.read.title in (None, page.title):
         return edit
     return replace(edit, blocks=without_repeated_heading(edit.blocks, body, reading.read.title or "Untitled", level=1))
-
-
-async def _with_subpages(draft: Draft, pages: list[Page | Database]) -> list[Page]:
-    tops = [Node.of(page) for page in pages]
-    if await descend(draft.session, tops, depth=MAX_DEPTH, limit=MAX_PAGES):
-        raise InvalidInput(f"There are over {MAX_PAGES} pages below. Edit one branch at a time.")
-    nodes = [node for top in tops for node, _ in top.all()]
-    if databases := [f'"{node.title}"' for node in nodes if node.kind == "database" and not node.is_wiki]:
-        draft.notes.append(f"The rows of these databases were left out: {listing(databases, 8)}.")
-    if wikis := [f'"{node.title}"' for node in nodes if node.is_wiki]:
-        draft.notes.append(f"The homes of these wikis were left out, but not their pages: {listing(wikis, 8)}.")
-    page_ids = [node.id for node in nodes if node.kind != "database"]
-    if not page_ids:
-        raise InvalidInput(f"The wiki {pages[0].label} has no pages, and its home cannot be changed.")
-    return distinct(await each(draft.session.names.page, page_ids))
 
 
 def _effort(size: int, edits: Sequence[Edit]) -> int:

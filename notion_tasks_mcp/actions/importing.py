@@ -14,6 +14,7 @@ from notion_tasks_mcp.drafting.content import look_up, read_content, run_queries
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.new_rows import add_to_database, new_database
 from notion_tasks_mcp.drafting.templates.arguments import BODY
+from notion_tasks_mcp.drafting.value_lines import with_rest
 from notion_tasks_mcp.editing.reconcile import resolve_references
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
 from notion_tasks_mcp.folders.front_matter import as_code_block
@@ -94,6 +95,7 @@ async def import_table(ctx: Context, args: ImportTable) -> Plan:
     size = counted(len(outcome.added), "row")
     draft.plan.say("create", f'database "{title}" ({compact(source.database_id)}) in {parent.label}: {size}.')
     draft.plan.say("", f"Types: {listing((f'{column.name} {column.label}' for column in columns), TYPES_SHOWN)}.")
+    draft.plan.show(with_rest(outcome.added_lines, len(outcome.added)))
     draft.plan.data |= {
         "id": source.database_id,
         "url": url_of(source.database_id),
@@ -157,8 +159,10 @@ async def add_rows(ctx: Context, args: AddRows) -> Plan:
     if added:
         only = f" ({compact(added[0])})" if len(added) == 1 else ""
         draft.plan.say("add", f"{counted(len(added), 'row')}{only} to {source.label}.")
+        draft.plan.show(with_rest(outcome.added_lines, len(added)))
     if updated:
         draft.plan.say("update", f"{counted(len(updated), 'row')}{'' if added else f' of {source.label}'}.")
+        draft.plan.show(with_rest(outcome.updated_lines, len(updated)))
     if unchanged or not sheet.rows:
         draft.plan.say("", f"{counted(len(unchanged), 'row')} unchanged." if unchanged else "There are no rows to add.")
     draft.plan.data |= {"ids": added, "added": len(added), "updated": len(updated), "unchanged": len(unchanged)}

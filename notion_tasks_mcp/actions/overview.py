@@ -8,7 +8,7 @@ from notion_tasks_mcp.notion.objects import Database, Source
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.summary import property_data, property_line
 from notion_tasks_mcp.rows.views import templates_of, unless_refused, views_of
-from notion_tasks_mcp.rows.visible_schema import schema_of
+from notion_tasks_mcp.rows.visible_schema import related_titles, schema_of, visible_title
 
 MAX_VIEWS = 10
 
@@ -18,8 +18,9 @@ async def overview(session: Session, item: Database | Source) -> tuple[str, Json
     if isinstance(item, Database) and len(item.sources) > 1:
         found = await each(session.objects.source, [source["id"] for source in item.sources])
         parts = [await _source(session, source, source.id) for source in found if source]
-        heading = f"{await _title(session, item)} {compact(item.id)} has {len(parts)} data sources; name one by its id."
-        data = {"id": item.id, "title": await _title(session, item), "dataSources": [data for _, data in parts]}
+        title = await visible_title(session, item)
+        heading = f"{title} {compact(item.id)} has {len(parts)} data sources; name one by its id."
+        data = {"id": item.id, "title": title, "dataSources": [data for _, data in parts]}
         return "\n\n".join([heading, *(text for text, _ in parts)]), data
     source = await session.names.only_source(item)
     database = await session.objects.database(source.database_id)
@@ -30,17 +31,9 @@ async def overview(session: Session, item: Database | Source) -> tuple[str, Json
     return text, data | {"id": source.database_id, "dataSourceId": source.id, "dataSources": [data]}
 
 
-async def _title(session: Session, item: Database | Source) -> str:
-    return plain(await session.reach.concealed(item.rich_title)) or "Untitled"
-
-
 async def _source(session: Session, source: Source, shown_id: str) -> tuple[str, Json]:
-    schema, title = await schema_of(session, source), await _title(session, source)
-    ids = list(dict.fromkeys(field.target for field in schema.fields if field.target))
-    targets = {
-        key: await _title(session, target) if target else "a database that is not shared, so it reads as empty"
-        for key, target in zip(ids, await each(session.objects.source, ids), strict=True)
-    }
+    schema, title = await schema_of(session, source), await visible_title(session, source)
+    targets = await related_titles(session, schema)
     properties = {field.name: property_data(schema, field, targets) for field in schema.fields}
     description = plain(await session.reach.concealed(source.description))
     lines = [f"{title} {compact(shown_id)}", *filter(None, [shorten(description, 300)])]

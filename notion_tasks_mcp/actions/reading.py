@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from notion_tasks_mcp.actions.after_reading import note_read
+from notion_tasks_mcp.actions.inline_databases import database_lines
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import LongRead, action, arg
@@ -77,6 +78,8 @@ async def get_page(ctx: Context, args: GetPage) -> Result:
             head = "" if position else await _head(ctx, page, {} if args.section or args.outline else values, args.ids)
             excerpt = await read_excerpt(ctx.trees, blocks, position, max(room - len(head), LEAST_ROOM), ids=args.ids)
             parts.append("\n\n".join(filter(None, [head, excerpt.text.strip("\n")])))
+            if lines := await database_lines(ctx, excerpt.shown):
+                parts[-1] += "\n\n" + "\n".join(lines)
             if isinstance(page, Home) and not excerpt.next:
                 parts.append(_WIKI_NOTE)
             for subpage in subpages_in(blocks):

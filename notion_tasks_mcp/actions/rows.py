@@ -11,6 +11,7 @@ from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.page_properties import update_page
+from notion_tasks_mcp.drafting.value_lines import ValueLines
 from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
 from notion_tasks_mcp.ids import compact
 from notion_tasks_mcp.notion.objects import Item, Page, Source
@@ -81,6 +82,7 @@ async def _set(
     ctx = draft.session
     changed: list[Page] = []
     names: dict[str, None] = {}
+    first_changes: dict[ValueWriter, list[tuple[Page, Json]]] = {}
     for row in rows:
         if not isinstance(row, Page):
             raise InvalidInput(f"{row.label} is a database. Give it as database, with where; or use updateDatabase.")
@@ -92,12 +94,16 @@ async def _set(
         if await update_page(draft, row, properties, relative=writers[key].relative(args.values)):
             changed.append(row)
             names |= dict.fromkeys(properties)
+            if len(changed) <= TITLES_SHOWN:
+                first_changes.setdefault(writers[key], []).append((row, properties))
     if not rows and source:
         await writers[source.id].prepare(args.values)  # a wrong value is wrong whether or not a row matches
         draft.plan.say("", "No row matches, so nothing changed.")
     elif changed:
         what = listing(_with_sign(name, args.values) for name in names)
         draft.plan.say("set", f"{what} on {named(changed, PREVIEWED if args.dry_run else TITLES_SHOWN)}.")
+        lead = f"In the first {TITLES_SHOWN}: " if len(changed) > TITLES_SHOWN else ""
+        draft.plan.show([lead + await ValueLines(writer).of_several(each) for writer, each in first_changes.items()])
         draft.notes += (note for writer in writers.values() for note in writer.notes)
     if skipped := len(rows) - len(changed):
         draft.plan.say("", f"{counted(skipped, 'row')} already had that{'' if changed else ', so nothing changed'}.")

@@ -55,7 +55,7 @@ class Confirmer:
         self._looks_taken: Counter[int] = Counter()
 
     def is_due(self, number: int, step: Step) -> bool:
-        if not step.can_overwrite or self._looks_taken[number] >= MAX_LOOKS:
+        if not (step.can_overwrite or step.chosen_row) or self._looks_taken[number] >= MAX_LOOKS:
             return False
         known_at = self._confirmed_at.get(number, -math.inf if step.always_confirms else self._planned_at)
         return self._clock.time() - known_at > FRESH_SECONDS
@@ -70,7 +70,7 @@ class Confirmer:
             look = self._look = _Look(self._new_look(number), self._clock.time(), phase)
         look.now.follows_a_refusal = afresh
         requests_before = activity.requests
-        verdict = await step.confirm(look.now, in_doubt=in_doubt)
+        verdict = await _verdict(step, look.now, in_doubt=in_doubt)
         is_large = activity.requests - requests_before > LARGE_LOOK_REQUESTS
         self._looks_taken[number] += MAX_LOOKS if is_large else 1
         self._confirmed_at[number] = look.began_at
@@ -93,3 +93,10 @@ class Confirmer:
         authorship = Authorship(present, work, verified_at=self._background.read_at) if work else None
         blocks = BlockLookup(session.api, parents, self._background.long_parents)
         return Now(self._background, present, blocks, authorship)
+
+
+async def _verdict(step: Step, now: Now, *, in_doubt: bool) -> Step | Skip:
+    has_yet_to_begin = not (in_doubt or now.is_undo)
+    if step.chosen_row and has_yet_to_begin and (reason := await step.chosen_row.why_no_longer(now)):
+        return Skip(reason, later_steps=step.chosen_row.later_steps)
+    return await step.confirm(now, in_doubt=in_doubt)

@@ -158,6 +158,8 @@ class Execution:
         await each(work, range(ROW_WORKERS))
 
     async def _apply(self, entry: Entry) -> None:
+        if not entry.state.is_waiting:  # it was skipped along with an earlier one
+            return
         step = self.ledger.step(entry)
         is_inside_a_skipped_one = PLACEHOLDER.search(step.request()[1])
         if is_inside_a_skipped_one or self._names_an_unmade_side(step):
@@ -229,6 +231,9 @@ class Execution:
         step = self.ledger.step(entry)
         verdict = await self._confirmer.confirm(entry.number, step, in_doubt=entry.may_have_landed, afresh=afresh)
         if isinstance(verdict, Skip):
+            # From the last, so that a kill in between cannot leave a removal without the copy that precedes it.
+            for later in reversed(self.ledger.entries[entry.number + 1 : entry.number + 1 + verdict.later_steps]):
+                self.ledger.finish(later, StepState.SKIPPED)
             if verdict.lead:
                 step.remarks.append(Remark(verdict.lead, verdict.subject))
             else:

@@ -39,6 +39,10 @@ class Plan:
         """Add a line to the receipt. The verb is in its base form, so that a dry run can say "Would create"."""
         self.summary.append((verb, rest))
 
+    def show(self, lines: Iterable[str]) -> None:
+        """Add lines that show the result, and read the same in a dry run."""
+        self.summary += (("", line) for line in lines)
+
     @property
     def lasting(self) -> list[str]:
         return list(dict.fromkeys(note for note in self.notes if isinstance(note, Lasting)))

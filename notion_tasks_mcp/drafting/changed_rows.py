@@ -4,17 +4,15 @@ from collections.abc import Mapping
 
 from notion_tasks_mcp.changes.condition import Condition, Queries
 from notion_tasks_mcp.changes.seen import Seen
-from notion_tasks_mcp.changes.steps import Create, Trash, Update
-from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.changes.steps import Trash, Update
 from notion_tasks_mcp.drafting.draft import Draft
-from notion_tasks_mcp.drafting.new_rows import ROWS_PREVIEWED, Row, write_rows
-from notion_tasks_mcp.drafting.value_lines import ValueLines
+from notion_tasks_mcp.drafting.new_rows import ROWS_PREVIEWED, Row, RowsWritten, write_rows
+from notion_tasks_mcp.drafting.value_lines import with_rest
 from notion_tasks_mcp.errors import NotAllowed, counted, listing, shorten
 from notion_tasks_mcp.ids import compact
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.query.changing import RowChanges, changed_rows, new_rows
 from notion_tasks_mcp.rows.page_values import ValueWriter
-from notion_tasks_mcp.rows.visible_schema import schema_of
 from notion_tasks_mcp.sql.program import Statement
 from notion_tasks_mcp.tables.sheet import MAX_ROWS, check_size
 
@@ -35,14 +33,13 @@ class StatementDraft:
     async def update(self) -> None:
         changes = await self._chosen()
         rows = [Row(f'At "{shorten(row.page.title, 40)}"', row.values, row.page) for row in changes.rows]
-        written = await write_rows(self._draft, self._source, ValueWriter(self._draft.session, self._source), rows)
+        written = await self._write(rows)
         steps = [step for step in self._plan.steps if isinstance(step, Update)]
         computed = list(dict.fromkeys(each.field.name for each in changes.assignments if each.is_computed))
         for step in steps:
             step.computed = computed
         if steps:
-            pages = {row.page.id: row.page for row in changes.rows}
-            await self._show("update", "of", [(pages[step.id], step.body["properties"]) for step in steps])
+            self._show("update", "of", written.updated_lines, len(steps))
         if unchanged := len(written.unchanged):
             self._plan.say(
                 "", f"{counted(unchanged, 'row')} already had that{'' if steps else ', so nothing changed'}."
@@ -58,11 +55,10 @@ class StatementDraft:
         check_size(len(table.rows), len(table.columns))
         self._draft.notes += table.notes
         rows = [Row(f"Row {number}", values) for number, values in enumerate(table.records(), 1)]
-        added = (await write_rows(self._draft, self._source, ValueWriter(session, self._source), rows)).added
-        if added:
-            steps = [step for step in self._plan.steps if isinstance(step, Create)]
+        written = await self._write(rows)
+        if added := written.added:
             only = f"({compact(added[0])}) " if len(added) == 1 else ""
-            await self._show("add", f"{only}to", [(None, step.body.get("properties", {})) for step in steps])
+            self._show("add", f"{only}to", written.added_lines, len(added))
         else:
             self._plan.say("", "The query gives no rows, so none was added.")
         self._plan.data |= {"ids": added, "added": len(added)} | ({"id": added[0]} if len(added) == 1 else {})
@@ -103,14 +99,13 @@ class StatementDraft:
         self._draft.notes += changes.notes
         return changes
 
-    async def _show(self, verb: str, preposition: str, rows: list[tuple[Page | None, Json]]) -> None:
-        session = self._draft.session
-        lines = ValueLines(session, await schema_of(session, self._source))
-        lines.expect({step.id: step.title for step in self._plan.steps if isinstance(step, Create)})
-        shown = [await lines.line(page, properties) for page, properties in rows[: self._shown]]
-        rest = [f"- and {len(rows) - len(shown)} more"] if len(rows) > len(shown) else []
-        heading = f"{counted(len(rows), 'row')} {preposition} {self._source.label}:"
-        self._plan.say(verb, "\n".join([heading, *shown, *rest]))
+    async def _write(self, rows: list[Row]) -> RowsWritten:
+        writer = ValueWriter(self._draft.session, self._source)
+        return await write_rows(self._draft, self._source, writer, rows, ROWS_SHOWN)
+
+    def _show(self, verb: str, preposition: str, lines: list[str], total: int) -> None:
+        heading = f"{counted(total, 'row')} {preposition} {self._source.label}:"
+        self._plan.say(verb, "\n".join([heading, *with_rest(lines, total)]))
 
 
 def _notes_on_nulls(changes: RowChanges) -> list[str]:

@@ -15,6 +15,7 @@ from notion_tasks_mcp.document.fitting import json_size
 from notion_tasks_mcp.document.richtext import Json, RichText, plain, rich, text_from_api, text_to_api
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.page_properties import update_page
+from notion_tasks_mcp.drafting.value_lines import ValueLines
 from notion_tasks_mcp.drafting.writer import NewPage, page_parent, source_parent
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, counted, listing, shorten
 from notion_tasks_mcp.ids import compact, parse_link, placeholder
@@ -39,6 +40,7 @@ MAX_ROW_BYTES = 490_000
 MAX_KEYS_ASKED_FOR = 40
 PROBLEMS_SHOWN = 3
 PROBLEMS_COUNTED = 20
+ROWS_SHOWN = 3
 ROWS_PREVIEWED = 10
 
 RowKey = tuple[str, ...]
@@ -61,6 +63,9 @@ class RowsWritten:
     added: list[str] = field(default_factory=list)
     updated: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
+    added_lines: list[str] = field(default_factory=list)
+    """For the receipt, the values of the first rows."""
+    updated_lines: list[str] = field(default_factory=list)
 
 
 async def new_database(
@@ -81,7 +86,7 @@ async def new_database(
         {"id": source_id, "title": rich_title, "properties": properties, "parent": {"database_id": database_id}}
     )
     rows = await run_sync(_rows_of_columns, columns, places)
-    return source, await write_rows(draft, source, ValueWriter(draft.session, source), rows)
+    return source, await write_rows(draft, source, ValueWriter(draft.session, source), rows, shown=1)
 
 
 def _rows_of_columns(columns: list[Column], places: list[str]) -> list[Row]:
@@ -243,8 +248,10 @@ async def _narrowing(draft: Draft, source: Source, key: Field, wanted: list[str]
     return {"or": [all_of(tests) for tests in groups]}
 
 
-async def write_rows(draft: Draft, source: Source, writer: ValueWriter, rows: list[Row]) -> RowsWritten:
-    outcome = RowsWritten()
+async def write_rows(
+    draft: Draft, source: Source, writer: ValueWriter, rows: list[Row], shown: int = ROWS_SHOWN
+) -> RowsWritten:
+    outcome, lines, shown = RowsWritten(), ValueLines(writer), ROWS_PREVIEWED if draft.dry_run else shown
     for row, properties in zip(rows, await _prepared(writer, rows, dry_run=draft.dry_run), strict=True):
         await checkpoint()
         if row.current:
@@ -254,12 +261,16 @@ async def write_rows(draft: Draft, source: Source, writer: ValueWriter, rows: li
                 unchanged = await stored_values(draft.session, row.current, (n for n in given if n not in properties))
                 draft.plan.steps[-1] = Upsert(**vars(draft.plan.steps[-1]), key=row.key, unchanged=unchanged)
             (outcome.updated if changed else outcome.unchanged).append(row.current.id)
+            if changed and len(outcome.updated) <= shown:
+                outcome.updated_lines.append(await lines.line(row.current, properties))
         else:
             page = NewPage(_title_in(properties), row.body, properties=properties, id=row.new_id)
             step = draft.writer.create_page(page, source_parent(source.id))
             if row.key:
                 step.key, step.relative = row.key, writer.relative(row.values)
             outcome.added.append(page.id)
+            if len(outcome.added) <= shown:
+                outcome.added_lines.append(await lines.line(None, properties))
     draft.notes += writer.notes
     return outcome
 
@@ -270,16 +281,17 @@ def _title_in(properties: Json) -> RichText:
 
 async def _prepared(writer: ValueWriter, rows: list[Row], *, dry_run: bool) -> list[Json]:
     """Every row's properties; or an error that names several faults, so that one more call can mend them."""
-    prepared, problems = [], []
+    prepared, problems, new_rows = [], [], 0
     for row in rows:
         values = {name: value for name, value in row.values.items() if row.current or not is_empty(value)}
         try:
             prepared.append(await writer.prepare(values, row.current))
             if not row.current:
+                new_rows += 1
                 writer.expect(row.new_id, plain(_title_in(prepared[-1])))
             if json_size(prepared[-1]) > MAX_ROW_BYTES:
                 raise InvalidInput("It holds more than the 500 KB of one request. Put long text in the page.")
-            if dry_run and not row.current and len(prepared) > ROWS_PREVIEWED:
+            if dry_run and not row.current and new_rows > ROWS_PREVIEWED:
                 # A dry run only counts these, and a value in Notion's shape takes thirty times its text's memory.
                 prepared[-1] = {name: value for name, value in prepared[-1].items() if "title" in value}
         except InvalidInput as error:

@@ -3,6 +3,8 @@
 import re
 from html.entities import html5
 
+from notion_tasks_mcp.markdown.patterns import NOTE_START
+
 ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
 TEMPLATE_BRACE = re.compile(r"\{(?=\{\s*+(?:(?i:select|with|for|end|endfor|/for)\b|\Z))")
 """The brace that must be escaped, so that text which is written back is not run as a template."""
@@ -31,6 +33,12 @@ def encode_attribute(text: str) -> str:
 def escape_templates(text: str) -> str:
     """For a reply that shows text without markdown's other escapes."""
     return TEMPLATE_BRACE.sub(r"\\{", text)
+
+
+def read_note(text: str) -> str:
+    """A remark within a page's markdown, which is passed over when that is written back."""
+    words = escape_templates(" ".join(text.split())).replace("-->", "--&gt;").replace("--!>", "--!&gt;")
+    return f"{NOTE_START}{words}-->"
 
 
 def encode_value(text: str, *, from_the_start: bool = False) -> str:

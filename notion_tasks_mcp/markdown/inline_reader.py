@@ -16,7 +16,7 @@ from notion_tasks_mcp.markdown.limits import check_length
 from notion_tasks_mcp.markdown.media import linked_block, web_url
 from notion_tasks_mcp.markdown.mentions import read_mention
 from notion_tasks_mcp.markdown.parsed import Warnings
-from notion_tasks_mcp.markdown.patterns import ID_MARK
+from notion_tasks_mcp.markdown.patterns import ID_MARK, NOTE_START
 from notion_tasks_mcp.markdown.tags import AS_IS, MENTION_TAGS, PAIRED_INLINE_TAGS, STYLE_TAGS, take_flag
 
 _ANY_SYNTAX = re.compile(r"[\\`*_~\[<&$\n]|://")
@@ -210,7 +210,8 @@ class _Spans:
 
 
 def warn_of_comment(comment: str, warnings: Warnings) -> None:
-    if (words := comment[4:-3].strip()) and not ID_MARK.fullmatch(comment):
+    is_from_a_read = ID_MARK.fullmatch(comment) or comment.startswith(NOTE_START)
+    if (words := comment[4:-3].strip()) and not is_from_a_read:
         warnings.add("HTML comments were left out", words)
 
 

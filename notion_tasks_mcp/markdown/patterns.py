@@ -17,6 +17,7 @@ MATH = re.compile(
     r"(?P<plain_math>[^$`\n]++)(?<![\s\\/(])\$(?![A-Za-z0-9{(])"
 )
 
+NOTE_START = "<!--note: "
 ID_MARK = re.compile(r"<!--[0-9a-f]{32}-->")
 QUERY_START = r"\{\{\s*+(?i:select|with)[\s*(]"
 DIVIDER = r"(?:(?:-[ \t]*+){3,}+|(?:_[ \t]*+){3,}+|(?:\*[ \t]*+){3,}+)$"

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from notion_tasks_mcp.properties.schema import Field
+
 _ITEM = re.compile(r'\s*(?:"((?:[^"]|"")*)"\s*(?=,|\Z)|([^,]*)),?')
 _LARGEST_EXACT_INTEGER = 2**53
 
@@ -19,6 +21,8 @@ class Table:
     ids: list[str] | None = None
     """Each row's page, where rows are pages."""
     title_column: int | None = None
+    properties: dict[int, Field] = field(default_factory=dict)
+    """By number, the columns that give a property's own values."""
     has_more: bool = False
     """Fetching stopped early because no more rows were wanted."""
     rows_before: int = 0

@@ -1,11 +1,14 @@
 """A table as the text of a reply."""
 
 from collections import Counter
+from typing import Any
 
 from notion_tasks_mcp.document.richtext import fold
-from notion_tasks_mcp.errors import counted
+from notion_tasks_mcp.errors import counted, listing
 from notion_tasks_mcp.markdown import markdown_table, table_row
+from notion_tasks_mcp.markdown.entities import escape_templates
 from notion_tasks_mcp.properties.cells import Table, cell_text
+from notion_tasks_mcp.properties.summary import PROPERTIES_IN_A_LINE, unseen_in_cells
 
 
 def table_reply(table: Table, *, start: int, limit: int | None, max_chars: int, ids: bool) -> str:
@@ -26,7 +29,19 @@ def table_reply(table: Table, *, start: int, limit: int | None, max_chars: int, 
     if room < 0 and len(lines) == 1 and sum(map(len, lines[0])) > max_chars:
         lines, notes = [_cut(lines[0], max_chars)], [*notes, "Cells ending in […] were cut; maxChars shows more."]
     body = [markdown_table(header[:width], [cells[:width] for cells in lines]).rstrip("\n"), ""] if lines else []
-    return "\n".join([*body, *_count(table, start, len(lines)), *notes]).rstrip("\n")
+    unseen = [] if start else _unseen(table, table.rows[first : first + len(lines)])
+    return "\n".join([*body, *_count(table, start, len(lines)), *unseen, *notes]).rstrip("\n")
+
+
+def _unseen(table: Table, rows: list[list[Any]]) -> list[str]:
+    """A line with the types and options that a write would need, and that the rows do not show."""
+    are_pages = table.ids is not None
+    parts = (
+        unseen_in_cells(field, [row[index] for row in rows], with_type=are_pages)
+        for index, field in table.properties.items()
+    )
+    line = listing(dict.fromkeys(filter(None, parts)), PROPERTIES_IN_A_LINE, "; ")
+    return [escape_templates(line)] if line else []
 
 
 def _ids_to_show(table: Table, *, every: bool) -> dict[int, str]:

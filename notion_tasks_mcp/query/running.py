@@ -165,7 +165,8 @@ class Query:
         titles = (i for i, term in enumerate(terms) if term.use and term.origin and term.origin.type == "title")
         names = _distinct([name for name, _ in program.columns])
         notes = list(dict.fromkeys(notes))
-        return Table(names, rows, notes, not loader.gaps, ids, next(titles, None), has_more=shown is not None)
+        own = {i: term.origin for i, term in enumerate(terms) if term.use and term.origin and term.origin.id}
+        return Table(names, rows, notes, not loader.gaps, ids, next(titles, None), own, has_more=shown is not None)
 
 
 async def source_called(session: Session, name: str) -> Source:

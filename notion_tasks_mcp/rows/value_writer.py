@@ -59,9 +59,19 @@ class ValueWriter:
         added = [Lasting(f"New {name} options: {listing(names)}.") for name, names in self._options.added.items()]
         return [*added, *([f"Times with no offset were taken as {listing(self._zones)}."] if self._zones else [])]
 
+    @property
+    def schema(self) -> Schema:
+        return self._schema
+
+    @property
+    def labels(self) -> Labels:
+        """The names that it has looked up, which a receipt need not look up again."""
+        return self._labels
+
     def expect(self, row_id: str, title: str) -> None:
         """Lets the values prepared from now on link to a row that is yet to be created."""
         self._references.planned.setdefault(fold(title), []).append(row_id)
+        self._labels.known[compact(row_id)] = title
 
     def property_named(self, key: str) -> str:
         return self._target(key)[0].name

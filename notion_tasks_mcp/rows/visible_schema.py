@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
-from notion_tasks_mcp.notion.objects import Page, Source
+from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.document.richtext import plain
+from notion_tasks_mcp.notion.objects import Database, Page, Source
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.schema import Field, Schema
 from notion_tasks_mcp.properties.values import type_key
@@ -37,6 +39,19 @@ async def schema_of_page(session: Session, page: Page) -> Schema:
     schema = carried_schema(page)
     may_lead_outside = [field for field in schema.fields if field.type == "relation" or field.traits.computed]
     return schema.hiding(may_lead_outside) if session.reach.confined else schema
+
+
+async def visible_title(session: Session, item: Database | Source) -> str:
+    return plain(await session.reach.concealed(item.rich_title)) or "Untitled"
+
+
+async def related_titles(session: Session, schema: Schema) -> dict[str, str]:
+    """By id, the data sources that its relations point to."""
+    ids = list(dict.fromkeys(field.target for field in schema.fields if field.target))
+    return {
+        key: await visible_title(session, target) if target else "a database that is not shared, so it reads as empty"
+        for key, target in zip(ids, await each(session.objects.source, ids), strict=True)
+    }
 
 
 async def rolled_up(session: Session, schema: Schema, rollup: Field) -> tuple[Schema, Field] | None:

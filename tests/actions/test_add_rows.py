@@ -23,7 +23,12 @@ async def test_objects_become_rows_in_order(notion, garden):
         {"Name": "Rue", "Sown on": "2027-03-04", "Edible": True, "Height": None},
     ]
     result = await add(notion, rows=json.dumps(rows))
-    assert result.text.split("\n")[:2] == ['Added 2 rows to "Plants".', "New Stage options: Dormant."]
+    assert result.text.split("\n")[:4] == [
+        'Added 2 rows to "Plants".',
+        "- Sage: Stage Dormant; Tags herb; Keeper Ada Okafor; Bed North; Height 1.5",
+        "- Rue: Sown on 2027-03-04; Edible true",
+        "New Stage options: Dormant.",
+    ]
     assert (await cells(notion, 'select Name, Stage, Keeper, Bed, Height, "Sown on" from Plants'))[-2:] == [
         ("Sage", "Dormant", ["Ada Okafor"], ["North"], 1.5, None),
         ("Rue", None, [], [], None, "2027-03-04"),
@@ -78,7 +83,12 @@ async def test_a_key_updates_instead_of_adding_twice(notion, garden, emulator):
     before = emulator.snapshot()
     table = "Name,Height,Stage\nbasil,9,Seed\nChive,11,\nSage,3,Seed"
     result = await add(notion, table=table, key="name")
-    assert result.text.split("\n")[1:3] == ["Updated 1 row.", "1 row unchanged."]
+    assert result.text.split("\n")[1:5] == [
+        "- Sage: Height 3; Stage Seed",
+        "Updated 1 row.",
+        "- Chive: Height 10 → 11; Stage Done → (empty)",
+        "1 row unchanged.",
+    ]
     assert len(writes(emulator)) == 2
     rows = await cells(notion, "select Name, Height, Stage from Plants")
     assert (rows[0], rows[1], rows[4:]) == (("Basil", 9, "Seed"), ("Chive", 11, None), [("Sage", 3, "Seed")])

@@ -19,6 +19,8 @@ async def test_thirty_rows_cost_thirty_two_requests_and_keep_their_order(importe
     assert imported.text.split("\n")[:-1] == [
         f'Created database "Seeds" ({compact(imported.result.data["id"])}) in "Home": 30 rows.',
         "Types: Name title, Stage select(2), Qty number.",
+        "- Seed 30: Stage A; Qty 0",
+        "- and 29 more",
     ]
 
 

@@ -56,7 +56,7 @@ async def test_every_type_as_a_plain_value(notion, garden):
     ]
     assert result.data["ids"][0] == compact(garden.ids["Basil"])
     assert (result.data["total"], result.data["complete"]) == (4, True)
-    *lines, _, count = result.text.splitlines()
+    *lines, _, count, _types = result.text.splitlines()
     assert ({len(split_table_row(line)) for line in lines}, len(lines), count) == ({22}, 6, "4 rows")
     assert "|salt \\| pepper<br>and oil|" in result.text
 
@@ -139,7 +139,8 @@ async def test_a_listing_stops_early_and_its_parts_join(notion, emulator):
     assert (len(queries(emulator)), first.data["total"]) == (1, None)
     assert "there are more" in first.text and len(first.text) < 1650
     while True:
-        *lines, _, last = (await notion.run("queryDatabase", params, all_data=False)).text.splitlines()
+        table, below = (await notion.run("queryDatabase", params, all_data=False)).text.split("\n\n")
+        lines, last = table.splitlines(), below.splitlines()[0]
         shown += [int(dict(zip(*map(split_table_row, (lines[0], line)), strict=True))["N"]) for line in lines[2:]]
         if "cursor" not in last:
             break

@@ -157,6 +157,7 @@ async def test_nothing_inside_can_be_pointed_or_moved_outside(confined, emulator
         ("movePages", {"pages": ["Doc"], "parent": site.top}),
         ("trashPages", {"pages": ["Root"]}),
         ("setProperties", {"pages": ["Task"], "values": {"Link+": site.row}}),
+        ("editPage", {"database": site.table.id, "where": "1=1", "op": "append", "markdown": "x"}),
         ("editPage", {"page": "Doc", "op": "move", "block": "Head", "toPage": site.page}),
         (
             "editPage",

@@ -26,7 +26,11 @@ def plants(emulator, home):
 async def test_rows_that_hold_the_value_are_skipped_and_counted(notion, emulator, plants):
     call = {"database": "Plants", "where": "Stage != 'Done'", "values": {"tags+": "herb"}}
     result = await notion.run("setProperties", call)
-    assert result.text.startswith("Set Tags (added to; the rest kept) on 1 row: Dill.\n2 rows already had that.\n")
+    assert result.text.split("\n")[:3] == [
+        "Set Tags (added to; the rest kept) on 1 row: Dill.",
+        "Tags (empty) → herb",
+        "2 rows already had that.",
+    ]
     assert column(emulator, plants, "Tags") == [["herb"], [], ["herb"], ["herb"]]
     again = await notion.run("setProperties", call)
     assert (again.text, again.change) == ("3 rows already had that, so nothing changed.", None)
@@ -108,7 +112,8 @@ async def test_a_bulk_change_is_previewed_applied_once_and_undone(notion, emulat
     emulator.log.clear()
     emulator.faults.append(Fault(nth=7, kind=503, when="after", match=lambda entry: entry.is_write))
     result = await notion.run("setProperties", call)
-    assert count_tokens(result.text) < 50
+    assert result.text.split("\n")[1] == "In the first 5: Stage Seed → Done; Height (empty) / 1 / 2 → 0"
+    assert count_tokens(result.text) < 65
     assert len(emulator.log) <= 122 + 6
     assert column(emulator, plants, "Stage").count("Done") == 123
     await notion.run("undo")

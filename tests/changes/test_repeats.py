@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from notion_tasks_mcp import InvalidInput, PartialChange
+from notion_tasks_mcp import Caller, InvalidInput, PartialChange
 from notion_tasks_mcp.emulator import Fault
 from notion_tasks_mcp.workspace import dispatcher_of
 from tests.pages import add_page, title_of, words
@@ -156,3 +156,13 @@ async def test_a_repeat_in_another_process_that_overtakes_the_first_call_is_not_
     may_plan.set()
     await asyncio.wait([job.task for job in dispatcher_of(slow).jobs._running])
     assert len(emulator.rows(seeds)) == 8
+
+
+async def test_one_connection_does_not_collect_the_page_that_another_was_reading(notion, emulator):
+    page, first = add_page(emulator, "Doc", "Old"), Caller()
+    emulator.latency = 2
+    assert (await notion.run("getPage", {"page": page}, wait=1, caller=first)).data["running"]
+    await asyncio.wait([job.task for job in dispatcher_of(notion).jobs._running])
+    emulator.add_blocks(page, ["New"])
+    assert "New" in (await notion.run("getPage", {"page": page}, caller=Caller())).text
+    assert "New" not in (await notion.run("getPage", {"page": page}, caller=first)).text

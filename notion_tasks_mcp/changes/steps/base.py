@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 from notion_tasks_mcp.changes.authorship import Authorship, OwnWork
+from notion_tasks_mcp.changes.chosen_row import ChosenRow
 from notion_tasks_mcp.changes.edit_times import EditTimes
 from notion_tasks_mcp.changes.lookups import RowHint
 from notion_tasks_mcp.changes.now import Now
@@ -54,6 +55,8 @@ class Skip:
 
     subject: str
     lead: str | None = None
+    later_steps: int = 0
+    """How many of the steps that follow it are skipped with it."""
 
     @classmethod
     def gone(cls, subject: str, *, in_doubt: bool) -> "Skip":
@@ -99,6 +102,8 @@ class BaseStep(ABC):
     left_alone: list[str] = field(default_factory=list)
     """What it was to change and did not, because that had changed since the plan."""
     remarks: list[Remark] = field(default_factory=list)
+    chosen_row: ChosenRow | None = None
+    """Set on the first step of an edit to a row that a `where` chose."""
 
     creates: ClassVar[bool] = False
     """Sending it twice would make two."""
@@ -141,7 +146,7 @@ class BaseStep(ABC):
 
     def row_hint(self) -> RowHint | None:
         """How to find the row that confirming it reads, together with those of other steps."""
-        return None
+        return self.chosen_row.hint if self.chosen_row else None
 
     def relinked_rows(self) -> set[str]:
         """The rows that it links or unlinks. If the relation is two-way, that changes them too."""

@@ -5,7 +5,7 @@ from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.schema.dropped_data import clearing_steps, guard, loss_of, measured
 from notion_tasks_mcp.drafting.schema.resolving import PropertyChange, SchemaDraft
 from notion_tasks_mcp.drafting.schema.steps import SchemaSteps
-from notion_tasks_mcp.errors import InvalidInput, listing
+from notion_tasks_mcp.errors import InvalidInput, listing, shorten
 from notion_tasks_mcp.notion.objects import Source
 from notion_tasks_mcp.properties.definitions import (
     MAX_OPTIONS,
@@ -16,6 +16,7 @@ from notion_tasks_mcp.properties.definitions import (
 )
 from notion_tasks_mcp.properties.dependencies import in_waves
 from notion_tasks_mcp.properties.schema import Field
+from notion_tasks_mcp.properties.summary import with_colors
 from notion_tasks_mcp.result import Lasting
 from notion_tasks_mcp.rows.visible_schema import whole_schema
 
@@ -171,7 +172,13 @@ def change_summary(changes: list[PropertyChange]) -> str:
 
 def _described(definition: Json) -> str:
     reverse = reverse_name(definition.get("relation", {}))
-    return f"two-way with {reverse}" if reverse else type_in(definition)
+    kind = type_in(definition)
+    if options := definition[kind].get("options"):
+        colors = {option["name"]: option["color"] for option in options if "color" in option}
+        return f"{kind}: {shorten(with_colors([option['name'] for option in options], colors), 200)}"
+    if kind == "rollup":
+        return f"rollup: {definition[kind].get('function')}"
+    return f"two-way with {reverse}" if reverse else kind
 
 
 def _difference(old: Field, after: Json) -> str:

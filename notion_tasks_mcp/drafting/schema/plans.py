@@ -14,8 +14,9 @@ from notion_tasks_mcp.drafting.schema.replaced_options import option_summary, re
 from notion_tasks_mcp.drafting.schema.resolving import SchemaDraft, with_title
 from notion_tasks_mcp.drafting.schema.steps import add_view_steps
 from notion_tasks_mcp.drafting.schema.views import ViewDraft, view_summary
+from notion_tasks_mcp.drafting.value_lines import picture_words
 from notion_tasks_mcp.drafting.writer import page_parent
-from notion_tasks_mcp.errors import InvalidInput, NotFound, counted, listing
+from notion_tasks_mcp.errors import InvalidInput, NotFound, counted, listing, shorten
 from notion_tasks_mcp.ids import compact, placeholder, url_of
 from notion_tasks_mcp.notion.objects import Database, Page, Source
 from notion_tasks_mcp.properties.definitions import reverse_name
@@ -62,6 +63,7 @@ async def plan_database(draft: Draft, parent: Page, fields: Json, properties: Li
     size = counted(len(schema.future.fields), "property", "properties")
     if view_steps:
         size += f", {counted(len(view_steps), 'view')}"
+    size += "".join(f", {picture_words(key, fields[key])}" for key in ("icon", "cover") if fields.get(key))
     draft.plan.say("create", f'database "{title}" ({compact(database_id)}) in {parent.label}: {size}.')
     if not any(spec.type == "title" for spec in specs):
         draft.plan.say("", f"Its title property is {schema.future.title_field.name}.")
@@ -110,11 +112,16 @@ async def _set_fields(draft: Draft, item: Database | Source, fields: Json) -> li
     steps = [step for step in (_update(draft, item, own), _update(draft, database, shared)) if step]
     draft.plan.steps += steps
     draft.plan.touches |= {step.id for step in steps}
-    return [
-        f'titled "{step.title}"' if key == "title" else f"set {key.removeprefix('is_')}"
-        for step in steps
-        for key in step.body
-    ]
+    return [_field_words(key, value) for step in steps for key, value in step.body.items()]
+
+
+def _field_words(key: str, value: Any) -> str:
+    if key in ("icon", "cover"):
+        return picture_words(key, value)
+    if isinstance(value, bool):
+        return f"{'now' if value else 'no longer'} {key.removeprefix('is_')}"
+    text = shorten(plain(text_from_api(value)), 200)
+    return f'titled "{text}"' if key == "title" else f"set {key}"
 
 
 def _update(draft: Draft, item: Database | Source, fields: Json) -> Update | None:

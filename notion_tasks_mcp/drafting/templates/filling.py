@@ -28,6 +28,7 @@ _INDENT = re.compile(r"[ \t>]*+")
 _LINE_END = re.compile(r"[ \t]*+(?:\r?\n|\Z)")
 _TABLE_ROWS = re.compile(r"(?:[ \t>]*+\|(?![ :|-]*+\r?\n).*+\n)++")
 _READS_A_TABLE = re.compile(r"\bfrom\b", re.IGNORECASE)
+_ITEM_OR_LINE_END = re.compile(r"\n|</li>|</tr>")
 _BLOCK_MARKUP = re.compile(r"</?(?:table|tr|th|td|ul|li|callout|toggle)\b[^>]*+>|^[ \t>#*+-]++")
 
 
@@ -83,8 +84,8 @@ class Filler:
         if is_inline:
             pieces = [replace(piece, kind="value") if piece.kind == "block" else piece for piece in pieces]
         filled = await self._filled(_tree(text, pieces), scope)
-        written = set(text.split("\n"))
-        self._lines += (line for line in filled.split("\n") if line not in written and line.strip(" >"))
+        written = set(_ITEM_OR_LINE_END.split(text))
+        self._lines += (line for line in _ITEM_OR_LINE_END.split(filled) if line not in written and line.strip(" >"))
         return filled
 
     async def text(self, text: str, scope: Scope, *, runs_queries: bool, encode: Callable[[str], str] = str) -> str:
