@@ -4,7 +4,6 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, Self
 
-from anyio.to_thread import run_sync
 from pydantic import model_validator
 
 from notion_tasks_mcp.calls.context import Context
@@ -17,6 +16,7 @@ from notion_tasks_mcp.drafting.content import look_up, read_content, run_queries
 from notion_tasks_mcp.drafting.copy.copier import Copier
 from notion_tasks_mcp.drafting.copy.databases import WithDatabases
 from notion_tasks_mcp.drafting.draft import Draft, parent_json
+from notion_tasks_mcp.drafting.file_content import read_document
 from notion_tasks_mcp.drafting.page_properties import carried_properties
 from notion_tasks_mcp.drafting.value_lines import ValueLines, picture_words
 from notion_tasks_mcp.drafting.writer import NewPage
@@ -25,13 +25,10 @@ from notion_tasks_mcp.editing.structure import without_repeated_heading
 from notion_tasks_mcp.errors import InvalidInput, NotFound, listing
 from notion_tasks_mcp.folders.front_matter import as_code_block
 from notion_tasks_mcp.ids import compact, parse_link, url_of
-from notion_tasks_mcp.local.folder import Folder, given_path
+from notion_tasks_mcp.local.folder import given_path
 from notion_tasks_mcp.markdown import Parsed
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.rows.page_values import ValueWriter
-from notion_tasks_mcp.text.decoding import decode_text
-
-MAX_FILE_BYTES = 20 * 2**20
 
 
 class CreatePage(Write):
@@ -85,7 +82,7 @@ async def create_page(ctx: Context, args: CreatePage) -> Plan:
     await look_up(draft, blocks)
     pictures = {field: await draft.picture(field, getattr(args, field) or given[field]) for field in ("icon", "cover")}
     page = await _from_template(draft, args.template, parent) if args.template else NewPage(())
-    await upload_local_files(draft, blocks, args.file or "")
+    await upload_local_files(draft, blocks)
     page.title = title
     page.blocks = [*page.blocks, *blocks]
     page.properties |= {name: value for name, value in properties.items() if "title" not in value}
@@ -104,14 +101,9 @@ async def create_page(ctx: Context, args: CreatePage) -> Plan:
 
 
 async def _read_body(draft: Draft, args: CreatePage) -> Parsed:
-    if not args.file:
-        return await read_content(draft, args.html or args.markdown or "", html=bool(args.html))
-    data = Folder(draft.session.settings.files).read(args.file, MAX_FILE_BYTES)
-    decoded = await run_sync(decode_text, data, args.encoding)
-    draft.notes += decoded.notes
-    named_as_html = args.file.lower().endswith((".html", ".htm", ".xhtml"))
-    starts_as_html = decoded.text.lstrip()[:14].lower().startswith(("<!doctype html", "<html"))
-    return await read_content(draft, decoded.text, html=named_as_html or starts_as_html)
+    if args.file:
+        return await read_document(draft, args.file, args.encoding)
+    return await read_content(draft, args.html or args.markdown or "", html=bool(args.html))
 
 
 def _sorted_front_matter(front_matter: dict[str, Any], source: Source | None) -> tuple[dict[str, Any], dict[str, Any]]:

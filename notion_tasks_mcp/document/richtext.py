@@ -18,7 +18,11 @@ COLORS = frozenset(("default", *BASE_COLORS, *(f"{color}_background" for color i
 MENTIONS_BY_ID = ("user", "page", "database", "custom_emoji")
 WRITABLE_MENTIONS = (*MENTIONS_BY_ID, "date", "template_mention")
 
-_WRITABLE_LINK = re.compile(r"(https?://[^\s/?#]+|mailto:|tel:|notion:)\S*", re.IGNORECASE)
+# A placeholder, as in `http://<host>:PORT`, is no URL, and one bad link has a whole request refused.
+_HOST = r"(?:\[[0-9a-f:.]++\]|(?:[^\s/?#:@<>\[\]\\^|%]|%(?!20|3[ce]|5[b-e]|7c))++)(?::[0-9]{0,5})?"
+_WRITABLE_LINK = re.compile(
+    rf"https?://(?:[^\s/?#@]*+@)*+{_HOST}(?:[/?#]\S*)?|(?:mailto|tel|notion):\S+", re.IGNORECASE
+)
 _LINK_INSIDE_NOTION = re.compile(r"/(p/)?[0-9a-f]{32}")
 
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 from anyio.to_thread import run_sync
 
 from notion_tasks_mcp.document.blocks import Block, holders, walk
+from notion_tasks_mcp.document.data_urls import is_data_url
 from notion_tasks_mcp.document.richtext import Mention, RichText, Span, merged, rich
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.templates.queries import first_lines, whole_result
 from notion_tasks_mcp.errors import InvalidInput, NotFound, shorten
-from notion_tasks_mcp.local.folder import given_path
 from notion_tasks_mcp.markdown import Parsed, parse_html, parse_markdown
 from notion_tasks_mcp.notion.objects import ObjectKind, Page, Source
 from notion_tasks_mcp.notion.people import People
@@ -32,12 +32,16 @@ async def read_content(draft: Draft, text: str, *, html: bool = False) -> Parsed
     return parsed
 
 
-async def parse_content(text: str, *, html: bool = False) -> Parsed:
+def refuse_cut_read(text: str) -> None:
     if _CUT_LINE.search(text):
         raise InvalidInput(
             "The markdown holds the marker of a read that was cut, so it is only part of a page and would drop "
             "the rest. Edit by section, block or find instead."
         )
+
+
+async def parse_content(text: str, *, html: bool = False) -> Parsed:
+    refuse_cut_read(text)
     parse = parse_html if html else parse_markdown
     is_long = len(text) > MAX_CHARS_ON_LOOP or text.count("\n") > MAX_LINES_ON_LOOP
     return await run_sync(parse, text) if is_long else parse(text)
@@ -95,18 +99,31 @@ async def _named(draft: Draft, span: Span) -> Span:
     return replace(span, mention=Mention("page" if isinstance(item, Page) else "database", target))
 
 
-async def upload_local_files(draft: Draft, blocks: list[Block], beside: str = "") -> None:
-    """`beside` is the file that the markdown came from, to which its paths are relative."""
+async def upload_local_files(draft: Draft, blocks: list[Block]) -> None:
+    """A file that cannot be had or sent becomes text, and is named. Only a path outside the folder is refused."""
+    uploaded: dict[str, str] = {}
     for block in walk(blocks):
         if (path := block.props.pop("path", None)) is None:
             continue
-        why = "local files are off (see --files)"
-        if draft.session.settings.files:
-            try:
-                block.props["upload"] = await draft.uploads.local(str(given_path(beside).parent / path))
-                continue
-            except NotFound:
-                why = "there is no such file"
-        draft.notes.append(f'The {block.type} "{shorten(path)}" is written as text: {why}.')
-        label = (*block.caption, Span(f" ({path})")) if block.caption else rich(path)
-        block.type, block.text, block.caption, block.props = "paragraph", merged(label), (), {}
+        try:
+            block.props["upload"] = uploaded[path] = uploaded.get(path) or await _upload(draft, path)
+        except NotFound:
+            media_as_text(block, path, "there is no such file", draft.notes)
+        except InvalidInput as error:
+            media_as_text(block, path, str(error).rstrip("."), draft.notes)
+
+
+async def _upload(draft: Draft, path: str) -> str:
+    if is_data_url(path):
+        return await draft.uploads.embedded(path)
+    if not draft.session.settings.files:
+        raise InvalidInput("local files are off (see --files)")
+    return await draft.uploads.local(path)
+
+
+def media_as_text(block: Block, path: str, why: str, notes: list[str]) -> None:
+    if is_data_url(path):
+        path = path.partition(",")[0]
+    notes.append(f'The {block.type} "{shorten(path)}" is written as text: {why}.')
+    label = (*block.caption, Span(f" ({path})")) if block.caption else rich(path)
+    block.type, block.text, block.caption, block.props = "paragraph", merged(label), (), {}

@@ -29,6 +29,10 @@ class Folder:
             raise NotAllowed(f'"{shorten(name, 120)}" is outside the folder allowed by --files, {self.root}.')
         return path
 
+    def folders_above(self, name: str) -> list[Path]:
+        """From the one that holds a file up to the root."""
+        return [above for above in self.locate(name).parents if above.is_relative_to(self.root)]
+
     def read(self, name: str, max_bytes: int) -> bytes:
         path = self.locate(name)
         try:

@@ -1,10 +1,11 @@
 """Markdown and HTML to and from the block tree.
 
-The readers need mistune, markdownify and yaml, which are slow to import. The three `parse_` functions below load them
+The readers need mistune, markdownify and yaml, which are slow to import. The `parse_` functions below load them
 on first use, and no other module in this folder defers an import.
 """
 
 from notion_tasks_mcp.document.richtext import RichText
+from notion_tasks_mcp.markdown.files.document import DocumentFile
 from notion_tasks_mcp.markdown.guide import GUIDE
 from notion_tasks_mcp.markdown.inline_writer import inline_markdown
 from notion_tasks_mcp.markdown.parsed import Parsed
@@ -13,10 +14,12 @@ from notion_tasks_mcp.markdown.writer import markdown_chunks, to_markdown
 
 __all__ = [
     "GUIDE",
+    "DocumentFile",
     "Parsed",
     "inline_markdown",
     "markdown_chunks",
     "markdown_table",
+    "parse_file",
     "parse_html",
     "parse_inline",
     "parse_markdown",
@@ -38,6 +41,16 @@ def parse_html(text: str) -> Parsed:
     from notion_tasks_mcp.markdown.html_reader import read_html
 
     return read_html(text)
+
+
+def parse_file(text: str, name: str = "", *, keeps_newlines: bool = False, runs_queries: bool = False) -> DocumentFile:
+    """A markdown or HTML file as people write them, with its links to other files left for the caller to resolve.
+
+    `name` tells HTML from markdown. With `keeps_newlines`, a newline in a paragraph breaks the line, as in Obsidian.
+    """
+    from notion_tasks_mcp.markdown.files.reader import read_file
+
+    return read_file(text, name, keeps_newlines=keeps_newlines, runs_queries=runs_queries)
 
 
 def parse_inline(text: str) -> RichText:

@@ -15,11 +15,11 @@ _ID_PREFIXES = {"custom_emoji": "custom", "file_upload": "upload"}
 _ALERTS = {
     **dict.fromkeys(("note", "info"), ("ℹ️", "blue")),
     **dict.fromkeys(("tip", "hint"), ("💡", "green")),
-    **dict.fromkeys(("caution", "danger", "error"), ("🛑", "red")),
+    **dict.fromkeys(("caution", "danger", "error", "failure", "fail", "missing"), ("🛑", "red")),
     "important": ("❗", "purple"),
-    "warning": ("⚠️", "yellow"),
-    "success": ("✅", "green"),
-    "question": ("❓", "gray"),
+    **dict.fromkeys(("warning", "attention"), ("⚠️", "yellow")),
+    **dict.fromkeys(("success", "check", "done"), ("✅", "green")),
+    **dict.fromkeys(("question", "help", "faq"), ("❓", "gray")),
 }
 
 

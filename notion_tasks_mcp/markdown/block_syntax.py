@@ -15,13 +15,17 @@ from mistune import BlockParser, BlockState
 from mistune.util import unikey
 
 from notion_tasks_mcp.markdown import patterns
+from notion_tasks_mcp.markdown.containers import CONTAINER_RULES, starts_container
 from notion_tasks_mcp.markdown.limits import check_table_width
 from notion_tasks_mcp.markdown.pipe_tables import split_markdown_cells
 from notion_tasks_mcp.markdown.source import TextState, dedented, indent_of, is_blank_line, outdented
 from notion_tasks_mcp.markdown.tags import LABEL_TAGS, VERBATIM_TAGS, read_attributes
 
 BlockToken = dict[str, Any]
-"""A block whose text is not yet parsed, in mistune's form: a `type`, and keys that depend on it."""
+"""A block whose text is not yet parsed, in mistune's form: a `type`, and keys that depend on it.
+
+At the top level, `extent` is where in the text it starts and ends. An item of a list has one at any level.
+"""
 
 _FENCE = r"`{3,}+[^`\n]*+$|~~~"
 _RULES = {
@@ -63,14 +67,19 @@ class BlockSyntax(BlockParser):
         super().__init__()
         self.rules = []
         for name, pattern in _RULES.items():
-            self.register(name, pattern, getattr(BlockSyntax, f"_{name}"))
+            self.register(name, pattern, getattr(type(self), f"_{name}"))
+        for name, (pattern, rule) in CONTAINER_RULES.items():
+            self.register(name, pattern, rule)
 
     def parse(self, state: BlockState, rules: list[str] | None = None) -> None:
         assert isinstance(state, TextState)
         scanner = self.compile_sc()
         while state.cursor < state.cursor_max:
-            found = scanner.match(state.src, state.cursor)
+            start, known = state.cursor, len(state.tokens)
+            found = scanner.match(state.src, start)
             state.cursor = (found and self.parse_method(found, state)) or self._table(state) or self._paragraph(state)
+            for token in state.tokens[known:] if state.level == 0 else ():
+                token["extent"] = (start, state.cursor)
 
     def tokens_of(self, source: TextState) -> list[BlockToken]:
         self.parse(source)
@@ -164,10 +173,13 @@ class BlockSyntax(BlockParser):
                 token = {"type": "heading", "level": 1 if "=" in line else 2, "children": []}
                 end += len(line) + 1
                 break
-            if _interrupts(source, position, line) or _table_width(source, position, line):
+            if self._ends_paragraph(source, position, line):
                 break
         source.append_token(token | {"text": source.src[start:position]})
         return end
+
+    def _ends_paragraph(self, source: TextState, position: int, line: str) -> bool:
+        return _interrupts(source, position, line) or _table_width(source, position, line) > 0
 
     def _table(self, source: TextState) -> int | None:
         position = source.cursor
@@ -215,7 +227,8 @@ class BlockSyntax(BlockParser):
             lines, end = _item_lines(source, position, item)
             checkbox = _CHECKBOX.match(lines[0])
             inner = source.nested("\n".join(lines)[checkbox.end() if checkbox else 0 :], position)
-            items.append({"checked": checkbox and checkbox[0][1] != " ", "children": self.tokens_of(inner)})
+            is_checked = checkbox and checkbox[0][1] != " "
+            items.append({"checked": is_checked, "children": self.tokens_of(inner), "extent": (position, end)})
             position, line = end, source.line_at(end)
         source.append_token({"type": "list", "start": int(marker[:-1]) if marker[:-1] else None, "items": items})
         return position
@@ -260,8 +273,10 @@ def _interrupts(source: TextState, position: int, line: str) -> bool:
         return True
     found = _INTERRUPTION.match(source.src, position)
     is_indented_too_far = indent_of(line) > 3 and not source.in_tag
-    if found is None or is_indented_too_far:
+    if is_indented_too_far:
         return False
+    if found is None:
+        return starts_container(source, position)
     return found["tag"] is None or found.end() in source.elements
 
 

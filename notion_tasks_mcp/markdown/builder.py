@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from notion_tasks_mcp.document.blocks import Block
@@ -85,6 +86,8 @@ class Builder(ABC):
                 return [self._item(item, is_numbered=token["start"] is not None) for item in token["items"]]
             case "quote":
                 return [self._quote(token)]
+            case "admonition":
+                return [self._admonition(token)]
             case "table":
                 return self._table(token["rows"])
             case "block_code":
@@ -139,11 +142,15 @@ class Builder(ABC):
         content = self.blocks(token["children"])
         if not token["alert"]:
             return with_text(Block("quote"), content, takes_look=True)
-        callout = with_text(Block("callout", props=alert_props(token["alert"]) or {}), content)
-        if not callout.props:
-            label = Span(token["alert"].capitalize(), bold=True)
-            callout.text = merged((label, Span(": " if callout.text else ""), *callout.text))
-        return callout
+        return _callout(token["alert"], content)
+
+    def _admonition(self, token: BlockToken) -> Block:
+        title, images = self.text(token["title"])
+        content = [*images, *self.blocks(token["children"])]
+        if not title:
+            return _callout(token["kind"], content)
+        bold_title = merged(replace(span, bold=True) for span in title)
+        return Block("callout", bold_title, alert_props(token["kind"]) or {}, content)
 
     def _table(self, rows: list[list[str]]) -> list[Block]:
         has_header = len(rows) == 1 or any(rows[0])
@@ -164,6 +171,15 @@ class Builder(ABC):
         for ignored in filter(None, (rest, *attributes)):
             self.warnings.add("Options of code fences were left out", ignored)
         return block
+
+
+def _callout(kind: str, content: list[Block]) -> Block:
+    """A kind that has no icon is named in the text."""
+    callout = with_text(Block("callout", props=alert_props(kind) or {}), content)
+    if not callout.props:
+        label = Span(kind.capitalize(), bold=True)
+        callout.text = merged((label, Span(": " if callout.text else ""), *callout.text))
+    return callout
 
 
 def _split_trailing_attributes(source: str) -> tuple[str, Attributes]:

@@ -33,7 +33,7 @@ _BLOCK_START = {
     Spot.TITLE: re.compile(patterns.HEADING_START),
     Spot.LINE: re.compile(
         rf"{patterns.HEADING_START}|{patterns.LIST_MARKER}|{patterns.DIVIDER}|{patterns.CHECKBOX}|{patterns.ALERT}"
-        rf"|{patterns.VERBATIM_HTML_START}"
+        rf"|{patterns.VERBATIM_HTML_START}|{patterns.ADMONITION_START}|{patterns.TAB_START}|{patterns.CONTAINER_FENCE}"
         r"|>|\$\$|~{3,}|-[- \t]*+$|\[(?!\^)(?:[^\\\]]|\\.)*+\]:"
     ),
 }

@@ -1,5 +1,6 @@
 """YAML front matter, read into plain values without YAML's surprises (`007`, `no`, `1:30`)."""
 
+import json
 import re
 from typing import Any
 
@@ -14,21 +15,34 @@ _FENCED = re.compile(r"\n*+---[ \t]*+\n(?![ \t]*+\n)(.*?\n)(?:---|\.\.\.)[ \t]*+
 _STARTS_WITH_KEY = re.compile(r"(?:#.*+\n)*+[\w\"'][^\n:]*+:\s")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(\.[0-9]{1,15})?")
 _SPACED_TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\d) (\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?")
+# A template's `{{date}}` and a wikilink's `[[Note]]` are meant as text, though YAML reads them as collections.
+_BRACKETED_TEXT = re.compile(r"\{\{.*\}\}|\[\[[^\[\]]*+\]\]", re.DOTALL)
+_BRACKETED_VALUE = re.compile(r"^( *+(?:- ++|[^\s:][^\n:]*+: ++))((?:\{\{|\{%|!?\[\[).*+)$", re.MULTILINE)
 _CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
 
 
 def split_front_matter(text: str, warnings: Warnings) -> tuple[dict[str, Any], int]:
     """The front matter's values, and where the body starts."""
-    fenced = _FENCED.match(text)
-    if not fenced or not _STARTS_WITH_KEY.match(fenced[1]):
+    source, body_start = front_matter_source(text)
+    if not source:
         return {}, 0
-    if len(fenced[1]) > MAX_FRONT_MATTER:
+    if len(source) > MAX_FRONT_MATTER:
         raise InvalidInput(f"Line 1: the front matter is longer than {MAX_FRONT_MATTER:,} characters.")
-    values = _load(fenced[1])
+    values = _load(source) or _load(_BRACKETED_VALUE.sub(_with_value_quoted, source))
     if not isinstance(values, dict):
         warnings.add("The front matter is not valid YAML, so it stays in the body")
         return {}, 0
-    return values, fenced.end()
+    return values, body_start
+
+
+def front_matter_source(text: str) -> tuple[str, int]:
+    """What stands between the dashes, valid or not, and where the body starts."""
+    fenced = _FENCED.match(text)
+    return (fenced[1], fenced.end()) if fenced and _STARTS_WITH_KEY.match(fenced[1]) else ("", 0)
+
+
+def _with_value_quoted(line: re.Match[str]) -> str:
+    return line[1] + json.dumps(line[2].rstrip(), ensure_ascii=False)
 
 
 def _load(source: str) -> object:
@@ -36,7 +50,7 @@ def _load(source: str) -> object:
     try:
         _check_bounds(source)
         root = yaml.compose(source, yaml.BaseLoader)
-        return root and _plain_value(root)
+        return root and _plain_value(root, source)
     except (yaml.YAMLError, ValueError, OverflowError):
         return None
 
@@ -54,13 +68,23 @@ def _check_bounds(source: str) -> None:
             raise InvalidInput(f"Line 1: the front matter is nested more than {MAX_BLOCK_DEPTH} levels deep.")
 
 
-def _plain_value(node: yaml.Node) -> object:
+def _plain_value(node: yaml.Node, source: str) -> object:
+    if isinstance(node, yaml.CollectionNode) and _BRACKETED_TEXT.fullmatch(written := _as_written(node, source)):
+        return written
     if isinstance(node, yaml.MappingNode):
-        return {str(key.value): _plain_value(value) for key, value in node.value}
+        return {_key(key, source): _plain_value(value, source) for key, value in node.value}
     if isinstance(node, yaml.SequenceNode):
-        return [_plain_value(item) for item in node.value]
+        return [_plain_value(item, source) for item in node.value]
     is_quoted = isinstance(node, yaml.ScalarNode) and node.style
     return node.value if is_quoted else _unquoted(node.value)
+
+
+def _key(node: yaml.Node, source: str) -> str:
+    return str(node.value) if isinstance(node, yaml.ScalarNode) else _as_written(node, source)
+
+
+def _as_written(node: yaml.Node, source: str) -> str:
+    return source[node.start_mark.index : node.end_mark.index]
 
 
 def _unquoted(text: str) -> object:

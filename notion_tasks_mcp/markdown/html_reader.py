@@ -5,7 +5,9 @@ and a table cell its line breaks. Its numbered lists also take quadratic time.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
 
 from bs4 import BeautifulSoup
 from bs4.element import NavigableString, Tag
@@ -18,6 +20,7 @@ from notion_tasks_mcp.markdown.languages import language_of_class
 from notion_tasks_mcp.markdown.limits import MAX_CHARACTERS, checked_text
 from notion_tasks_mcp.markdown.parsed import Parsed, Warnings
 from notion_tasks_mcp.markdown.reader import read_body
+from notion_tasks_mcp.markdown.scripts import raised_or_lowered
 from notion_tasks_mcp.markdown.tags import STYLE_TAGS, element
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
@@ -29,8 +32,6 @@ _CSS_STYLES = {
     "s": re.compile(r"text-decoration(?:-line)?:\s*+line-through"),
 }
 _NOT_BOLD = re.compile(r"font-weight:\s*+normal")  # Google Docs wraps whole documents in such a <b>
-_SCRIPTABLE = "0123456789+-"
-_SCRIPTS = {"sup": "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "sub": "₀₁₂₃₄₅₆₇₈₉₊₋"}
 
 _Styles = dict[str, dict[str, object]]
 """The tags to write around a piece of text, each with its attributes."""
@@ -38,15 +39,23 @@ _Styles = dict[str, dict[str, object]]
 
 def read_html(text: str) -> Parsed:
     warnings = Warnings()
-    markdown, title = _markdown_and_title(checked_text(text), warnings)
-    try:
+    markdown, header = markdown_and_header(checked_text(text), warnings)
+    with in_the_html():
         blocks = read_body(markdown, warnings)
-    except InvalidInput as error:  # its line number is that of the markdown in between
+    return Parsed(blocks, warnings.sentences(), header)
+
+
+@contextmanager
+def in_the_html() -> Iterator[None]:
+    """The line number of a refusal would be that of the markdown in between."""
+    try:
+        yield
+    except InvalidInput as error:
         raise InvalidInput(re.sub(r"^Line \d+", "In the HTML", str(error))) from None
-    return Parsed(blocks, warnings.sentences(), {"title": title} if title else {})
 
 
-def _markdown_and_title(html: str, warnings: Warnings) -> tuple[str, str]:
+def markdown_and_header(html: str, warnings: Warnings) -> tuple[str, dict[str, Any]]:
+    """The body as our markdown, and what the document says of itself, as front matter."""
     tree = html_tree(html)
     for drawing in tree.find_all("svg"):
         warnings.add("Inline SVG drawings were left out")
@@ -54,7 +63,7 @@ def _markdown_and_title(html: str, warnings: Warnings) -> tuple[str, str]:
     title = "".join(tag.get_text() for tag in tree.find_all("title"))
     for unseen in tree.find_all(["template", "title"]):
         unseen.clear()
-    return _Converter().convert_soup(tree), " ".join(title.split())
+    return _Converter().convert_soup(tree), {"title": " ".join(title.split())} if title.strip() else {}
 
 
 class _Converter(MarkdownConverter):
@@ -87,7 +96,7 @@ class _Converter(MarkdownConverter):
             self._pending_space = self._styles
         if not (words := text.strip(" ")):
             return ""
-        words = _raised_or_lowered(words, el.parent.name if el.parent else "")
+        words = raised_or_lowered(words, el.parent.name if el.parent else "")
         markdown = self._after_pending_space(_PUNCTUATION.sub(r"\\\g<0>", words))
         self._pending_space = self._styles if text.endswith(" ") else None
         return markdown
@@ -169,10 +178,3 @@ def _fenced_code(pre: Tag) -> str:
     code = "".join(pieces).strip("\n")
     fence = backticks_around(code, 3)
     return f"{fence}{language}\n{code}\n{fence}"
-
-
-def _raised_or_lowered(text: str, tag: str) -> str:
-    """Notion has no superscript, and 10<sup>3</sup> must not become 103."""
-    if tag not in _SCRIPTS or text.strip(_SCRIPTABLE):
-        return text
-    return text.translate(str.maketrans(_SCRIPTABLE, _SCRIPTS[tag]))

@@ -13,7 +13,7 @@ from notion_tasks_mcp.document.richtext import FLAGS, RichText, Span, merged, pl
 from notion_tasks_mcp.markdown.appearance import read_color
 from notion_tasks_mcp.markdown.inline_syntax import InlineSyntax, InlineToken
 from notion_tasks_mcp.markdown.limits import check_length
-from notion_tasks_mcp.markdown.media import linked_block, web_url
+from notion_tasks_mcp.markdown.media import image_source, linked_block, web_url
 from notion_tasks_mcp.markdown.mentions import read_mention
 from notion_tasks_mcp.markdown.parsed import Warnings
 from notion_tasks_mcp.markdown.patterns import ID_MARK, NOTE_START
@@ -32,7 +32,7 @@ def _syntax(*, keep_whitespace: bool) -> InlineSyntax:
 def read_fragment(source: str, warnings: Warnings | None = None) -> RichText:
     """Text that makes no blocks. With no receipt to warn in, whatever Notion cannot hold stays in the text."""
     check_length(source)
-    return _Spans(warnings or Warnings(), None).read(_syntax(keep_whitespace=True)(source, {}))
+    return SpanReader(warnings or Warnings(), None).read(_syntax(keep_whitespace=True)(source, {}))
 
 
 def read_block_text(source: str, definitions: dict[str, Any], warnings: Warnings) -> tuple[RichText, list[Block]]:
@@ -41,10 +41,10 @@ def read_block_text(source: str, definitions: dict[str, Any], warnings: Warnings
     if not _ANY_SYNTAX.search(source):
         return rich(source), []
     images: list[Block] = []
-    return _Spans(warnings, images).read(_syntax(keep_whitespace=False)(source, {"ref_links": definitions})), images
+    return SpanReader(warnings, images).read(_syntax(keep_whitespace=False)(source, {"ref_links": definitions})), images
 
 
-class _Spans:
+class SpanReader:
     """Turns tokens into spans, tracking the open styles. Without a list for `images`, those stay in the text."""
 
     def __init__(self, warnings: Warnings, images: list[Block] | None) -> None:
@@ -89,12 +89,16 @@ class _Spans:
                 case "link":
                     self._link(token)
                 case "image":
-                    caption = _Spans(self._warnings, None).read(token["children"])
+                    caption = SpanReader(self._warnings, None).read(token["children"])
                     self._image(token["attrs"]["url"], caption, token["attrs"].get("title"))
                 case "comment":
                     self._comment(token["raw"])
                 case _:
-                    self._tag(token)
+                    self._other(token)
+
+    def _other(self, token: InlineToken) -> None:
+        """For a subclass whose syntax has more kinds of token."""
+        self._tag(token)
 
     def _write(self, text: str) -> None:
         if self._after_gap:  # the spaces on its two sides would double up
@@ -139,7 +143,7 @@ class _Spans:
     def _url(self, target: str) -> str | None:
         url = web_url(target)
         if not url and target:
-            self._warnings.add("Notion takes only absolute links, so these became plain text", unquote(target))
+            self._warnings.add("Notion takes only absolute links, so these became plain text", unquote(target[:200]))
         return url
 
     def _link(self, token: InlineToken) -> None:
@@ -181,8 +185,8 @@ class _Spans:
         name, attributes, body = token["name"], token["attributes"], token["body"]
         if name == "br":
             self._write("\n")
-        elif name == "img" and "src" in attributes:
-            self._image(attributes["src"], rich(attributes.get("alt", "")), attributes.get("title"))
+        elif name == "img" and (source := image_source(attributes)) is not None:
+            self._image(source, rich(attributes.get("alt", "")), attributes.get("title"))
         elif "opener" in token:
             self._restyle(token["opener"]["style"], closing=True)
         elif "closed" in token:

@@ -16,13 +16,15 @@ from notion_tasks_mcp.markdown.tags import MENTION_TAGS, TAG, known_name, read_a
 InlineToken = dict[str, Any]
 """A piece of a block's text, in mistune's form: a `type`, and keys that depend on it."""
 
-_RULE_START = r"(?=[\\`*_~!\[\]<&$h\n ])"
 _VERBATIM_BODY = re.compile(r"((?:[^<]|<(?![A-Za-z/]))*+)</([\w-]++)\s*+>")
 _LINE_END = re.compile(r"[ \t]*+\n[ \t]*+")
 
 
 class InlineSyntax(InlineParser):
     """Emphasis and tags come out as flat tokens, for the reader to turn into styles."""
+
+    rule_starts = r"\\`*_~!\[\]<&$h\n "
+    """The characters at which a rule can match."""
 
     def __init__(self, *, keep_whitespace: bool = False) -> None:
         super().__init__()
@@ -45,7 +47,7 @@ class InlineSyntax(InlineParser):
     def compile_sc(self, rules: list[str] | None = None) -> re.Pattern[str]:
         # The lookahead spares ordinary characters from being tried against every rule. mistune's `start_chars`
         # would too, but it makes a token of every `h`, which costs half as much memory again.
-        self._scanner = self._scanner or re.compile(f"{_RULE_START}(?:{super().compile_sc().pattern})")
+        self._scanner = self._scanner or re.compile(f"(?=[{self.rule_starts}])(?:{super().compile_sc().pattern})")
         return self._scanner
 
     def finalize_tokens(self, tokens: list[InlineToken], depth: int) -> list[InlineToken]:
@@ -54,16 +56,16 @@ class InlineSyntax(InlineParser):
 
     def parse_emphasis(self, m: re.Match[str], state: InlineState) -> int:
         run = run_at(m)
-        state.append_token({"type": "run", "run": run} if run.can_open or run.can_close else _text(m[0]))
+        state.append_token({"type": "run", "run": run} if run.can_open or run.can_close else text_token(m[0]))
         return m.end()
 
     def parse_entity(self, m: re.Match[str], state: InlineState) -> int:
-        state.append_token(_text(decode_entities(m[0])))
+        state.append_token(text_token(decode_entities(m[0])))
         return m.end()
 
     def parse_math(self, m: re.Match[str], state: InlineState) -> int:
         expression = m["plain_math"] or m["quoted_math"] or m["display_math"].strip()
-        state.append_token({"type": "math", "raw": expression} if expression else _text(m[0]))
+        state.append_token({"type": "math", "raw": expression} if expression else text_token(m[0]))
         return m.end()
 
     def parse_bare_url(self, m: re.Match[str], state: InlineState) -> int:
@@ -107,5 +109,5 @@ class InlineSyntax(InlineParser):
         return end
 
 
-def _text(text: str) -> InlineToken:
+def text_token(text: str) -> InlineToken:
     return {"type": "text", "raw": text}

@@ -26,6 +26,9 @@ LIST_MARKER = r"(?:[-+*]|[0-9]{1,9}[.)])(?![^ \t\n])"
 VERBATIM_HTML_START = r"<(?P<verbatim_name>script|style|textarea)(?![^ \t\n>])"
 CHECKBOX = r"\[[ xX]\](?![^ \t\n])"
 ALERT = r"\[![A-Za-z]++\](?!\()"
+ADMONITION_START = r"(?:!!!|\?\?\?\+?) *+[A-Za-z]"
+TAB_START = r"===[!+]{0,2} ++[\"']"
+CONTAINER_FENCE = r"(?::{3,}+|/{3,}+)"
 TRAILING_ATTRIBUTES = re.compile(r"\{((?:(?:color|toggle)=\"\w*+\" ?){1,2})\}\Z")
 
 

@@ -2,10 +2,12 @@
 
 import re
 from functools import cache
+from typing import Any
 
 from mistune.util import unikey
 
 from notion_tasks_mcp.document.blocks import Block
+from notion_tasks_mcp.document.data_urls import is_data_url
 from notion_tasks_mcp.document.richtext import MAX_URL_LENGTH
 from notion_tasks_mcp.markdown.block_syntax import BlockSyntax
 from notion_tasks_mcp.markdown.front_matter import split_front_matter
@@ -25,20 +27,29 @@ def read_markdown(text: str) -> Parsed:
     text = checked_text(text)
     warnings = Warnings()
     front_matter, body_start = split_front_matter(text, warnings)
-    blocks = read_body(_without_id_marks(text[body_start:]), warnings, text.count("\n", 0, body_start) + 1)
+    blocks = read_body(without_id_marks(text[body_start:]), warnings, text.count("\n", 0, body_start) + 1)
     return Parsed(blocks, warnings.sentences(), front_matter)
 
 
 def read_body(text: str, warnings: Warnings, first_line: int = 1) -> list[Block]:
     document = Document()
     tokens = _syntax().tokens_of(TextState(text, document, first_line))
-    for definition in document.definitions.values():  # too long a URL is refused anyway, and may be used often
-        definition["url"] = definition["url"][: MAX_URL_LENGTH + 1]
-    used_labels = set(map(unikey, _LABEL_IN_USE.findall(text))) if document.definitions else set()
-    return TagReader(document.definitions, used_labels, warnings).blocks(tokens)
+    return TagReader(bounded_definitions(document), labels_used_in(text, document), warnings).blocks(tokens)
 
 
-def _without_id_marks(text: str) -> str:
+def bounded_definitions(document: Document) -> dict[str, Any]:
+    """Too long a URL is refused anyway, and may be used often. An image's own bytes are kept whole."""
+    for definition in document.definitions.values():
+        if not is_data_url(definition["url"]):
+            definition["url"] = definition["url"][: MAX_URL_LENGTH + 1]
+    return document.definitions
+
+
+def labels_used_in(text: str, document: Document) -> set[str]:
+    return set(map(unikey, _LABEL_IN_USE.findall(text))) if document.definitions else set()
+
+
+def without_id_marks(text: str) -> str:
     if not ID_MARK.search(text):
         return text
     parts: list[str] = []

@@ -9,8 +9,9 @@ from typing import Any
 from mistune import BlockState
 
 from notion_tasks_mcp.errors import InvalidInput
+from notion_tasks_mcp.markdown.fence_pairs import find_closing_fences
 from notion_tasks_mcp.markdown.limits import MAX_BLOCK_DEPTH, MAX_NESTED_CHARACTERS, MAX_NESTED_LINES
-from notion_tasks_mcp.markdown.tag_pairs import Element, find_elements
+from notion_tasks_mcp.markdown.tag_pairs import BlockTags, Element, find_elements
 
 _INDENT = re.compile(r"[ \t]*+")
 
@@ -19,6 +20,7 @@ _INDENT = re.compile(r"[ \t]*+")
 class Document:
     """What all the containers of one document share."""
 
+    tags: BlockTags = field(default_factory=BlockTags)
     definitions: dict[str, Any] = field(default_factory=dict)
     nested_lines: int = 0
     nested_characters: int = 0
@@ -70,7 +72,11 @@ class TextState(BlockState):
 
     @cached_property
     def elements(self) -> dict[int, Element]:
-        return find_elements(self.src) if "<" in self.src else {}
+        return find_elements(self.src, self.document.tags) if "<" in self.src else {}
+
+    @cached_property
+    def closing_fences(self) -> dict[int, int]:
+        return find_closing_fences(self.src)
 
     @cached_property
     def _block_starts(self) -> list[int]:

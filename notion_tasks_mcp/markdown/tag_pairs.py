@@ -3,11 +3,11 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from notion_tasks_mcp.markdown.patterns import LIST_MARKER
-from notion_tasks_mcp.markdown.tags import BLOCK_TAGS, TAG, VOID_TAGS, known_name
+from notion_tasks_mcp.markdown.tags import TAG, VOID_TAGS, block_tag_name
 
 _FENCE = re.compile(rf"^(?:[ \t>]|{LIST_MARKER})*+(`{{3,}}+(?=[^`\n]*+$)|~{{3,}}+)(.*)", re.MULTILINE)
 _BACKTICKS = re.compile("`+")
@@ -23,6 +23,16 @@ class Element:
     body_start: int
     body_end: int
     end: int
+
+
+@dataclass(frozen=True)
+class BlockTags:
+    """Which tags make blocks. Files have more of them than the `markdown` argument."""
+
+    pattern: re.Pattern[str] = TAG
+    name_of: Callable[[re.Match[str]], str | None] = block_tag_name
+    """The canonical name of a match of `pattern`, if it is a block's tag."""
+    stands_as_block: Callable[[str, int, Element], bool] = lambda source, start, element: True
 
 
 def outside_fences(source: str) -> Iterator[tuple[int, int]]:
@@ -45,14 +55,13 @@ def outside_fences(source: str) -> Iterator[tuple[int, int]]:
     yield start, len(source)
 
 
-def find_elements(source: str) -> dict[int, Element]:
+def find_elements(source: str, tags: BlockTags) -> dict[int, Element]:
     """The block tags that are closed or need no closing, by where they start."""
     elements: dict[int, Element] = {}
     unclosed: defaultdict[str, list[re.Match[str]]] = defaultdict(list)
     for start, end in outside_fences(source):
-        for tag in _tags_outside_code_spans(source, start, end):
-            name = known_name(tag)
-            if name is None or name not in BLOCK_TAGS:
+        for tag in _tags_outside_code_spans(source, start, end, tags.pattern):
+            if (name := tags.name_of(tag)) is None:
                 continue
             if not tag["closing"]:
                 if tag["empty"] or name in VOID_TAGS:
@@ -62,10 +71,10 @@ def find_elements(source: str) -> dict[int, Element]:
             elif unclosed[name]:
                 opener = unclosed[name].pop()
                 elements[opener.start()] = Element(name, opener["attributes"], opener.end(), tag.start(), tag.end())
-    return elements
+    return {start: element for start, element in elements.items() if tags.stands_as_block(source, start, element)}
 
 
-def _tags_outside_code_spans(source: str, position: int, end: int) -> Iterator[re.Match[str]]:
+def _tags_outside_code_spans(source: str, position: int, end: int, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
     runs: defaultdict[int, list[int]] = defaultdict(list)  # where the runs of backticks start, by their length
     for run in _BACKTICKS.finditer(source, position, end):
         runs[len(run[0])].append(run.start())
@@ -73,7 +82,7 @@ def _tags_outside_code_spans(source: str, position: int, end: int) -> Iterator[r
     while landmark := _LANDMARK.search(source, position, end):
         position = landmark.end()
         if landmark[0] == "<":
-            if tag := TAG.match(source, landmark.start(), end):
+            if tag := pattern.match(source, landmark.start(), end):
                 yield tag
                 position = tag.end()
         elif landmark[0][0] == "`":

@@ -56,6 +56,11 @@ def known_name(tag: re.Match[str]) -> str | None:
     return _known(tag["name"], bare=len(tag[0]) == len(tag["name"]) + 2)
 
 
+def block_tag_name(tag: re.Match[str]) -> str | None:
+    name = known_name(tag)
+    return name if name in BLOCK_TAGS else None
+
+
 def starts_known_tag(text: str, position: int) -> bool:
     start = _TAG_START.match(text, position)
     return start is not None and _known(start[2], bare=not start[1] and start[3] == ">") is not None

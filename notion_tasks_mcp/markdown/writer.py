@@ -13,6 +13,7 @@ from notion_tasks_mcp.markdown.entities import encode_body
 from notion_tasks_mcp.markdown.escaping import Spot
 from notion_tasks_mcp.markdown.inline_writer import backticks_around, holds_tag, write_link, write_text
 from notion_tasks_mcp.markdown.languages import LANGUAGES, PLAIN_TEXT
+from notion_tasks_mcp.markdown.media import path_as_target
 from notion_tasks_mcp.markdown.pipe_tables import delimiter_row, join_markdown_cells
 from notion_tasks_mcp.markdown.tags import AS_IS, element, write_attributes
 
@@ -271,7 +272,7 @@ def _linked(block: Block) -> str:
     elif "upload" in props:
         attributes = {"upload": compact(props["upload"]), "name": name}
     else:
-        target = quote(props["path"]) if "path" in props else props.get("url", "")
+        target = path_as_target(props["path"]) if "path" in props else props.get("url", "")
         is_usable = "path" in props or is_writable_link(target)
         is_plain_image = block.type == "image" and "://" not in plain(block.caption)  # a URL there would be a link
         if is_plain_image and is_usable and (link := write_link(block.caption, target)):

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from notion_tasks_mcp.document.data_urls import data_url_file
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import InvalidInput, NotionError
 from notion_tasks_mcp.ids import placeholder
@@ -60,6 +61,13 @@ class Uploads:
         content = Folder(self._session.settings.files).read(path, MAX_LOCAL_BYTES)
         return await self._upload(given_path(path).name, content, "", {"path": path})
 
+    async def embedded(self, data_url: str) -> str:
+        try:
+            name, content = data_url_file(data_url)
+        except ValueError:
+            raise CannotUpload("its data is damaged") from None
+        return await self._upload(name, content, "", {"data": data_url})
+
     async def hosted(self, url: str | None, holder: str, file_path: str | None = None) -> str:
         """`holder` is the API path of the block or page that has the file, which gives a new link if this one fails."""
         file_path = file_path or (url and urlsplit(url).path)
@@ -79,6 +87,8 @@ class Uploads:
     async def again(self, origin: Json) -> str:
         if "path" in origin:
             return await self.local(origin["path"])
+        if "data" in origin:
+            return await self.embedded(origin["data"])
         return await self.hosted(None, origin["holder"], origin["file"])
 
     async def _download(self, url: str | None) -> tuple[bytes, str]:

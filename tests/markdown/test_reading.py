@@ -139,7 +139,7 @@ def test_other_spellings_are_accepted(written, canonical):
         ('<callout icon="pizza">a</callout>', "<callout>a</callout>", "left out: pizza."),
         ('<callout size="big">a</callout>', "<callout>a</callout>", "ignored: <callout size>."),
         ("<columns><column>a</column></columns>", "a", "twos or more"),
-        ("![a](data:image/png;base64,AAAA)", "a", "became text: data:image/png;base64,AAAA."),
+        ("![a](blob:0123)", "a", "became text: blob:0123."),
         ("{{select 1}} rows", "\\{{select 1}} rows", "must end its line with }}"),
         ("---\na: b: c\n---\nd", "---\n\n## a: b: c\n\nd", "not valid YAML"),
     ],

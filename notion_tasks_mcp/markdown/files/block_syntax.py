@@ -1,0 +1,127 @@
+"""The block syntax that files have beyond the dialect's own."""
+
+import re
+
+from notion_tasks_mcp.markdown.block_syntax import BlockSyntax, BlockToken
+from notion_tasks_mcp.markdown.containers import indented_body
+from notion_tasks_mcp.markdown.files.foreign_tags import DRAWING, FRAME, file_attributes
+from notion_tasks_mcp.markdown.files.inline_syntax import is_tex
+from notion_tasks_mcp.markdown.source import TextState
+
+MODULE_IMPORT = r"""import\s++(?:[\w$*,\s]|\{[\w$,\s]*+\}){0,2000}?["'][^"'\n]++["'];?[ \t]*+$"""
+MODULE_EXPORT = r"export (?:(?:const|let) [\w$]++ =|(?:default )?function\b[\w $]*+\()"
+CONTENTS = r"(?:\[TOC\]|\[\[_?(?:TOC|toc)_?\]\])[ \t]*+$"
+DESCRIPTION_START = r":(?: {1,3}|\t)(?=\S)"
+_RULES = {
+    "module_import": rf"^{MODULE_IMPORT}",
+    "module_export": rf"^{MODULE_EXPORT}",
+    "contents": rf"^ {{0,3}}{CONTENTS}",
+    "display_tex": r"^ {0,3}\\\[(?P<tex>(?:[^\\\n]|\\[^\[\]]|\n(?![ \t]*+\n))++)\\\][ \t]*+$",
+    "environment": r"^ {0,3}\\begin\{(?P<environment_name>[A-Za-z]++\*?)\}",
+    "hidden": r"^ {0,3}(?P<hidden_start>%%|\{/\*)",
+    "description": rf"^ {{0,3}}{DESCRIPTION_START}",
+}
+_END_OF_STATEMENT = re.compile(r"\n[ \t]*+\n(?![ \t})\]])|\Z")
+_INTERRUPTION = re.compile(rf" {{0,3}}(?:{DESCRIPTION_START}|\\\[[ \t]*+$)")
+# Docusaurus hides JSX from other tools in such a fence, and its tags may close in a later one.
+_MDX_FENCE = re.compile(r"^[ \t]*+(`{3,}+|~{3,}+)(.*+)$", re.MULTILINE)
+
+
+def without_mdx_fences(text: str) -> str:
+    """The text with the fence lines of each `mdx-code-block` made blank."""
+    if "mdx-code-block" not in text:
+        return text
+    opener = ""
+    is_mdx = False
+
+    def blanked(fence: re.Match[str]) -> str:
+        nonlocal opener, is_mdx
+        if not opener:
+            opener, is_mdx = fence[1], fence[2].strip() == "mdx-code-block"
+        elif fence[1].startswith(opener) and not fence[2].strip():
+            opener = ""
+        else:
+            return fence[0]
+        return "" if is_mdx else fence[0]
+
+    return _MDX_FENCE.sub(blanked, text)
+
+
+class FileSyntax(BlockSyntax):
+    def __init__(self, *, runs_queries: bool) -> None:
+        super().__init__()
+        if not runs_queries:
+            self.rules.remove("query")
+        self._runs_queries = runs_queries
+        for name, pattern in _RULES.items():
+            self.register(name, pattern, getattr(FileSyntax, f"_{name}"), before="definition")
+
+    def _query_first(self, source: TextState) -> int | None:
+        return super()._query_first(source) if self._runs_queries else None
+
+    def _module_import(self, found: re.Match[str], source: TextState) -> int:
+        source.append_token({"type": "module_import", "raw": found[0]})
+        return found.end()
+
+    def _module_export(self, found: re.Match[str], source: TextState) -> int:
+        end = _END_OF_STATEMENT.search(source.src, found.end())
+        assert end
+        source.append_token({"type": "module_export", "raw": source.src[found.start() : end.start()].rstrip()})
+        return end.start()
+
+    def _contents(self, found: re.Match[str], source: TextState) -> int:
+        source.append_token({"type": "tag", "name": "table-of-contents", "attributes": {}, "children": []})
+        return found.end()
+
+    def _display_tex(self, found: re.Match[str], source: TextState) -> int | None:
+        expression = found["tex"]
+        has_own_lines = expression.lstrip(" ").startswith("\n")
+        if not (has_own_lines or (is_tex(expression) and len(expression.strip()) > 1)):
+            return None
+        source.append_token({"type": "equation", "raw": expression.strip()})
+        return found.end()
+
+    def _environment(self, found: re.Match[str], source: TextState) -> int | None:
+        end = _end_of(f"\\end{{{found['environment_name']}}}", source, found.end())
+        if end:
+            source.append_token({"type": "equation", "raw": source.src[found.start() : end].strip()})
+        return end
+
+    def _hidden(self, found: re.Match[str], source: TextState) -> int | None:
+        """A comment of Obsidian's or of MDX, which may hold blank lines."""
+        closer = "%%" if found["hidden_start"] == "%%" else "*/}"
+        end = _end_of(closer, source, found.end())
+        if end:
+            source.append_token({"type": "hidden", "raw": source.src[found.end() : end - len(closer)].strip()})
+        return end
+
+    def _description(self, found: re.Match[str], source: TextState) -> int | None:
+        """What a definition list says of the term above it. mistune's `def_list` needs its own paragraphs."""
+        if not source.tokens or source.tokens[-1]["type"] not in ("text", "description"):
+            return None
+        line = source.line_at(found.start())
+        body, end = indented_body(source, found.start(), line)
+        inner = source.nested(f"{line[len(found[0]) :]}\n{body}", found.start())
+        source.append_token({"type": "description", "children": self.tokens_of(inner)})
+        return end
+
+    def _ends_paragraph(self, source: TextState, position: int, line: str) -> bool:
+        return _INTERRUPTION.match(line) is not None or super()._ends_paragraph(source, position, line)
+
+    def _tag(self, found: re.Match[str], source: TextState) -> int | None:
+        end = super()._tag(found, source)
+        if end:
+            element = source.elements[found.end()]
+            source.tokens[-1] |= {
+                "attributes": file_attributes(element.attributes),
+                "raw": source.src[found.end() : end],
+            }
+        return end
+
+    def _tag_body(self, name: str, inner: TextState, first_line: str) -> list[BlockToken]:
+        return [] if name in (DRAWING, FRAME, "CodeBlock") else super()._tag_body(name, inner, first_line)
+
+
+def _end_of(closer: str, source: TextState, start: int) -> int | None:
+    close = source.src.find(closer, start, source.last_end_of(closer))
+    return close + len(closer) if close >= 0 else None
