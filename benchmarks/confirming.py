@@ -11,8 +11,8 @@ from notion_tasks_mcp.emulator import Emulator, VirtualClock
 
 ROWS = 1000
 TITLES = {"distinct": "Task {}", "all the same": "Invoice"}
-# With a second for each request, the writes go evenly at the allowed rate, which needs the most looks.
-LATENCIES = (0.3, 1.0)
+# With 2.7 seconds for each request, the writes go evenly at the allowed rate, which needs the most looks.
+LATENCIES = (0.3, 2.7)
 
 
 async def requests(title: str, latency: float) -> int:

@@ -1,11 +1,13 @@
 """Reading and adding comments."""
 
+from functools import partial
 from typing import Any, Self
 
 from pydantic import model_validator
 
 from notion_tasks_mcp.actions.reading import MAX_PAGES, pages_named
 from notion_tasks_mcp.actions.selection import distinct
+from notion_tasks_mcp.api.concurrency import each_in_order
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import LongRead, Write, action, arg
 from notion_tasks_mcp.calls.paging import page_of_lines
@@ -21,6 +23,7 @@ from notion_tasks_mcp.errors import Ambiguous, NotFound, counted, listing, short
 from notion_tasks_mcp.ids import compact, parse_id, placeholder
 from notion_tasks_mcp.markdown import parse_inline
 from notion_tasks_mcp.markdown.entities import escape_templates
+from notion_tasks_mcp.notion.ahead import with_bodies_ahead
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.people import People
 from notion_tasks_mcp.notion.threads import Thread, threads_on
@@ -44,7 +47,9 @@ class GetComments(LongRead):
 @action(example={"page": "Launch plan"}, listed="getComments(page)", also=("listComments", "readComments"))
 async def get_comments(ctx: Context, args: GetComments) -> Result:
     """Read a page's open comment threads, each with the text that it is on."""
-    pages = distinct([page for name in args.page for page in await pages_named(ctx, name)])
+    with_blocks = [] if args.inline is False else args.page
+    found = await with_bodies_ahead(ctx, with_blocks, lambda: each_in_order(partial(pages_named, ctx), args.page))
+    pages = distinct([page for named in found for page in named])
     has_headings = len(pages) > 1 or args.page[0].endswith("/*")
     lines: list[str] = []
     records: list[dict[str, Any]] = []
@@ -65,7 +70,8 @@ async def get_comments(ctx: Context, args: GetComments) -> Result:
 async def _threads_of(ctx: Context, page: Page, checked: list[Block]) -> tuple[list[str], list[dict[str, Any]]]:
     """As lines of the reply, and as records."""
     threads = await threads_on(ctx, page, checked)
-    authors = await People(ctx).names_of(c["created_by"]["id"] for thread in threads for c in thread.comments)
+    unsigned = [comment for thread in threads for comment in thread.comments if not _shown_author(comment)]
+    authors = await People(ctx).names_of(comment["created_by"]["id"] for comment in unsigned)
     records = [await _record(ctx, thread, authors) for thread in threads]
     lines = []
     for thread, record in zip(threads, records, strict=True):
@@ -83,7 +89,7 @@ async def _commentable(ctx: Context, page: Page) -> list[Block]:
 async def _record(ctx: Context, thread: Thread, authors: dict[str, str]) -> dict[str, Any]:
     comments = [
         {
-            "author": (raw.get("display_name") or {}).get("resolved_name") or authors[raw["created_by"]["id"]],
+            "author": _shown_author(raw) or authors[compact(raw["created_by"]["id"])],
             "time": raw["created_time"],
             "text": await _comment_text(ctx, raw),
         }
@@ -91,6 +97,10 @@ async def _record(ctx: Context, thread: Thread, authors: dict[str, str]) -> dict
     ]
     anchor = thread.block and (thread.block.words or thread.block.type)
     return {"id": thread.id, "block": thread.block and thread.block.id, "anchor": anchor, "comments": comments}
+
+
+def _shown_author(comment: Json) -> str | None:
+    return (comment.get("display_name") or {}).get("resolved_name")
 
 
 async def _comment_text(ctx: Context, comment: Json) -> str:
@@ -122,7 +132,7 @@ class AddComment(Write):
 async def add_comment(ctx: Context, args: AddComment) -> Plan:
     """Comment on a page or a block, or reply in a thread."""
     draft = Draft(ctx, dry_run=args.dry_run)
-    page = await ctx.names.page(args.page)
+    page = await with_bodies_ahead(ctx, [args.page] if args.block else [], lambda: ctx.names.page(args.page))
     text = fitted_field(await looked_up(draft, parse_inline(args.text.strip())), draft.notes)
     block = None
     if args.block:

@@ -5,6 +5,7 @@ from typing import Any, Self
 from pydantic import model_validator
 
 from notion_tasks_mcp.actions.edit_list import MAX_EDITS, EditSpec, apply_edits, prepare_edit
+from notion_tasks_mcp.api.concurrency import together
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
@@ -20,6 +21,7 @@ from notion_tasks_mcp.editing.editor import Editor
 from notion_tasks_mcp.editing.text import Variables
 from notion_tasks_mcp.errors import InvalidInput, NotFound, closest, counted, listing
 from notion_tasks_mcp.ids import compact, url_of
+from notion_tasks_mcp.notion.ahead import with_bodies_ahead
 from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
 from notion_tasks_mcp.rows.page_values import ValueWriter
 
@@ -67,10 +69,16 @@ async def copy_and_modify(ctx: Context, args: CopyAndModify) -> Plan:
     The original is untouched. The receipt names whatever the API cannot create. For a copy per row, use forEach.
     """
     draft = Draft(ctx, dry_run=args.dry_run)
-    source = await ctx.names.find(args.page, prefer="page")
+
+    async def find_parent() -> Page | Source | None:
+        return await ctx.names.parent(args.parent) if args.parent else None
+
+    source, named_parent = await with_bodies_ahead(
+        ctx, [args.page], lambda: together(lambda: ctx.names.find(args.page, prefer="page"), find_parent)
+    )
     if not isinstance(source, Page):
-        return await _copy_database(draft, source, args)
-    parent = await ctx.names.parent(args.parent) if args.parent else await draft.beside(source)
+        return await _copy_database(draft, source, named_parent, args)
+    parent = named_parent or await draft.beside(source)
     variables = Variables(args.variables)
     blocks, deeds = await _edited_body(draft, source, args, variables)
     destination = await ctx.objects.source_under(parent)
@@ -98,7 +106,9 @@ async def copy_and_modify(ctx: Context, args: CopyAndModify) -> Plan:
     return draft.finished()
 
 
-async def _copy_database(draft: Draft, item: Database | Source, args: CopyAndModify) -> Plan:
+async def _copy_database(
+    draft: Draft, item: Database | Source, parent: Page | Source | None, args: CopyAndModify
+) -> Plan:
     session, variables = draft.session, Variables(args.variables)
     if args.edits or args.values:
         raise InvalidInput(
@@ -108,7 +118,7 @@ async def _copy_database(draft: Draft, item: Database | Source, args: CopyAndMod
     database = await session.objects.database(item.database_id) if isinstance(item, Source) else item
     if database is None:
         raise NotFound(f"The database that holds {item.label} is not shared with this integration.")
-    parent = await session.names.parent(args.parent) if args.parent else await draft.beside(database)
+    parent = parent or await draft.beside(database)
     if not isinstance(parent, Page):
         raise InvalidInput(f"{parent.label} is a database. A copy goes under a page; addRows with sql copies rows.")
     databases = WithDatabases(with_rows=args.rows)

@@ -12,7 +12,7 @@ from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.document.blocks import Block, walk
 from notion_tasks_mcp.document.identity import size_in_words
 from notion_tasks_mcp.document.richtext import Json, Mention, RichText, fold, plain, rich, text_from_api
-from notion_tasks_mcp.drafting.content import look_up, read_content, run_queries, upload_local_files
+from notion_tasks_mcp.drafting.content import look_up, read_content, run_queries, upload_local_files, with_tables_ahead
 from notion_tasks_mcp.drafting.copy.copier import Copier
 from notion_tasks_mcp.drafting.copy.databases import WithDatabases
 from notion_tasks_mcp.drafting.draft import Draft, parent_json
@@ -63,7 +63,7 @@ async def create_page(ctx: Context, args: CreatePage) -> Plan:
     """
     draft = Draft(ctx, dry_run=args.dry_run)
     content = await _read_body(draft, args)
-    parent = await ctx.names.parent(args.parent)
+    parent = await with_tables_ahead(ctx, content.blocks, lambda: ctx.names.parent(args.parent))
     source = await ctx.objects.source_under(parent)
     if args.values and not source and [fold(key) for key in args.values] != ["title"]:
         raise InvalidInput(f"{parent.label} is a page, and only a database's rows have values. Name one as parent.")

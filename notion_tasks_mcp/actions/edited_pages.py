@@ -36,7 +36,7 @@ def tie_to_row(steps: list[Step], row: Page, source_id: str) -> None:
 
 async def with_subpages(draft: Draft, pages: list[Page | Database]) -> list[Page]:
     tops = [Node.of(page) for page in pages]
-    if await descend(draft.session, tops, depth=MAX_DEPTH, limit=MAX_PAGES):
+    if await descend(draft.session, tops, depth=MAX_DEPTH, limit=MAX_PAGES, keep=True):
         raise InvalidInput(f"There are over {MAX_PAGES} pages below. Edit one branch at a time.")
     nodes = [node for top in tops for node, _ in top.all()]
     if databases := [f'"{node.title}"' for node in nodes if node.kind == "database" and not node.is_wiki]:

@@ -10,7 +10,7 @@ from notion_tasks_mcp.actions.after_reading import AfterReading
 from notion_tasks_mcp.actions.edit_list import EDITS_HELP, MAX_EDITS, EditSpec, apply_edits, prepare_edit
 from notion_tasks_mcp.actions.edited_pages import MAX_PAGES, edited_rows, tie_to_row, with_subpages
 from notion_tasks_mcp.actions.selection import distinct
-from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.api.concurrency import each, each_in_order, together
 from notion_tasks_mcp.calls.arguments import field_named
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import DEFAULT_MAX_CHARS, Write, action, arg
@@ -32,6 +32,7 @@ from notion_tasks_mcp.errors import NotFound, counted, listing, shorten
 from notion_tasks_mcp.folders.front_matter import as_code_block, differing, shown_values
 from notion_tasks_mcp.folders.written_back import without_own_files
 from notion_tasks_mcp.markdown import to_markdown
+from notion_tasks_mcp.notion.ahead import with_bodies_ahead
 from notion_tasks_mcp.notion.excerpts import fill_layout
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.workload import MAX_BLOCKS_ON_LOOP, computed
@@ -87,12 +88,17 @@ class EditPage(Write):
 async def edit_page(ctx: Context, args: EditPage) -> Plan:
     """Change a page's content, title or icon. Unchanged blocks keep their ids and comments."""
     draft = Draft(ctx, dry_run=args.dry_run)
-    targets = await _targets(draft, args)
+    elsewhere = list(dict.fromkeys(spec.to_page for spec in args.edits if spec.to_page))
+    targets, destination_pages = await with_bodies_ahead(
+        ctx,
+        [*args.page, *elsewhere] if args.edits and not args.database else [],
+        lambda: together(lambda: _targets(draft, args), lambda: each_in_order(ctx.names.page, elsewhere)),
+    )
     if not targets:
         draft.plan.say("", "No row matches, so nothing changed.")
         draft.plan.data["ids"] = []
         return draft.finished()
-    destinations = {spec.to_page: await ctx.names.page(spec.to_page) for spec in args.edits if spec.to_page}
+    destinations = dict(zip(elsewhere, destination_pages, strict=True))
     pages = {page.id: page for page in (*targets, *destinations.values())}
     bodies = dict(zip(pages, await each(lambda page: _read_for(ctx, page, args.edits), pages.values()), strict=True))
     readings = await _earlier_readings(ctx, targets, bodies, args)

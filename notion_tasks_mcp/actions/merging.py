@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import model_validator
 
-from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.api.concurrency import each, together
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
@@ -23,6 +23,7 @@ from notion_tasks_mcp.drafting.writer import NewPage
 from notion_tasks_mcp.editing.structure import without_repeated_heading
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
 from notion_tasks_mcp.ids import compact, url_of
+from notion_tasks_mcp.notion.ahead import with_bodies_ahead
 from notion_tasks_mcp.notion.objects import Item, Page, Source
 from notion_tasks_mcp.rows.visible_schema import schema_of_page
 
@@ -58,10 +59,14 @@ async def merge_pages(ctx: Context, args: MergePages) -> Plan:
     them are repointed.
     """
     draft = Draft(ctx, dry_run=args.dry_run)
-    sources = await each(ctx.names.page, args.pages)
+    sources, named = await with_bodies_ahead(
+        ctx,
+        [*args.pages, *filter(None, [args.into])],
+        lambda: together(lambda: each(ctx.names.page, args.pages), lambda: _named_destination(ctx, args)),
+    )
     if len({page.id for page in sources}) < len(sources):
         raise InvalidInput("pages names the same page twice.")
-    destination = await _destination(draft, args, sources)
+    destination = named or await draft.beside(sources[0])
     if args.into:
         if args.trash_sources and any(page.id == destination.id for page in sources):
             raise InvalidInput(
@@ -123,10 +128,10 @@ async def merge_pages(ctx: Context, args: MergePages) -> Plan:
     return draft.plan
 
 
-async def _destination(draft: Draft, args: MergePages, sources: Sequence[Page]) -> Page | Source:
+async def _named_destination(ctx: Context, args: MergePages) -> Page | Source | None:
     if args.into:
-        return await draft.session.names.page(args.into)
-    return await draft.session.names.parent(args.parent) if args.parent else await draft.beside(sources[0])
+        return await ctx.names.page(args.into)
+    return await ctx.names.parent(args.parent) if args.parent else None
 
 
 def _is_beside(page: Page, destination: Page | Source) -> bool:

@@ -1,5 +1,6 @@
 """Moving, trashing and restoring pages and databases."""
 
+from functools import partial
 from typing import Any
 
 from notion_tasks_mcp.actions.selection import (
@@ -11,7 +12,7 @@ from notion_tasks_mcp.actions.selection import (
     named,
     selected,
 )
-from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.api.concurrency import each, together
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
@@ -62,18 +63,22 @@ class MovePages(Selection):
 async def move_pages(ctx: Context, args: MovePages) -> Plan:
     """Move pages or databases to the end of another page. They keep their ids, links and comments."""
     draft = Draft(ctx, dry_run=args.dry_run)
-    parent = await ctx.names.parent(args.parent)
-    source = await ctx.names.source(args.database) if args.database else None
-    if source:
+    find_parent = partial(ctx.names.parent, args.parent)
+    if args.database:
+        parent, source = await together(find_parent, partial(ctx.names.source, args.database))
         items = list(await selected(ctx, args, source, draft.notes, columns=None))
     else:
-        items = await _whole(ctx, await each(ctx.names.find, args.pages))
+        parent, found = await together(find_parent, lambda: each(ctx.names.find, args.pages))
+        source, items = None, await _whole(ctx, found)
     draft.plan.condition = condition_of(args, source)
     if not items:
         draft.plan.say("", "No row matches, so nothing was moved.")
     moving = [item for item in items if item.parent is None or item.parent[1] != parent.id]
-    for item in moving:
-        if await ctx.objects.is_inside(parent, item.id):
+    encloses_parent, _ = await together(  # the holders are fetched now, for the way back that each step records
+        lambda: each(lambda item: ctx.objects.is_inside(parent, item.id), moving), lambda: each(draft.holder_of, moving)
+    )
+    for item, encloses in zip(moving, encloses_parent, strict=True):
+        if encloses:
             raise InvalidInput(f"{item.label} cannot be moved into itself, or into anything that it holds.")
         if not isinstance(item, Page) and (isinstance(parent, Source) or isinstance(item, Source)):
             raise InvalidInput(f"A database moves whole, and only under a page; {item.label} cannot go there.")

@@ -1,11 +1,13 @@
 """Reading pages."""
 
 import re
+from functools import partial
 from typing import Any
 
 from notion_tasks_mcp.actions.after_reading import note_read
 from notion_tasks_mcp.actions.inline_databases import database_lines
-from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.api.concurrency import each, together
+from notion_tasks_mcp.api.door import REQUESTS_IN_FLIGHT
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import LongRead, action, arg
 from notion_tasks_mcp.calls.paging import page_of_lines
@@ -19,6 +21,7 @@ from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
 from notion_tasks_mcp.folders.front_matter import front_matter, shown_values
 from notion_tasks_mcp.ids import compact
 from notion_tasks_mcp.markdown import to_markdown
+from notion_tasks_mcp.notion.ahead import with_bodies_ahead
 from notion_tasks_mcp.notion.excerpts import Excerpt, Position, fill_layout, read_excerpt, sections_named
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.uploads import file_name
@@ -56,24 +59,31 @@ async def get_page(ctx: Context, args: GetPage) -> Result:
 
     A tag with a ref stands for a file, subpage or other block that markdown cannot hold: keep it when writing back.
     """
-    pages = [page for named in await each(lambda name: pages_named(ctx, name), args.page) for page in named]
+    moment = ctx.runner.call.caller.reads.moment
+    sure_to_be_shown = [] if args.cursor else args.page[:1]
+    found = await with_bodies_ahead(ctx, sure_to_be_shown, lambda: each(partial(pages_named, ctx), args.page))
+    pages = [page for named in found for page in named]
     first, position = _read_cursor(args.cursor, len(pages))
     parts: list[str] = []
     records: list[dict[str, Any]] = []
     shown = []
     room, cursor = args.max_chars, None
+    read_up_to = first + 1
     for number, page in enumerate(pages[first:], first):
         if parts and room < LEAST_ROOM and not cursor:
             cursor = str(number)
             parts.append(f'{CUT_MARK} {counted(len(pages) - number, "more page")}. Continue with cursor "{cursor}".]')
         if cursor and not ctx.all_data:
             break
-        moment = ctx.runner.call.caller.reads.moment
-        asked = await _blocks_asked_for(ctx, page, args)
+        if number == read_up_to:
+            moment = ctx.runner.call.caller.reads.moment
+            count = REQUESTS_IN_FLIGHT if ctx.all_data else _likely_to_fit(number - first, room, args.max_chars)
+            await each(ctx.trees.read_ahead, [coming.id for coming in pages[number : number + count]])
+            read_up_to += count
+        asked, values = await together(partial(_blocks_asked_for, ctx, page, args), partial(shown_values, ctx, page))
         blocks = asked.blocks
         shows_head = not (args.section or args.outline) and (ctx.all_data or position is None)
         excerpt = None
-        values = await shown_values(ctx, page)
         if not cursor:
             head = "" if position else await _head(ctx, page, {} if args.section or args.outline else values, args.ids)
             excerpt = await read_excerpt(ctx.trees, blocks, position, max(room - len(head), LEAST_ROOM), ids=args.ids)
@@ -113,6 +123,11 @@ async def pages_named(ctx: Context, name: str) -> list[Page]:
     if not 0 < len(inside) <= MAX_PAGES:
         raise InvalidInput(f"{parent.label} has {counted(len(inside), 'subpage')}; one read takes 1 to {MAX_PAGES}.")
     return await each(ctx.names.page, inside)
+
+
+def _likely_to_fit(pages_shown: int, room: int, max_chars: int) -> int:
+    """How many more pages to read together, if they are as long as those so far."""
+    return min(room * pages_shown // max(max_chars - room, 1) + 1, REQUESTS_IN_FLIGHT)
 
 
 def _read_cursor(cursor: str | None, pages: int) -> tuple[int, Position | None]:
@@ -164,7 +179,7 @@ class DiffPages(LongRead):
 async def diff_pages(ctx: Context, args: DiffPages) -> Result:
     """Compare two pages, as a unified diff of their markdown."""
 
-    pages = await each(lambda name: page_to_read(ctx, name), args.pages)
+    pages = await with_bodies_ahead(ctx, args.pages, lambda: each(partial(page_to_read, ctx), args.pages))
     names = [page.title or "Untitled" for page in pages]
     if names[0] == names[1]:
         names = [f"{names[0]} {compact(page.id)}" for page in pages]

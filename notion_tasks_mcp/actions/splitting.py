@@ -15,6 +15,7 @@ from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.writer import NewPage, page_parent
 from notion_tasks_mcp.editing.places import Place, chosen, find_sections, outermost
 from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
+from notion_tasks_mcp.notion.ahead import with_bodies_ahead
 from notion_tasks_mcp.notion.objects import Page
 
 
@@ -36,7 +37,7 @@ class SplitPage(Write):
 async def split_page(ctx: Context, args: SplitPage) -> Plan:
     """Turn each section of a page, or those named, into a subpage, titled by its heading."""
     draft = Draft(ctx, dry_run=args.dry_run)
-    page = await ctx.names.page(args.page)
+    page = await with_bodies_ahead(ctx, [args.page], lambda: ctx.names.page(args.page))
     blocks = await ctx.trees.whole(page.id)
     sections = _named_sections(blocks, args.sections) if args.sections else _sections(page, blocks, args.level)
     leaving = [block for place in sections for block in place.section().blocks]

@@ -1,7 +1,7 @@
 """Running reads side by side."""
 
 from collections.abc import Awaitable, Callable, Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import anyio
 
@@ -30,3 +30,28 @@ async def each(work: Callable[[T], Awaitable[R]], items: Iterable[T]) -> list[R]
     if errors:
         raise errors[0]
     return [results[index] for index in range(len(every))]
+
+
+async def each_in_order(work: Callable[[T], Awaitable[R]], items: Iterable[T]) -> list[R]:
+    """Like `each`, but the error is the one that a loop would raise, whichever reply comes first."""
+    every = list(items)
+    ended = [anyio.Event() for _ in every]
+
+    async def run(index: int) -> R:
+        try:
+            result = await work(every[index])
+        except Exception:
+            for earlier in ended[:index]:  # if one of them fails instead, this task is cancelled here
+                await earlier.wait()
+            raise
+        ended[index].set()
+        return result
+
+    return await each(run, range(len(every)))
+
+
+async def together(first: Callable[[], Awaitable[T]], second: Callable[[], Awaitable[R]]) -> tuple[T, R]:
+    """Both results. If both fail, the error is the first one's."""
+    works: list[Callable[[], Awaitable[Any]]] = [first, second]
+    one, other = await each_in_order(lambda work: work(), works)
+    return one, other

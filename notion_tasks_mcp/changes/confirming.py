@@ -17,7 +17,7 @@ from notion_tasks_mcp.clock import Clock
 from notion_tasks_mcp.notion.session import Session
 
 FRESH_SECONDS = 10
-# How many of the coming steps one look prepares for: about what can be sent while it is fresh.
+# How many of the coming steps one look prepares for: as many rows as one query can ask for.
 STEPS_AHEAD = 99
 # A look can be too old by the time it ends. It is then taken again, unless it is too large ever to be in time.
 MAX_LOOKS = 3
@@ -29,6 +29,13 @@ class _Look:
     now: Now
     began_at: float
     phase: object
+    row_ids: frozenset[str]
+    """The rows that it can find in bulk."""
+
+    def serves(self, step: Step, phase: object, time: float) -> bool:
+        hint = step.row_hint()
+        is_prepared = hint is None or hint.id in self.row_ids
+        return is_prepared and self.phase == phase and time - self.began_at <= FRESH_SECONDS
 
 
 class Confirmer:
@@ -39,7 +46,7 @@ class Confirmer:
         session: Session,
         background: Background,
         planned_at: float | None,
-        coming: Callable[[int], Sequence[Step]],
+        coming: Callable[[], Sequence[Step]],
         undone: Callable[[], Awaitable[OwnWork | None]],
     ) -> None:
         self._session = session
@@ -66,8 +73,8 @@ class Confirmer:
         look, activity = self._look, self._session.api.activity
         # Our own steps of one kind change what steps of another kind expect, so each phase takes its own look.
         phase = (type(step), step.kind if isinstance(step, ObjectStep) else None)
-        if afresh or look is None or look.phase != phase or self._clock.time() - look.began_at > FRESH_SECONDS:
-            look = self._look = _Look(self._new_look(number), self._clock.time(), phase)
+        if afresh or look is None or not look.serves(step, phase, self._clock.time()):
+            look = self._look = self._new_look(phase)
         look.now.follows_a_refusal = afresh
         requests_before = activity.requests
         verdict = await _verdict(step, look.now, in_doubt=in_doubt)
@@ -85,14 +92,16 @@ class Confirmer:
         elif isinstance(step, ObjectStep) and not step.creates:
             self._look = None  # the next step may concern the same page or schema, or the one that held it
 
-    def _new_look(self, number: int) -> Now:
-        session, coming = Session(self._session.shared, self._session.api.activity), self._coming(number)
-        present = Present(session, filter(None, (step.row_hint() for step in coming)))
+    def _new_look(self, phase: object) -> _Look:
+        session, coming = Session(self._session.shared, self._session.api.activity), self._coming()
+        hints = list(filter(None, (step.row_hint() for step in coming)))
+        present = Present(session, hints)
         parents = Counter(item_id for step in coming for kind, item_id in step.targets() if kind == "block")
         work = self._work
         authorship = Authorship(present, work, verified_at=self._background.read_at) if work else None
         blocks = BlockLookup(session.api, parents, self._background.long_parents)
-        return Now(self._background, present, blocks, authorship)
+        now = Now(self._background, present, blocks, authorship)
+        return _Look(now, self._clock.time(), phase, frozenset(hint.id for hint in hints))
 
 
 async def _verdict(step: Step, now: Now, *, in_doubt: bool) -> Step | Skip:

@@ -1,17 +1,21 @@
 """Applies the steps of one stage, each exactly once, and none over what someone else has done meanwhile."""
 
 from collections import deque
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import islice, takewhile
+from itertools import chain, islice
+
+import anyio
 
 from notion_tasks_mcp.api.concurrency import each
-from notion_tasks_mcp.api.door import MAX_THROTTLED_TRIES, MAX_TRIES, backoff
+from notion_tasks_mcp.api.door import MAX_THROTTLED_TRIES, MAX_TRIES, REQUESTS_IN_FLIGHT, backoff
 from notion_tasks_mcp.changes.authorship import OwnWork
 from notion_tasks_mcp.changes.confirming import STEPS_AHEAD, Confirmer
 from notion_tasks_mcp.changes.duplicates import Duplicates
 from notion_tasks_mcp.changes.encoding import PLACEHOLDER, encode, has_remarks
 from notion_tasks_mcp.changes.journal import Journal
+from notion_tasks_mcp.changes.lanes import leading_lanes
 from notion_tasks_mcp.changes.ledger import Ledger
 from notion_tasks_mcp.changes.now import Background
 from notion_tasks_mcp.changes.present import Present
@@ -38,9 +42,6 @@ from notion_tasks_mcp.notion.uploads import UPLOAD_LIFE_SECONDS, Uploads
 
 # Time for a request that is still under way in Notion to land, before we look for it.
 SETTLE_SECONDS = 1.0
-# One request at a time falls short of the allowed rate once each takes over a third of a second.
-ROW_WORKERS = 3
-ROWS_AT_A_TIME = 1000
 
 
 class _OutOfDate(Exception):
@@ -59,6 +60,10 @@ class Execution:
         self._stage = stage
         self._read_back = ReadBack(session, self.ledger.is_known)
         self._duplicates = Duplicates(self.ledger, self._read_back)
+        self._queue = deque(self.ledger.waiting())
+        self._under_way: list[Entry] = []
+        self._single_file: anyio.Lock | None = None
+        """Set once Notion has answered 409. Writes that overlap are the usual cause, so from then on none do."""
 
     async def require_reach(self) -> None:
         waiting = (self.ledger.step(entry) for entry in self.ledger.waiting())
@@ -87,27 +92,21 @@ class Execution:
         undone = Ledger(self._journal, stage, self._api.activity)
         return undone.own_work(await undone.taken_steps())
 
-    def _coming(self, number: int) -> list[Step]:
-        """That step, those beside it that other workers hold, and the next ones."""
-        first = max(number - ROW_WORKERS, 0)
-        return [
-            self.ledger.step(entry)
-            for entry in self.ledger.entries[first : first + STEPS_AHEAD]
-            if entry.state.is_waiting
-        ]
+    def _coming(self) -> list[Step]:
+        """What is left in the lanes that are under way, and the steps after them."""
+        waiting = (entry for entry in chain(self._under_way, self._queue) if entry.state.is_waiting)
+        return [self.ledger.step(entry) for entry in islice(waiting, STEPS_AHEAD)]
 
     def _removes_sources(self) -> bool:
         return any(self.ledger.step(entry).always_confirms for entry in self.ledger.waiting())
 
     async def run(self) -> None:
-        waiting = deque(self.ledger.waiting())
         await self.ledger.find_relinked_rows()
         self.ledger.report_progress()
-        while waiting:
-            if rows := self._leading_rows(waiting):
-                await self._apply_side_by_side(deque(waiting.popleft() for _ in range(rows)))
-            else:
-                await self._apply(waiting.popleft())
+        while self._queue:
+            lanes = leading_lanes(self._queue, self.ledger.step) or [[self._queue[0]]]
+            self._under_way = [self._queue.popleft() for _ in range(sum(map(len, lanes)))]
+            await self._apply_side_by_side(deque(lanes))
         await self._duplicates.remove()
         renames = {
             old: self.ledger.ids[new] for old, new in self._stage.about.renames.items() if new in self.ledger.ids
@@ -138,24 +137,13 @@ class Execution:
         found = await get_if_there(self._api, f"blocks/{holder}") if holder else None
         return found is not None and not found.get("in_trash")
 
-    def _leading_rows(self, waiting: deque[Entry]) -> int:
-        seen: set[str] = set()
-
-        def is_another_row(entry: Entry) -> bool:
-            row = self.ledger.step(entry).row_id
-            if row is None or row in seen:
-                return False
-            seen.add(row)
-            return True
-
-        return sum(1 for _ in takewhile(is_another_row, islice(waiting, ROWS_AT_A_TIME)))
-
-    async def _apply_side_by_side(self, entries: deque[Entry]) -> None:
+    async def _apply_side_by_side(self, lanes: deque[list[Entry]]) -> None:
         async def work(_: int) -> None:
-            while entries:
-                await self._apply(entries.popleft())
+            while lanes:
+                for entry in lanes.popleft():
+                    await self._apply(entry)
 
-        await each(work, range(ROW_WORKERS))
+        await each(work, range(min(len(lanes), REQUESTS_IN_FLIGHT)))
 
     async def _apply(self, entry: Entry) -> None:
         if not entry.state.is_waiting:  # it was skipped along with an earlier one
@@ -179,9 +167,12 @@ class Execution:
                 await self._wait_to_resend(entry, doubt, tries)
             await self._renew_uploads(entry)
             try:
-                await self._confirm_and_send(entry)
+                async with self._single_file or nullcontext():
+                    await self._confirm_and_send(entry)
             except UnknownOutcome as error:
                 doubt = error
+                if error.status == 409:
+                    self._single_file = self._single_file or anyio.Lock()
                 self._duplicates.note_doubt(entry, error)
             except NotionError as error:
                 doubt = None

@@ -1,10 +1,15 @@
 """The markdown that a caller writes, with its queries run, its mentions looked up and its files uploaded."""
 
 import re
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
+from typing import TypeVar
 
 from anyio.to_thread import run_sync
 
+from notion_tasks_mcp.api.concurrency import each, together
 from notion_tasks_mcp.document.blocks import Block, holders, walk
 from notion_tasks_mcp.document.data_urls import is_data_url
 from notion_tasks_mcp.document.richtext import Mention, RichText, Span, merged, rich
@@ -15,12 +20,18 @@ from notion_tasks_mcp.markdown import Parsed, parse_html, parse_markdown
 from notion_tasks_mcp.notion.objects import ObjectKind, Page, Source
 from notion_tasks_mcp.notion.people import People
 from notion_tasks_mcp.notion.reach import HIDDEN_TITLE, outside
+from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.notion.workload import in_turns
 from notion_tasks_mcp.properties.cells import cell_text
+from notion_tasks_mcp.query.running import source_called
+from notion_tasks_mcp.sql.bounded import BoundedSql
+
+T = TypeVar("T")
 
 CUT_MARK = "[Cut here:"
 MAX_CHARS_ON_LOOP = 100_000
 MAX_LINES_ON_LOOP = 4000
+QUERIES_AHEAD = 8
 _CUT_LINE = re.compile(rf"^{re.escape(CUT_MARK)} .*\bcursor\b", re.MULTILINE)
 
 _LINKING_SETTINGS: dict[str, ObjectKind] = {"synced_from": "block", "page_id": "page", "database_id": "database"}
@@ -52,6 +63,21 @@ async def run_queries(draft: Draft, blocks: list[Block]) -> None:
     for holder in holders(blocks):
         for index in reversed([i for i, child in enumerate(holder.children) if child.type == "query"]):
             holder.children[index : index + 1] = await _query_result(draft, holder.children[index].props["sql"])
+
+
+async def with_tables_ahead(session: Session, blocks: list[Block], find: Callable[[], Awaitable[T]]) -> T:
+    """What `find` gives. Meanwhile the databases that the blocks' queries name are looked up, for `run_queries`."""
+
+    async def look_up_table(name: str) -> None:
+        with suppress(InvalidInput):  # the query says what is wrong when its turn comes
+            await source_called(session, name)
+
+    names: list[str] = []
+    for block in islice((block for block in walk(blocks) if block.type == "query"), QUERIES_AHEAD):
+        with suppress(InvalidInput):
+            names += filter(None, await BoundedSql(session.shared).table_names(block.props["sql"]))
+    found, _ = await together(find, lambda: each(look_up_table, dict.fromkeys(names)))
+    return found
 
 
 async def _query_result(draft: Draft, sql: str) -> list[Block]:

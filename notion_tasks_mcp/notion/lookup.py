@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.api.concurrency import each, together
 from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import Ambiguous, NotAllowed, NotFound
 from notion_tasks_mcp.ids import parse_link
@@ -58,7 +58,8 @@ class Lookup:
         if scope.trashed and not scope.only:
             scopes = (Scope("page", trashed=True), Scope("data_source", trashed=True))
             return joined([await self.titled(title, each_kind, thorough=thorough) for each_kind in scopes])
-        await (self._search.pursue if thorough else self._search.glance)(title, scope)
+        search = self._search.pursue if thorough else self._search.glance
+        await together(lambda: search(title, scope), lambda: self._lately_written(title, scope))
         found = await self._searched(title, scope)
         if not thorough or (found.items and found.complete):
             return found
@@ -75,9 +76,12 @@ class Lookup:
 
     async def _title_or_path(self, name: str, scope: Scope, thorough: bool) -> Matches:
         splits = list(path_splits(name))
-        as_title = await self.titled(name, scope, thorough=thorough and not splits)
         if not splits:
-            return as_title
+            return await self.titled(name, scope, thorough=thorough)
+        # It is far more often a path than a title, so the title that it starts with is searched for meanwhile.
+        as_title, _ = await together(
+            lambda: self.titled(name, scope, thorough=False), lambda: self._glance_at_start(name)
+        )
         as_path = Matches()
         for above, title in splits:
             if not (as_title.items or as_path.items):
@@ -90,13 +94,25 @@ class Lookup:
             return as_title
         return Matches(as_path.items, as_path.complete and as_title.complete)
 
+    async def _glance_at_start(self, path: str) -> None:
+        start = path.partition("/")[0]
+        if start.strip() and not (parse_link(start) or start.endswith(":")):
+            await self._search.glance(start, Scope())
+
+    async def _lately_written(self, title: str, scope: Scope) -> dict[str, Item | None]:
+        """By id, what this server wrote under that title, as it is now. None if it is gone or out of scope."""
+
+        async def fetch(written: tuple[ObjectKind, str]) -> Item | None:
+            return await self._objects.get(*written) if scope.only in (None, written[0]) else None
+
+        recent = self._recent(fold(title))
+        return dict(zip((item_id for _, item_id in recent), await each(fetch, recent), strict=True))
+
     async def _searched(self, title: str, scope: Scope) -> Matches:
-        found = {item.id: item for item in self._search.titled(title, scope)}
-        for kind, item_id in self._recent(fold(title)):
-            found.pop(item_id, None)
-            if scope.only in (None, kind) and (item := await self._objects.get(kind, item_id)):
-                found[item_id] = item
-        current = [i for i in found.values() if fold(i.title) == fold(title) and i.in_trash == scope.trashed]
+        written = await self._lately_written(title, scope)
+        hits = [hit for hit in self._search.titled(title, scope) if hit.id not in written]
+        found = [*hits, *filter(None, written.values())]
+        current = [i for i in found if fold(i.title) == fold(title) and i.in_trash == scope.trashed]
         return Matches(await self._reach.only_within(without_doubles(current)), self._search.is_settled(title, scope))
 
     async def _under_root(self, title: str, scope: Scope, limit: int) -> Matches:

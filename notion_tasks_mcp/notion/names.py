@@ -105,6 +105,11 @@ class Names:
             )
         return item
 
+    def id_in(self, name: str) -> str | None:
+        """The id that a name gives without any request, unless it plainly is a database's."""
+        link = self._link(name)
+        return link.id if link and not link.view else None
+
     async def path(self, item: Item) -> str:
         titles = [item.title or "Untitled"]
         below, root = item, await self._reach.root_id()

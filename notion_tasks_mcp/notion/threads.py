@@ -36,9 +36,8 @@ async def threads_on(session: Session, page: Page, blocks: Sequence[Block]) -> l
             return []
 
     threads: dict[str, Thread] = {}
-    for block, comments in zip(
-        [None, *blocks], [await comments_on(None), *await each(comments_on, blocks)], strict=True
-    ):
+    places = [None, *blocks]
+    for block, comments in zip(places, await each(comments_on, places), strict=True):
         for comment in (comment for comment in comments if "discussion_id" in comment):  # any object can be partial
             thread_id = comment["discussion_id"]
             threads.setdefault(thread_id, Thread(thread_id, block, [])).comments.append(comment)

@@ -18,10 +18,21 @@ class Trees:
     def __init__(self, content: Content, reach: Reach | None) -> None:
         self._content = content
         self._reach = reach
+        self._read_ahead: dict[str, list[Block]] = {}
+
+    async def read_ahead(self, page_id: str) -> None:
+        """Keep a page's top level for the next `top_level`. An id that is no page's is left to its lookup to refuse."""
+        try:
+            self._read_ahead[page_id] = await self._content.children(page_id)
+        except NotionError as error:
+            if not is_absent(error):
+                raise
 
     async def top_level(self, parent_id: str) -> list[Block]:
         """Blocks that have children come back `unread`."""
-        blocks = await self._content.children(parent_id)
+        blocks = self._read_ahead.pop(parent_id, None)  # only once, since callers edit the blocks
+        if blocks is None:
+            blocks = await self._content.children(parent_id)
         if self._reach:
             await self._reach.conceal(blocks)
         return blocks
@@ -53,11 +64,16 @@ class Trees:
 
         await each(fill_one, [block for block in walk(blocks) if block.unread])
 
-    async def subpages(self, parent_id: str) -> list[Block]:
-        """The pages and databases directly under a page, wherever in its body they stand."""
+    async def subpages(self, parent_id: str, *, keep: bool = False) -> list[Block]:
+        """The pages and databases directly under a page, wherever in its body they stand.
+
+        With `keep`, what was read on the way serves the next `top_level`.
+        """
         blocks = await self.top_level(parent_id)
         level = blocks
         while holders := [b for b in level if b.unread and b.type != "table" and not b.is_mirror]:
             await self.fill(holders, depth=1)
             level = [child for holder in holders for child in holder.children]
+        if keep:
+            self._read_ahead[parent_id] = blocks
         return [block for block in walk(blocks) if block.type in SUBPAGES]

@@ -65,11 +65,13 @@ async def descend(
     limit: int,
     bodies: bool = False,
     rows: bool = False,
+    keep: bool = False,
     remembered: Memory[list[Block]] | None = None,
 ) -> int:
     """Open the nodes level by level, pages before rows, and at most `limit`. Returns how many that left unopened.
 
     A wiki is opened like a page. Other databases have children only with `rows`.
+    `keep` says that the caller will read the pages next, so what the walk has read of them is kept for that.
     """
     wiki_pages: dict[str, Item] = {}
 
@@ -103,7 +105,7 @@ async def descend(
             return
         if bodies:
             node.blocks = await _body(session, node, remembered)
-        inside = await session.trees.subpages(node.id) if node.blocks is None else subpages_in(node.blocks)
+        inside = await session.trees.subpages(node.id, keep=keep) if node.blocks is None else subpages_in(node.blocks)
         node.children = nodes_for(inside)
 
     waiting = [(node, depth) for node in tops]

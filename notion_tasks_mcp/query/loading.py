@@ -1,12 +1,13 @@
 """Fetching the rows that a compiled query needs into SQLite, and no more of them than that."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any
 
+from notion_tasks_mcp.api.concurrency import each_in_order
 from notion_tasks_mcp.api.door import PAGE_SIZE
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import NotionError
@@ -27,7 +28,8 @@ from notion_tasks_mcp.rows.probes import Ages, creation_minute, ignores_case
 from notion_tasks_mcp.rows.views import View, rows_in_view, view_of
 from notion_tasks_mcp.sql.bounded import BoundedSql
 from notion_tasks_mcp.sql.demand import Demand, Tally
-from notion_tasks_mcp.sql.program import Program, Stored
+from notion_tasks_mcp.sql.narrowing import Narrowing
+from notion_tasks_mcp.sql.program import Listing, Program, Stored
 from notion_tasks_mcp.sql.pushdown import condition
 
 _SPARE_ROWS = 5
@@ -63,7 +65,7 @@ class Loader:
         self._labels = labels
         self.fetch = fetch
         self._unlabelled: defaultdict[Field, set[str]] = defaultdict(set)
-        self._count = 0
+        self._rows_stored: Counter[str] = Counter()
         self.gaps: dict[str, None] = {}
         """Why the result may be incomplete."""
         self.notes: dict[str, None] = {}
@@ -76,25 +78,30 @@ class Loader:
         self.stopped: Tally | None = None
         self.local_filter: LocalFilter | None = None
 
-    async def load(self, stored: Stored) -> None:
+    async def load(self, tables: Sequence[Stored]) -> None:
+        """They are read side by side. The work on the SQL comes first, so that one query holds one worker at most."""
+        narrowings = {} if self.fetch.shared_rows else {each.name: await self.engine.narrowing(each) for each in tables}
+        await each_in_order(lambda stored: self._load(stored, narrowings.get(stored.name)), tables)
+        await self.label()
+
+    async def _load(self, stored: Stored, narrowing: Narrowing | None) -> None:
         view = await view_of(self.session, stored.schema)
-        clauses = [] if self.fetch.shared_rows else await self._clauses(stored)
+        clauses = await self._clauses(stored, narrowing) if narrowing else []
         if [] in clauses:
             return
         if view.filters:
             self.notes[f'Only rows in the view "{view.name}".'] = None
-        wanted, before = self.fetch.filter, self._count
+        wanted = self.fetch.filter
         try:
             await self._read(stored, view, [wanted] if wanted else [], clauses)
         except NotionError as error:
             # Notion may not know the type of a formula that was made through its API, and then cannot filter by it.
-            if error.status != 400 or self._count > before or not (wanted and tests_a_formula(wanted)):
+            if error.status != 400 or self._rows_stored[stored.name] or not (wanted and tests_a_formula(wanted)):
                 raise
             self.local_filter = LocalFilter(self.session, stored.schema)
             await self._read(stored, view, await self.local_filter.take(wanted), clauses)
             if not self.local_filter.complete:
                 self.note_cap(stored)
-        await self.label()
 
     async def _read(self, stored: Stored, view: View, filters: list[Json], clauses: Clauses) -> None:
         if not await self._read_with_filters(stored, view, [*filters, *view.filters], clauses):
@@ -109,17 +116,15 @@ class Loader:
         """False if a query cannot hold the view's settings, which Notion's app can make richer than its API."""
         if nesting(combined(filters, [])) > MAX_NESTING:
             return False
-        before = self._count
         try:
             await _Reading(self, stored, view, None).run(filters, clauses)
         except NotionError as error:
-            if error.status != 400 or self._count > before or not (view.filters or view.sorts):
+            if error.status != 400 or self._rows_stored[stored.name] or not (view.filters or view.sorts):
                 raise
             return False
         return True
 
-    async def _clauses(self, stored: Stored) -> Clauses:
-        narrowing = await self.engine.narrowing(stored)
+    async def _clauses(self, stored: Stored, narrowing: Narrowing) -> Clauses:
         cautious, bold, texts = narrowing.cautious, narrowing.bold, narrowing.texts
         return bold if bold != cautious and await ignores_case(self.session, stored.schema.id, texts) else cautious
 
@@ -166,8 +171,8 @@ class Loader:
                 await self._labels.learn_values(schema, field, rows)
         cells = [[self._cell(field, field.of(row)) for field in fields] for row in rows]
         self.engine.insert(stored, list(zip(rowids, cells, strict=True)))
-        self._count += len(rows)
-        session.api.activity.report(self._count, None, "rows")
+        self._rows_stored[stored.name] += len(rows)
+        session.api.activity.report(self._rows_stored.total(), None, "rows")
 
     def _cell(self, field: Field, value: Json) -> Any:
         plain: Any
@@ -228,13 +233,17 @@ class _Reading:
                 return
             if self._scan.complete:
                 clauses = [[condition(order, "is_empty", True)], *clauses]
-        if await self._pass(combined(filters, clauses), self._view.sorts):
+        if await self._pass(combined(filters, clauses), self._view.sorts or self._default_sorts(listing)):
             return
         if not self._scan.complete and self._view.sorts:
             self._loader.notes["Past the first 10,000, rows are oldest first and not in the view's order."] = None
             await self._pass(combined(filters, clauses), [])
         if not self._scan.complete:
             self._loader.note_cap(self._stored)
+
+    def _default_sorts(self, listing: Listing | None) -> list[Json]:
+        """Read newest first, the rows of one minute need no probe for their order. Only an early stop forbids it."""
+        return [NEWEST_FIRST] if listing is None and self._loader.program.shows_rows else []
 
     async def _pass(self, wanted: Json | None, sorts: list[Json]) -> bool:
         """Whether it stopped early, with enough rows."""
@@ -244,6 +253,7 @@ class _Reading:
             async for batch in batches:
                 rows = [row for row in batch if self._places is None or row["id"] in self._places]
                 rows = await loader.admitted(self._stored, rows)
+                self._ages.expect([] if sorts else rows)
                 rowids = [await self._rowid(row, sorts) for row in rows]
                 await loader.store(self._stored, rows, rowids)
                 loader.note_archive(self._stored, self._scan)

@@ -9,6 +9,7 @@ from typing import Any
 
 from anyio.to_thread import run_sync
 
+from notion_tasks_mcp.api.concurrency import each_in_order
 from notion_tasks_mcp.errors import InvalidInput, NotFound, shorten
 from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.notion.objects import Page, Source
@@ -68,8 +69,7 @@ class Query:
             await self._look_up(lookup, is_last_try=False)
         self._refuse_misspellings()
         loader = Loader(self._session, program, self._sql, self._labels, self._fetch)
-        for stored in program.tables.values():
-            await loader.load(stored)
+        await loader.load(list(program.tables.values()))
         for lookup in program.lookups:
             await self._look_up(lookup, is_last_try=True)
         self._refuse_misspellings()
@@ -86,7 +86,9 @@ class Query:
 
     async def _compile(self, sql: str, default: Schema | None, destination: Destination | None) -> None:
         names = await self._sql.table_names(sql)
-        schemas = {name: await self._schema(name, default, alone=len(names) == 1) for name in names if name}
+        named = [name for name in names if name]
+        found = await each_in_order(lambda name: self._schema(name, default, alone=len(names) == 1), named)
+        schemas = dict(zip(named, found, strict=True))
         now = local_time(self._session.api.clock.time())
         notes_on_tables = self._program.notes
         self._program = await self._sql.compile(sql, schemas, default, now, destination)

@@ -23,6 +23,11 @@ class Ages:
         self._cache = session.shared.cache
         self._scan = session.content.rows(source_id)
         self._in_minute: Counter[int] = Counter()
+        self._batch: Sequence[Json] = ()
+
+    def expect(self, rows: Sequence[Json]) -> None:
+        """The rows that are about to be ranked, if they were sorted by nothing but age, oldest first."""
+        self._batch = rows
 
     @property
     def ties_come_oldest_first(self) -> bool:
@@ -41,7 +46,10 @@ class Ages:
         """If Notion sorts by the minute only, rows of one minute come in its default order either way round."""
         if "ties_newest_first" not in self._cache:
             minute = {"and": [created_filter("on_or_after", time), created_filter("before", minute_after(time))]}
-            oldest, newest = [await self._scan.first(minute, [order]) for order in (OLDEST_FIRST, NEWEST_FIRST)]
+            newest = await self._scan.first(minute, [NEWEST_FIRST])
+            tied = [row["id"] for row in self._batch if row["created_time"] == time]
+            batch_tells = len(tied) > 1 and newest in tied
+            oldest = tied[0] if batch_tells else await self._scan.first(minute, [OLDEST_FIRST])
             self._cache["ties_newest_first"] = oldest is not None and oldest == newest
         return bool(self._cache["ties_newest_first"])
 

@@ -240,8 +240,12 @@ def colleague_sets(emulator, source, **heights):
     emulator.clock.advance(60)
 
 
+# With the fixture's three rows these take the first eight writes, so that a row after them is never sent.
+SEEDLINGS = [{"Name": "Seedling", "Height": 1}] * 5
+
+
 async def interrupted(notion, emulator, sql, when="before"):
-    """Leaves a change to be resumed. Its first three writes get no answer, and the others are not sent."""
+    """Leaves a change to be resumed. Its first eight writes get no answer, and the others are not sent."""
     emulator.faults.append(Fault(kind=500, when=when, times=999, match=lambda entry: entry.is_write))
     with pytest.raises(NotionTasksError):
         await change(notion, sql)
@@ -249,23 +253,23 @@ async def interrupted(notion, emulator, sql, when="before"):
 
 
 async def test_an_expression_is_applied_to_what_the_row_holds_now(notion, emulator, plants):
-    emulator.add_rows(plants, [{"Name": "Kale", "Height": 4}, {"Name": "Leek", "Height": 5}])
+    emulator.add_rows(plants, [*SEEDLINGS, {"Name": "Kale", "Height": 4}, {"Name": "Leek", "Height": 5}])
     await interrupted(notion, emulator, "update Plants set Height = Height * 2 where Height < 9")
     colleague_sets(emulator, plants, Kale=7, Leek=50)
     result = await notion.run("resume", {})
-    assert column(emulator, plants, "Height") == [2, 4, 6, 14, 50]
+    assert column(emulator, plants, "Height") == [2, 4, 6, *[2] * 5, 14, 50]
     assert result.data["leftAlone"] == ['"Leek", which no longer matches']
     assert 'edited as it then stood: Height of "Kale".' in result.text
     await notion.run("undo", {})
-    assert column(emulator, plants, "Height") == [1, 2, 3, 7, 50]
+    assert column(emulator, plants, "Height") == [1, 2, 3, *[1] * 5, 7, 50]
 
 
 async def test_a_value_that_draws_on_rows_already_written_is_not_worked_out_again(notion, emulator, plants):
-    emulator.add_rows(plants, [{"Name": "Kale", "Height": 4}])
+    emulator.add_rows(plants, [*SEEDLINGS, {"Name": "Kale", "Height": 4}])
     await interrupted(notion, emulator, "update Plants set Height = Height + (select sum(Height) from Plants)")
     colleague_sets(emulator, plants, Kale=50)
     result = await notion.run("resume", {})
-    assert column(emulator, plants, "Height") == [11, 12, 13, 50]
+    assert column(emulator, plants, "Height") == [16, 17, 18, *[16] * 5, 50]
     assert result.data["leftAlone"] == ['"Kale", whose values cannot be worked out again']
 
 

@@ -46,15 +46,15 @@ async def test_sibling_subtrees_are_read_concurrently(notion, emulator):
 @pytest.mark.parametrize("kind", [409, 429, 500, 502, 503, 504, 529, "drop"])
 async def test_a_read_retries_only_the_request_that_failed(notion, emulator, kind):
     page = add_page(emulator, "Home", "Hello")
-    emulator.faults.append(Fault(nth=2, kind=kind, times=2))
+    emulator.faults.append(Fault(kind=kind, times=2, match=lambda entry: entry.path.endswith("/children")))
     assert (await notion.run("getPage", {"page": page})).text == "# Home\n\nHello"
-    assert [entry.path.split("/")[2] for entry in emulator.log] == ["pages", "blocks", "blocks", "blocks"]
+    assert sorted(entry.path.split("/")[2] for entry in emulator.log) == ["blocks", "blocks", "blocks", "pages"]
 
 
 async def test_retry_after_is_obeyed(notion, emulator):
-    page = add_page(emulator, "Home")
+    add_page(emulator, "Home")
     emulator.faults.append(Fault(nth=1, kind=429, retry_after=120))
-    await notion.run("getPage", {"page": page})
+    await notion.run("getPage", {"page": "Home"})
     assert emulator.log[1].time - emulator.log[0].time >= 120
 
 

@@ -9,8 +9,8 @@ from benchmarks.scripted.comparison import Comparison, Row, Side
 from benchmarks.scripted.costs import Cost, Exchange, cost_of, total
 from benchmarks.scripted.report import headline, summary
 from benchmarks.scripted.servers import Ours
-from benchmarks.scripted.timing import ideal_seconds
-from benchmarks.suite import SUITE, VERSION, digest, solution_for, task_named
+from benchmarks.scripted.timing import LATENCY, ideal_seconds
+from benchmarks.suite import OFFICIAL_CANNOT, SUITE, VERSION, digest, solution_for, task_named
 from notion_tasks_mcp.emulator import LogEntry
 
 pytestmark = pytest.mark.anyio
@@ -45,7 +45,10 @@ def test_ideal_time_waits_only_for_turns_and_limits(turns, seconds):
 
 
 async def test_the_study_stays_within_its_budgets():
-    cost = total([(await running.run(task, Ours())).cost for task in SUITE if task.stage == "study"])
+    costs = {task.id: (await running.run(task, Ours())).cost for task in SUITE if task.stage == "study"}
+    cost = total(costs.values())
+    simulated_seconds = total(each for task_id, each in costs.items() if task_id not in OFFICIAL_CANNOT).seconds
+    assert round(simulated_seconds / LATENCY) <= 24  # round trips
     assert cost.calls <= 11
     assert cost.reply_tokens <= 1000
     assert cost.api_requests <= 85

@@ -82,7 +82,7 @@ async def stopped(notion, emulator, action, params, nth=1):
 @pytest.mark.parametrize("name", ["r{}", "Invoice", ""])
 async def test_adding_a_tag_keeps_one_added_meanwhile_and_confirming_is_cheap(notion, emulator, ada, tasks, name):
     rows = add_tasks(emulator, tasks, 200, name)
-    emulator.latency = 1  # three workers then send at the allowed rate, evenly, which needs the most looks
+    emulator.latency = 1  # so that the plan grows old, and the later steps are confirmed
     ada.acts_at_write(100, lambda: ada.sets(rows[-1], Tags={"multi_select": [{"name": "b"}]}), seconds=0)
     result = await notion.run("setProperties", {"database": tasks, "where": "true", "values": {"Tags+": "a"}})
     assert (value(emulator, rows[-1], "Tags"), result.data["updated"]) == (["b", "a"], 200)
@@ -121,10 +121,10 @@ async def test_a_row_that_no_longer_matches_is_skipped_and_named(notion, emulato
 
 
 async def test_a_named_rows_value_is_written_and_undo_brings_back_what_it_really_replaced(notion, emulator, ada, tasks):
-    rows = add_tasks(emulator, tasks, 8)
+    rows = add_tasks(emulator, tasks, 9)  # the last waits for its turn
     ada.acts_at_write(1, lambda: ada.sets(rows[-1], Notes={"rich_text": [text("theirs")]}))
     result = await notion.run("setProperties", {"pages": rows, "values": {"Notes": "ours"}})
-    assert (value(emulator, rows[-1], "Notes"), 'brings that back: Notes of "r7"' in result.text) == (["ours"], True)
+    assert (value(emulator, rows[-1], "Notes"), 'brings that back: Notes of "r8"' in result.text) == (["ours"], True)
     await notion.run("undo")
     assert value(emulator, rows[-1], "Notes") == ["theirs"]
 
@@ -142,20 +142,20 @@ async def test_an_upsert_updates_a_row_that_someone_added_meanwhile(notion, emul
 
 
 async def test_a_replaced_word_is_replaced_in_what_the_block_now_says(notion, emulator, ada):
-    pages = [add_page(emulator, f"P{n}", "Acme is here.") for n in range(3)]
-    ada.acts_at_write(1, lambda: ada.retypes(ids(emulator, pages[2])[0], "Acme is here. Acme is late."))
+    pages = [add_page(emulator, f"P{n}", "Acme is here.") for n in range(9)]  # the last waits for its turn
+    ada.acts_at_write(1, lambda: ada.retypes(ids(emulator, pages[-1])[0], "Acme is here. Acme is late."))
     await notion.run("editPage", {"page": pages, "edits": [{"find": "Acme", "markdown": "Apex", "all": True}]})
-    assert words(emulator, pages[2]) == ["Apex is here. Apex is late."]
+    assert words(emulator, pages[-1]) == ["Apex is here. Apex is late."]
     await notion.run("undo")
-    assert words(emulator, pages[2]) == ["Acme is here. Acme is late."]
+    assert words(emulator, pages[-1]) == ["Acme is here. Acme is late."]
 
 
 @pytest.mark.parametrize("edit", [{"op": "replace", "markdown": "Ours"}, {"op": "delete"}])
 async def test_a_block_that_has_changed_is_neither_replaced_nor_removed(notion, emulator, ada, edit):
-    pages = [add_page(emulator, f"P{n}", "Old") for n in range(2)]
-    ada.acts_at_write(1, lambda: ada.retypes(ids(emulator, pages[1])[0], "Theirs"))
+    pages = [add_page(emulator, f"P{n}", "Old") for n in range(9)]  # the last waits for its turn
+    ada.acts_at_write(1, lambda: ada.retypes(ids(emulator, pages[-1])[0], "Theirs"))
     result = await notion.run("editPage", {"page": pages, "edits": [edit | {"block": "Old"}]})
-    assert (words(emulator, pages[1]), result.data["leftAlone"]) == (["Theirs"], ['paragraph "Theirs"'])
+    assert (words(emulator, pages[-1]), result.data["leftAlone"]) == (["Theirs"], ['paragraph "Theirs"'])
     assert "Edited" not in result.text
 
 

@@ -161,8 +161,8 @@ async def test_a_repeat_in_another_process_that_overtakes_the_first_call_is_not_
 async def test_one_connection_does_not_collect_the_page_that_another_was_reading(notion, emulator):
     page, first = add_page(emulator, "Doc", "Old"), Caller()
     emulator.latency = 2
-    assert (await notion.run("getPage", {"page": page}, wait=1, caller=first)).data["running"]
+    assert (await notion.run("getPage", {"page": "Doc"}, wait=1, caller=first)).data["running"]
     await asyncio.wait([job.task for job in dispatcher_of(notion).jobs._running])
     emulator.add_blocks(page, ["New"])
-    assert "New" in (await notion.run("getPage", {"page": page}, caller=Caller())).text
-    assert "New" not in (await notion.run("getPage", {"page": page}, caller=first)).text
+    assert "New" in (await notion.run("getPage", {"page": "Doc"}, caller=Caller())).text
+    assert "New" not in (await notion.run("getPage", {"page": "Doc"}, caller=first)).text

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 from notion_tasks_mcp.changes.authorship import Authorship, OwnWork
 from notion_tasks_mcp.changes.chosen_row import ChosenRow
@@ -61,6 +61,16 @@ class Skip:
     @classmethod
     def gone(cls, subject: str, *, in_doubt: bool) -> "Skip":
         return cls(subject, UNSEEN) if in_doubt else cls(f"{subject}, which is gone")
+
+
+@dataclass(frozen=True)
+class Lane:
+    """Neighbouring steps of one `group` can be under way at once, but those with one `name` keep their order."""
+
+    group: Literal["rows", "upserts", "blocks"]
+    name: str
+    subject: str
+    """What the step writes to. A second step on it waits for all that came before."""
 
 
 @dataclass(frozen=True)
@@ -176,8 +186,8 @@ class BaseStep(ABC):
         work.blocks += self.written_blocks()
 
     @property
-    def row_id(self) -> str | None:
-        """Set if it concerns one existing row alone, and so may run beside steps on other rows."""
+    def lane(self) -> Lane | None:
+        """None if it must be sent alone: it depends on its neighbours, or adds to or takes from a parent's children."""
         return None
 
 

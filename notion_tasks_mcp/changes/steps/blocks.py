@@ -12,6 +12,7 @@ from notion_tasks_mcp.changes.steps.base import (
     BaseStep,
     Bound,
     Effect,
+    Lane,
     PutBack,
     Remark,
     Request,
@@ -156,6 +157,11 @@ class UpdateBlock(BaseStep):
 
     def written_blocks(self) -> list[Block]:
         return [self.new]
+
+    @property
+    def lane(self) -> Lane | None:
+        """Notion answers 409 to writes that overlap under one parent, so siblings share a lane."""
+        return Lane("blocks", self.parent_id, str(self.old.id)) if self.parent_id and not self.closes else None
 
     @property
     def closes(self) -> bool:

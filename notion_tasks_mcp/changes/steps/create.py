@@ -12,6 +12,7 @@ from notion_tasks_mcp.changes.seen import Seen
 from notion_tasks_mcp.changes.steps.base import (
     Bound,
     Effect,
+    Lane,
     ObjectStep,
     Remark,
     Request,
@@ -99,6 +100,14 @@ class Create(ObjectStep):
 
     def duplicates(self, extra: Bound) -> list[Trash]:
         return [Trash(kind=self.kind, id=extra[self.id])]
+
+    @property
+    def lane(self) -> Lane | None:
+        """An upsert's new rows share a lane, to keep their order. One with a link could change a row beside it."""
+        if not (self.key and self.source_id):
+            return None
+        has_links = any(value.get("relation") for value in self.body["properties"].values())
+        return None if has_links else Lane("upserts", self.source_id, self.id)
 
     @property
     def can_overwrite(self) -> bool:

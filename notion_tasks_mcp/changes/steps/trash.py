@@ -12,6 +12,7 @@ from notion_tasks_mcp.changes.steps.base import (
     ALREADY_SO,
     Bound,
     Effect,
+    Lane,
     ObjectStep,
     Request,
     Skip,
@@ -62,9 +63,9 @@ class Trash(ObjectStep):
         work.trashed.add(self.id)
 
     @property
-    def row_id(self) -> str | None:
+    def lane(self) -> Lane | None:
         waits_for_repointing = bool(self.inbound)
-        return self.id if self.source_id and not waits_for_repointing else None
+        return Lane("rows", self.id, self.id) if self.source_id and not waits_for_repointing else None
 
     @property
     def always_confirms(self) -> bool:

@@ -21,6 +21,7 @@ from notion_tasks_mcp.changes.steps.base import (
     REPLACED,
     Bound,
     Effect,
+    Lane,
     ObjectStep,
     Remark,
     Request,
@@ -88,8 +89,8 @@ class Update(ObjectStep):
         work.changed_a_schema |= self.kind == "data_source"
 
     @property
-    def row_id(self) -> str | None:
-        return self.id if self.source_id else None
+    def lane(self) -> Lane | None:
+        return Lane("rows", self.id, self.id) if self.source_id else None
 
     @property
     def always_confirms(self) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from notion_tasks_mcp.changes.now import Now
-from notion_tasks_mcp.changes.steps.base import Remark, Skip
+from notion_tasks_mcp.changes.steps.base import Lane, Remark, Skip
 from notion_tasks_mcp.changes.steps.create import Create
 from notion_tasks_mcp.changes.steps.update import Update
 from notion_tasks_mcp.document.richtext import Json
@@ -19,6 +19,10 @@ class Upsert(Update):
     """The values by which the row was found, as `key_of` gives them."""
     unchanged: Json
     """The key and the other given values that the row already held."""
+
+    @property
+    def lane(self) -> Lane:
+        return Lane("upserts", self.id, self.id)
 
     # Unlike any other update it can turn into a create, which `Update` cannot name without an import cycle.
     async def confirm(self, now: Now, *, in_doubt: bool) -> Update | Create | Skip:  # type: ignore[override]

@@ -6,6 +6,7 @@ from notion_tasks_mcp.drafting.copy.copier import Copier, copy_subpage
 from notion_tasks_mcp.drafting.copy.database_reading import DatabaseCopy, read_database
 from notion_tasks_mcp.drafting.copy.database_writing import DatabaseWriter
 from notion_tasks_mcp.drafting.page_properties import carried_properties, filled_properties
+from notion_tasks_mcp.notion.ahead import with_bodies_ahead
 from notion_tasks_mcp.notion.objects import Database, Page, Source
 
 
@@ -33,7 +34,8 @@ class WithDatabases:
 
     async def _values_of_subpage(self, copier: Copier, block: Block) -> Json:
         """A subpage has properties only in a wiki."""
-        page = await copier.draft.session.objects.page(str(block.id))
+        session, page_id = copier.draft.session, str(block.id)
+        page = await with_bodies_ahead(session, [page_id], lambda: session.objects.page(page_id))
         if page is None or not filled_properties(page):
             return {}
         if self._wiki and not await self._is_in_copied_database(copier, page):
