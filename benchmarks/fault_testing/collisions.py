@@ -147,6 +147,18 @@ COLLISIONS: dict[str, list[Collision]] = {
         *_under(Rule.REPLACED, acts.edits("Doc"), acts.writes_in("Doc"), acts.deletes("Plan")),
         *_kept(acts.moves("Slugs", "Shed"), acts.deletes("Slugs"), acts.writes_in(made("four"))),
     ],
+    "importPages": _kept(
+        acts.edits(made("Then rake")),
+        acts.edits(made("Begin with the edges.")),
+        acts.writes_in(made("Raking")),
+        acts.deletes(made("Trim")),
+        acts.moves("Loose leaf", made("Mowing")),
+        acts.trashes("Archive"),
+    ),
+    "import rows": _kept(acts.sets(made("Chard"), "Days", 77), acts.writes_in(made("Leek")), acts.adds_row("Seeds")),
+    "import an export": _kept(
+        acts.sets(made("North"), "Size", 77), acts.edits(made("Shady")), acts.adds_row(made("Plots"))
+    ),
     "append a twin": _kept(
         acts.writes_in("Doc"), acts.deletes("Frost"), acts.edits(made("Slugs")), acts.trashes("Doc")
     ),

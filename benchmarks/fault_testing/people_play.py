@@ -14,7 +14,7 @@ import httpx
 from benchmarks.fault_testing.acts import Work
 from benchmarks.fault_testing.collisions import Collision, build
 from benchmarks.fault_testing.person import NotThere, Person, Scene
-from benchmarks.fault_testing.scenarios import FILE_CONTENT, FILE_NAME, Scenario
+from benchmarks.fault_testing.scenarios import Scenario, write_files
 from benchmarks.rig import workspace_on
 from notion_tasks_mcp import NotionTasksError, PartialChange, Workspace
 from notion_tasks_mcp.emulator import Emulator, Fault, VirtualClock
@@ -154,7 +154,7 @@ class _Stage:
 @asynccontextmanager
 async def _staged(scenario: Scenario) -> AsyncIterator[tuple[_Stage, Workspace]]:
     with tempfile.TemporaryDirectory() as folder:
-        (Path(folder) / FILE_NAME).write_bytes(FILE_CONTENT)
+        write_files(Path(folder))
         stage = _Stage(Path(folder))
         async with stage.start() as notion:
             if scenario.after:

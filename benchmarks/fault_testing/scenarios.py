@@ -1,13 +1,28 @@
 """One small workspace, and a call of every write action on it."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from notion_tasks_mcp.emulator import Emulator
 
 Json = dict[str, Any]
 
-FILE_NAME, FILE_CONTENT = "note.txt", b"Water the mint"
+FILE_NAME = "note.txt"
+_BEDS, _NORTH, _SOUTH, _YARD = (digit * 32 for digit in "1234")
+FILES = {
+    FILE_NAME: "Water the mint",
+    "manual/README.md": "# Manual\n\nBegin with [the edges](mowing.md#edges).\n\n![Sketch](sketch.png)",
+    "manual/mowing.md": "# Mowing\n\nSee [[Raking]].\n\n## Edges\n\n- Trim\n  - [Then rake](raking.md#piles)",
+    "manual/raking.md": "# Raking\n\n## Piles\n\nAfter [the edges](mowing.md#edges)",
+    "manual/sketch.png": "px",
+    "packets/Chard.md": "---\nDays: 55\nKind: Root\n---\nSow beside [[Leek]].",
+    "packets/Leek.md": "---\nDays: 120\n---\nEarth up",
+    f"exported/Yard {_YARD}.md": f"# Yard\n\n[Plots](Yard/Plots%20{_BEDS}.csv)\n\nGate",
+    f"exported/Yard/Plots {_BEDS}.csv": f"Name,Size,Next\nNorth,4,South (Plots/South%20{_SOUTH}.md)\nSouth,6,",
+    f"exported/Yard/Plots/North {_NORTH}.md": "# North\n\nSize: 4\n\nShady",
+    f"exported/Yard/Plots/South {_SOUTH}.md": "# South\n\nSize: 6",
+}
 DEEP = "- one\n  - two\n    - three\n      - four"
 REWRITE = f"Opening words, changed\n\n## Plan\n\n{DEEP}\n\n> Quoted\n\n## Risks\n\nFrost"
 
@@ -20,6 +35,13 @@ class Scenario:
     after: "Scenario | None" = None
     """A call that comes first, with no fault."""
     undoable: bool = True
+
+
+def write_files(folder: Path) -> None:
+    """What the scenarios expect under `--files`."""
+    for name, text in FILES.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, "utf-8")
 
 
 def _block(kind: str, text: str, *children: Any) -> Json:
@@ -135,6 +157,9 @@ SCENARIOS = (
     _call("updateDatabase", "text to links", database="Orders", properties={"Payer": {"relation": "Growers"}}),
     _call("addComment", page="Doc", text="Looks good to me"),
     _call("uploadFile", file=FILE_NAME, page="Doc"),
+    _call("importPages", path="manual", parent="Archive"),
+    _call("importPages", "import rows", path="packets", parent="Seeds"),
+    _call("importPages", "import an export", path="exported", parent="Archive"),
     _call("batch", steps=_STEPS),
     _call(
         "createPage",

@@ -15,7 +15,7 @@ from typing import Any, Literal
 
 import anyio
 
-from benchmarks.fault_testing.scenarios import FILE_CONTENT, FILE_NAME, SCENARIOS, Scenario, add_orders, build
+from benchmarks.fault_testing.scenarios import SCENARIOS, Scenario, add_orders, build, write_files
 from benchmarks.fault_testing.world import World
 from benchmarks.rig import workspace_on
 from notion_tasks_mcp import NotionTasksError, PartialChange
@@ -56,7 +56,7 @@ async def play(trial: Trial, remedy: str) -> Ending:
     clock.advance(600)
     scenario, loose = trial.scenario, World(emulator, as_undone=True)
     with tempfile.TemporaryDirectory() as folder:
-        (Path(folder) / FILE_NAME).write_bytes(FILE_CONTENT)
+        write_files(Path(folder))
         options = {"state_dir": Path(folder) / "state", "files": folder}
         async with workspace_on(emulator, **options) as notion:
             if scenario.after:

@@ -1,11 +1,13 @@
 """A workspace's content with the ids taken out, so that two runs can be compared."""
 
+import re
 from typing import Any
 
 from notion_tasks_mcp.emulator import Emulator
 
 Json = dict[str, Any]
 
+_LINK_INSIDE = re.compile(r"(?:https://www\.notion\.so)?/([0-9a-f]{32})(?:#([0-9a-f]{32}))?")
 _VOLATILE = ("id", "href", "expiry_time", "object")
 _COMPUTED = ("created_time", "last_edited_time", "created_by", "last_edited_by", "unique_id")
 _CANNOT_BE_REBUILT = ("child_page", "child_database", "unsupported", "synced_block")
@@ -45,6 +47,12 @@ class World:
         values = self._emulator.request("GET", f"pages/{page_id}")["properties"].values()
         return "".join(item["plain_text"] for value in values if value["type"] == "title" for item in value["title"])
 
+    def _wording(self, block_id: str) -> Any:
+        """Of the page or the block that a link leads to."""
+        block = self._emulator.request("GET", f"blocks/{block_id}")
+        content = block[block["type"]]
+        return content.get("title") or [item["plain_text"] for item in content.get("rich_text", ())]
+
     def _blocks(self, blocks: list[Json]) -> list[Any]:
         found = [(block["type"], self._content(block), self._blocks(block.get("children") or [])) for block in blocks]
         if not self._as_undone:
@@ -77,6 +85,8 @@ class World:
             return [self._plain(item) for item in value]
         if not isinstance(value, dict):
             return value
+        if inner := _LINK_INSIDE.fullmatch(value.get("url") or ""):
+            value = value | {"url": [self._wording(item_id) for item_id in inner.groups() if item_id]}
         if value.get("type") == "file":
             value = value | {"file": self._emulator.file_content(value["file"]["url"])}
         return {key: self._plain(held) for key, held in sorted(value.items()) if not key.endswith(_VOLATILE)}

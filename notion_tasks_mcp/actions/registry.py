@@ -14,6 +14,7 @@ from notion_tasks_mcp.actions import (
     finding,
     history,
     importing,
+    importing_pages,
     merging,
     organising,
     queries,
@@ -27,7 +28,7 @@ from notion_tasks_mcp.calls.declaration import Action
 
 MODULES = (
     *(finding, reading, queries, creating, editing, copying, merging, splitting, rows, changing_rows, organising),
-    *(databases, importing, exporting, comments, users, files, audit, raw, batch, history),
+    *(databases, importing, importing_pages, exporting, comments, users, files, audit, raw, batch, history),
 )
 
 

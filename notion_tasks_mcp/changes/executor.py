@@ -36,6 +36,7 @@ from notion_tasks_mcp.changes.steps.base import ALREADY_SO, Remark, Skip
 from notion_tasks_mcp.changes.steps.learning import Learning
 from notion_tasks_mcp.changes.unreachable import unlink_unreachable
 from notion_tasks_mcp.errors import NotionError, UnknownOutcome
+from notion_tasks_mcp.ids import ANY_ID
 from notion_tasks_mcp.notion.objects import get_if_there, is_absent
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.notion.uploads import UPLOAD_LIFE_SECONDS, Uploads
@@ -302,7 +303,7 @@ class Execution:
 
     async def _renew_uploads(self, entry: Entry) -> None:
         origins, oldest = self._stage.about.uploads, self._api.clock.time() - UPLOAD_LIFE_SECONDS
-        expired = [upload for upload, origin in origins.items() if origin["time"] < oldest and upload in entry.text]
-        for upload in expired:
+        used = origins.keys() & ANY_ID.findall(entry.text) if origins else ()
+        for upload in sorted(upload for upload in used if origins[upload]["time"] < oldest):
             entry.text = entry.text.replace(upload, await Uploads(self._session, origins).again(origins[upload]))
             self._journal.save_about(self._stage)  # the new one can expire in its turn

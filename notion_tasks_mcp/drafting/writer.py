@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby, takewhile
 
 from notion_tasks_mcp.changes.plan import Plan
@@ -11,8 +11,8 @@ from notion_tasks_mcp.document.blocks import SUBPAGES, Block, holders, walk
 from notion_tasks_mcp.document.fitting import MAX_ITEMS, fitted, fitted_field, json_size, without_tab_icon
 from notion_tasks_mcp.document.identity import Fingerprint, fingerprint, irreplaceable
 from notion_tasks_mcp.document.packing import leading_whole, pack
-from notion_tasks_mcp.document.richtext import Json, RichText, plain, text_to_api
-from notion_tasks_mcp.ids import PLACEHOLDER_PREFIX, compact, is_placeholder, placeholder
+from notion_tasks_mcp.document.richtext import Json, RichText, Span, merged, plain, text_to_api
+from notion_tasks_mcp.ids import PLACEHOLDER_PREFIX, compact, is_placeholder, parse_id, placeholder
 
 MAX_FOLLOWED = 20
 
@@ -54,6 +54,7 @@ class Writer:
         """Placeholders of blocks whose real ids a later step needs."""
         self._later: deque[Callable[[], None]] = deque()
         self._created: set[str] = set()
+        self._appended: set[str | None] = set()
         self._last: list[UpdateBlock] = []
 
     def later(self, work: Callable[[], None]) -> None:
@@ -65,10 +66,10 @@ class Writer:
         self.plan.steps += self._last
         self._last = []
 
-    def update_last(self, old: Block, new: Block) -> None:
+    def update_last(self, old: Block, new: Block, parent_id: str | None = None) -> None:
         """Change a new block once every other exists, for a link that points at one of them."""
         self.wanted.add(str(old.id))
-        self._last.append(UpdateBlock(old=old, new=new, inside_new=True))
+        self._last.append(UpdateBlock(old=old, new=new, parent_id=parent_id, inside_new=True))
 
     def create_page(self, page: NewPage, parent: Json) -> Create:
         properties = page.properties
@@ -206,6 +207,8 @@ class Writer:
                 self._place_mirrors_later(str(holder.id), holder.children, {})
                 holder.children = [child for child in holder.children if not _mirrors_new_block(child)]
         for load in pack(run):
+            self._link_ahead_later(parent_id, load.blocks)
+            self._appended.update(block.id for block in walk(load.blocks))
             self.plan.steps.append(
                 Append(
                     parent_id=parent_id,
@@ -221,6 +224,22 @@ class Writer:
             for rest in load.rests:
                 self._append(str(rest.parent.id), rest.children, None, {}, rest.sent)
             after = after and load.blocks[-1].id
+
+    def _link_ahead_later(self, parent_id: str, blocks: list[Block]) -> None:
+        """A link to a block that is still to be written leads to that block's page until the end of the plan."""
+        for block in blocks:
+            if any(self._links_ahead(span) for text in block.texts() for span in text):
+                final = block.alone()
+                block.map_texts(lambda text: merged(map(self._without_block_ahead, text)))
+                self.update_last(block.alone(), final, parent_id)
+            self._link_ahead_later(str(block.id), block.children)
+
+    def _links_ahead(self, span: Span) -> bool:
+        target = parse_id(span.link.partition("#")[2]) if span.link else None
+        return target is not None and is_placeholder(target) and target not in self._appended
+
+    def _without_block_ahead(self, span: Span) -> Span:
+        return replace(span, link=str(span.link).partition("#")[0]) if self._links_ahead(span) else span
 
     def _learn_wanted_ids(self, sent: list[Block]) -> None:
         for block in sent:

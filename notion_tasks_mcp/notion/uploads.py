@@ -6,10 +6,13 @@ from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from anyio.to_thread import run_sync
+
 from notion_tasks_mcp.document.data_urls import data_url_file
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import InvalidInput, NotionError
 from notion_tasks_mcp.ids import placeholder
+from notion_tasks_mcp.local.file_tree import FileTree, read_again
 from notion_tasks_mcp.local.folder import Folder, given_path
 from notion_tasks_mcp.notion.session import Session
 
@@ -68,6 +71,10 @@ class Uploads:
             raise CannotUpload("its data is damaged") from None
         return await self._upload(name, content, "", {"data": data_url})
 
+    async def listed(self, tree: FileTree, path: PurePosixPath) -> str:
+        content = await run_sync(tree.read, path, MAX_LOCAL_BYTES)
+        return await self._upload(path.name, content, "", tree.origin(path))
+
     async def hosted(self, url: str | None, holder: str, file_path: str | None = None) -> str:
         """`holder` is the API path of the block or page that has the file, which gives a new link if this one fails."""
         file_path = file_path or (url and urlsplit(url).path)
@@ -86,7 +93,8 @@ class Uploads:
 
     async def again(self, origin: Json) -> str:
         if "path" in origin:
-            return await self.local(origin["path"])
+            name, content = await run_sync(read_again, Folder(self._session.settings.files), origin, MAX_LOCAL_BYTES)
+            return await self._upload(name, content, "", origin)
         if "data" in origin:
             return await self.embedded(origin["data"])
         return await self.hosted(None, origin["holder"], origin["file"])

@@ -10,6 +10,7 @@ from notion_tasks_mcp.errors import Ambiguous, NotFound, shorten
 from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.cells import split_items
+from notion_tasks_mcp.properties.exported_links import ExportedLink, exported_links
 from notion_tasks_mcp.properties.inputs import items_of, scalar_text
 from notion_tasks_mcp.properties.schema import Field, Schema
 from notion_tasks_mcp.rows.labels import Labels
@@ -28,6 +29,8 @@ class References:
 
     async def ids(self, field: Field, value: Any, held: list[str]) -> list[str]:
         """Dashed ids. `held` are the compact ones in the row now, which win where a name fits several."""
+        if field.type == "relation" and (exported := exported_links(value)):
+            value = await self._ids_or_titles(field, exported)
         names = [_name(field, item) for item in items_of(value)]
         if held and not all(map(parse_link, names)):
             await self._labels.learn(field, held)
@@ -36,6 +39,11 @@ class References:
             with suppress(NotFound):
                 return await self._resolved(field, [value.strip()], held, also=names)
         return await self._resolved(field, names, held)
+
+    async def _ids_or_titles(self, field: Field, exported: list[ExportedLink]) -> list[str]:
+        """An export's ids hold only in the database that it was made from."""
+        found = await self._labels.titles(str(field.target)).matches([link.id for link in exported], closely=False)
+        return [link.id if found[link.id] else link.title or link.id for link in exported]
 
     async def _resolved(
         self, field: Field, names: list[str], held: list[str], also: list[str] | None = None

@@ -60,6 +60,15 @@ def site(emulator):
 def confined(connect, site, tmp_path):
     (tmp_path / "files").mkdir()
     (tmp_path / "files" / "a.txt").write_text("a")
+    (tmp_path / "files" / "notes").mkdir()
+    pointers = [
+        f'<mention url="page://{site.page}">There</mention> and <mention>secret page</mention>',
+        f'<link-to-page page="{site.page}"/>',
+        f'<synced-block source="{site.outside[-1]}"/>',
+    ]
+    (tmp_path / "files" / "notes" / "Out.md").write_text("\n\n".join(pointers))
+    exported = f"Name,Link\nOne,Far (https://www.notion.so/Far-{site.row.replace('-', '')})"
+    (tmp_path / "files" / "notes" / "Linked.csv").write_text(exported)
     return connect(root=site.root, files=tmp_path / "files")
 
 
@@ -87,6 +96,7 @@ def calls_on(page, database):
         "setProperties": {"database": database, "where": "1=1", "values": {"Note": "x"}},
         "changeRows": {"sql": f"""update Tasks set Name = (select upper(Name || Note) from "{database}")"""},
         "importTable": {"parent": page, "title": "T", "table": "a\n1"},
+        "importPages": {"path": "notes", "parent": page},
         "addRows": {"database": "Tasks", "sql": f'select Name from "{database}"'},
         "createDatabase": {
             "parent": "Root",

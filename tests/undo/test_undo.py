@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from benchmarks.fault_testing.scenarios import FILE_CONTENT, FILE_NAME, SCENARIOS, add_orders, build
+from benchmarks.fault_testing.scenarios import SCENARIOS, add_orders, build, write_files
 from benchmarks.fault_testing.world import World
 from notion_tasks_mcp import Caller, InvalidInput, NotFound, NotionError
 from notion_tasks_mcp.emulator import Fault
@@ -17,7 +17,7 @@ def retype(emulator, block_id, text):
 
 @pytest.mark.parametrize("seed", range(12))
 async def test_any_writes_undone_in_reverse_restore_the_workspace(connect, emulator, tmp_path, seed):
-    (tmp_path / FILE_NAME).write_bytes(FILE_CONTENT)
+    write_files(tmp_path)
     home, world, history = build(emulator), World(emulator, as_undone=True), []
     add_orders(emulator, home)
     for scenario in random.Random(seed).choices([s for s in SCENARIOS if s.undoable and not s.after], k=8):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from notion_tasks_mcp.document.fitting import MAX_ITEMS
 from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.ids import is_placeholder
 
 Cell = tuple[str, str]
 """A row's copy, and one of its relations."""
@@ -25,7 +26,7 @@ class Links:
         """For a row about to be created. `defined` are the properties that its data source has by now."""
         values = {}
         for relation, targets in self._wanted[row].items():
-            ready = [target for target in targets if target in self._created]
+            ready = [target for target in targets if target in self._created or not is_placeholder(target)]
             if ready and relation in defined:
                 values[relation] = self._written((row, relation), ready[:MAX_ITEMS])
         self._created.add(row)

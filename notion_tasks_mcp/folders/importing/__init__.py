@@ -1,0 +1,1 @@
+"""A folder or a zip as new pages, databases and rows."""

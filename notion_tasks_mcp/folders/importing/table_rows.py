@@ -1,0 +1,128 @@
+"""A CSV together with the files of its rows."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from pathlib import PurePosixPath
+from typing import Any
+
+from notion_tasks_mcp.document.richtext import fold, plain
+from notion_tasks_mcp.folders.importing.nodes import DatabaseNode, PageNode
+from notion_tasks_mcp.folders.reading import FilePage
+from notion_tasks_mcp.folders.row_lines import RowLines
+from notion_tasks_mcp.markdown import parse_inline
+from notion_tasks_mcp.properties.cells import cell_text
+from notion_tasks_mcp.properties.exported_links import exported_links
+from notion_tasks_mcp.tables.columns import typed_columns
+from notion_tasks_mcp.tables.parsing import Parser, Spelling
+from notion_tasks_mcp.tables.sheet import Formatted, Sheet, is_empty
+
+PICTURES = ("icon", "cover")
+UNTITLED = "Untitled"
+_CANDIDATES_COMPARED = 50
+_WORD = re.compile(r"[^\W_]++")
+_MARKUP = re.compile(r"[*~`\[]")
+
+Cells = dict[str, Any]
+
+
+def row_lines_for(sheet: Sheet) -> RowLines:
+    long_values: defaultdict[str, list[str]] = defaultdict(list)
+    for row in sheet.rows:
+        long = [cell for cell in row.values() if isinstance(cell, str) and "\n" in cell]
+        long_values[_title_key(row.get(sheet.columns[0]))] += sorted(long, key=len, reverse=True)
+    return RowLines(frozenset(map(fold, sheet.columns)), long_values)
+
+
+def database_of(
+    path: PurePosixPath, title: str, sheet: Sheet, files: list[PageNode], *, is_exported: bool
+) -> DatabaseNode:
+    """A file is the row that has its title, or a row of its own. Front matter may add columns."""
+    title_column = _title_column(sheet, files, is_exported=is_exported)
+    columns = {fold(name): name for name in (title_column, *sheet.columns)}
+    for key in (key for file in files for key in file.page.values if fold(key) not in PICTURES):
+        columns.setdefault(fold(key), key)
+    unclaimed = _Unclaimed(sheet, title_column)
+    claimed: dict[int, PageNode] = {}
+    unlisted = []
+    for file in files:
+        number = unclaimed.claim(file.page)
+        if number is None:
+            unlisted.append(_with_cells(file, {title_column: file.title}, columns))
+        else:
+            claimed[number] = file
+    rows = []
+    for number, cells in enumerate(sheet.rows):
+        node = claimed.get(number) or PageNode(FilePage(path, ""))
+        node.page.title = cell_text(cells.get(title_column))
+        rows.append(_with_cells(node, dict(cells), columns))
+    return DatabaseNode(path, title, list(columns.values()), [*rows, *unlisted], sheet.separator)
+
+
+def _title_column(sheet: Sheet, files: list[PageNode], *, is_exported: bool) -> str:
+    titles = {fold(file.title) for file in files}
+    matches = {name: len(titles & {fold(cell_text(cell)) for cell in sheet.cells(name)}) for name in sheet.columns}
+    if is_exported or any(matches.values()) or not sheet.rows:
+        return max(sheet.columns, key=matches.__getitem__)
+    return next(column.name for column in typed_columns(Parser(sheet, Spelling()), {}) if column.type == "title")
+
+
+def _title_key(title: Any) -> str:
+    return fold(cell_text(title)) or fold(UNTITLED)
+
+
+class _Unclaimed:
+    """The rows that no file has been matched with yet. Among namesakes, the values decide."""
+
+    def __init__(self, sheet: Sheet, title_column: str) -> None:
+        self._traits = [set(_traits(row.get(title_column), row)) for row in sheet.rows]
+        self._having: defaultdict[tuple[str, ...], dict[int, None]] = defaultdict(dict)
+        for number, traits in enumerate(self._traits):
+            for trait in traits:
+                self._having[trait][number] = None
+
+    def claim(self, page: FilePage) -> int | None:
+        wanted = set(_traits(page.title, page.values))
+        rarest = min(filter(None, map(self._having.get, sorted(wanted))), key=len, default=None)
+        if rarest is None:
+            return None
+        number = min(islice(rarest, _CANDIDATES_COMPARED), key=lambda number: len(self._traits[number] ^ wanted))
+        for trait in self._traits[number]:
+            del self._having[trait][number]
+        return number
+
+
+def _traits(title: Any, values: Mapping[str, Any]) -> Iterator[tuple[str, ...]]:
+    """The title, and the title with each value. A relation counts by its ids, since its paths differ by file."""
+    key = _title_key(title)
+    yield (key,)
+    for name, value in values.items():
+        text = " ".join(link.id for link in exported_links(value)) or fold(cell_text(value))
+        if text and text != key:
+            yield key, fold(name), text
+
+
+def _with_cells(node: PageNode, cells: Cells, columns: Mapping[str, str]) -> PageNode:
+    """A value of the file's that says something else than its cell stays in `values`."""
+    for key, value in list(node.page.values.items()):
+        if name := columns.get(fold(key)):
+            cells[name], is_same = _united(cells.get(name), value)
+            if is_same:
+                del node.page.values[key]
+    node.cells = cells
+    return node
+
+
+def _united(cell: Any, value: Any) -> tuple[Any, bool]:
+    """The richer of a CSV's cell and the same value in the row's file, and whether it says all that both do."""
+    if is_empty(cell) or exported_links(value):
+        return value, True
+    if isinstance(value, str) and _MARKUP.search(value) and value != cell:
+        spans = parse_inline(value)
+        if plain(spans).strip() == cell_text(cell).strip():
+            return Formatted(spans), True
+    in_cell, in_file = (set(_WORD.findall(fold(cell_text(each)))) for each in (cell, value))
+    if in_file <= in_cell:
+        return cell, True
+    return (value, True) if in_cell < in_file else (cell, False)
