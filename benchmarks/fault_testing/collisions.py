@@ -205,6 +205,10 @@ COLLISIONS: dict[str, list[Collision]] = {
         *_under(Rule.REPLACED, acts.sets("Dill", "Days", 77)),
         *_kept(acts.trashes("Doc"), acts.trashes("Archive"), acts.writes_in("Doc")),
     ],
+    "move to a place": _kept(
+        acts.edits("Slugs"), acts.deletes("Slugs"), acts.moves("Slugs", "Shed"), acts.writes_in("Doc")
+    ),
+    "move a subpage": _kept(acts.edits("Weeded"), acts.deletes("Weeded"), acts.trashes("Notes")),
     "move by a condition": [
         *_under(Rule.SKIPPED, acts.sets("Beet", "Days", 1)),
         *_kept(acts.trashes("Sage"), acts.writes_in("Beet")),

@@ -6,8 +6,9 @@ from pydantic import model_validator
 
 from notion_tasks_mcp.actions.edit_list import MAX_EDITS, EditSpec, apply_edits, prepare_edit
 from notion_tasks_mcp.api.concurrency import together
+from notion_tasks_mcp.actions.placed import Placed
 from notion_tasks_mcp.calls.context import Context
-from notion_tasks_mcp.calls.declaration import Write, action, arg
+from notion_tasks_mcp.calls.declaration import action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.identity import size_in_words
@@ -17,6 +18,7 @@ from notion_tasks_mcp.drafting.copy.copier import Copier, leave_out
 from notion_tasks_mcp.drafting.copy.databases import WithDatabases
 from notion_tasks_mcp.drafting.draft import Draft, parent_json
 from notion_tasks_mcp.drafting.page_properties import carried_properties
+from notion_tasks_mcp.drafting.placing import find_spot
 from notion_tasks_mcp.editing.editor import Editor
 from notion_tasks_mcp.editing.text import Variables
 from notion_tasks_mcp.errors import InvalidInput, NotFound, closest, counted, listing
@@ -26,7 +28,7 @@ from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
 from notion_tasks_mcp.rows.page_values import ValueWriter
 
 
-class CopyAndModify(Write):
+class CopyAndModify(Placed):
     page: str = arg("a page or a database", also=("source", "sourcePage", "from", "template", "id", "url", "database"))
     parent: str | None = arg("default: beside the original", default=None, also=("parentPage", "to", "destination"))
     title: str | None = arg(default=None, also=("newTitle", "name"))
@@ -79,6 +81,7 @@ async def copy_and_modify(ctx: Context, args: CopyAndModify) -> Plan:
     if not isinstance(source, Page):
         return await _copy_database(draft, source, named_parent, args)
     parent = named_parent or await draft.beside(source)
+    spot = await find_spot(draft, parent, args.place)
     variables = Variables(args.variables)
     blocks, deeds = await _edited_body(draft, source, args, variables)
     destination = await ctx.objects.source_under(parent)
@@ -97,11 +100,14 @@ async def copy_and_modify(ctx: Context, args: CopyAndModify) -> Plan:
     _check_variables(draft, args, variables)
     copier.relink()
     size = size_in_words(page.blocks) + copier.summary()
+    placed = spot.put_new_page(page) if spot else None
     draft.writer.create_page(page, parent_json(parent))
     made = f'"{plain(page.title)}" ({compact(page.id)})'
     if args.variables:
         deeds.append(f"filled {counted(variables.filled, 'placeholder')}")
     draft.plan.say("copy", f"{source.label} to {made} in {parent.label}: {listing([size, *deeds], 9, '; ')}.")
+    if placed:
+        draft.plan.say("", placed)
     draft.plan.data |= {"id": page.id, "url": url_of(page.id)}
     return draft.finished()
 
@@ -121,6 +127,7 @@ async def _copy_database(
     parent = parent or await draft.beside(database)
     if not isinstance(parent, Page):
         raise InvalidInput(f"{parent.label} is a database. A copy goes under a page; addRows with sql copies rows.")
+    spot = await find_spot(draft, parent, args.place)
     databases = WithDatabases(with_rows=args.rows)
     copier = Copier(draft, databases if args.subpages else leave_out, variables=variables)
     copy = await databases.read(copier, database)
@@ -133,6 +140,8 @@ async def _copy_database(
     size = counted(len(copy.sources), "data source") if len(copy.sources) > 1 else "schema"
     made = f'"{plain(copy.title)}" ({compact(copy.id)})'
     draft.plan.say("copy", f"database {database.label} to {made} in {parent.label}: {size}{copier.summary()}.")
+    if spot:
+        draft.plan.say("", spot.put_new_database(copy.id, plain(copy.title)))
     draft.plan.data |= {"id": copy.id, "dataSourceId": copy.sources[0].id, "url": url_of(copy.id)}
     return draft.finished()
 

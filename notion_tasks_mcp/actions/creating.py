@@ -6,8 +6,9 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
+from notion_tasks_mcp.actions.placed import Placed
 from notion_tasks_mcp.calls.context import Context
-from notion_tasks_mcp.calls.declaration import Write, action, arg
+from notion_tasks_mcp.calls.declaration import action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.document.blocks import Block, walk
 from notion_tasks_mcp.document.identity import size_in_words
@@ -18,6 +19,7 @@ from notion_tasks_mcp.drafting.copy.databases import WithDatabases
 from notion_tasks_mcp.drafting.draft import Draft, parent_json
 from notion_tasks_mcp.drafting.file_content import read_document
 from notion_tasks_mcp.drafting.page_properties import carried_properties
+from notion_tasks_mcp.drafting.placing import find_spot
 from notion_tasks_mcp.drafting.value_lines import ValueLines, picture_words
 from notion_tasks_mcp.drafting.writer import NewPage
 from notion_tasks_mcp.editing.reconcile import resolve_references
@@ -31,7 +33,7 @@ from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.rows.page_values import ValueWriter
 
 
-class CreatePage(Write):
+class CreatePage(Placed):
     parent: str = arg("a page, or a database for a row", also=("parentPage", "database", "under", "in"))
     title: str | None = arg("default: the content's own", default=None, also=("name",))
     markdown: str | None = arg("the body; see topic markdown", default=None, also=("content", "body", "text"))
@@ -64,6 +66,7 @@ async def create_page(ctx: Context, args: CreatePage) -> Plan:
     draft = Draft(ctx, dry_run=args.dry_run)
     content = await _read_body(draft, args)
     parent = await with_tables_ahead(ctx, content.blocks, lambda: ctx.names.parent(args.parent))
+    spot = await find_spot(draft, parent, args.place)
     source = await ctx.objects.source_under(parent)
     if args.values and not source and [fold(key) for key in args.values] != ["title"]:
         raise InvalidInput(f"{parent.label} is a page, and only a database's rows have values. Name one as parent.")
@@ -90,12 +93,15 @@ async def create_page(ctx: Context, args: CreatePage) -> Plan:
 
     size = size_in_words(page.blocks)
     rows = [str(query["rows"]) for query in draft.plan.data.get("queries", ())]
+    placed = spot.put_new_page(page) if spot else None
     draft.writer.create_page(page, parent_json(parent))
     queried = f"; rows queried: {listing(rows)}" if rows else ""
     draft.plan.say("create", f'"{plain(title)}" ({compact(page.id)}) in {parent.label}: {size}{queried}.')
     looks = [picture_words(field, picture) for field, picture in pictures.items() if picture]
     if settings := [*filter(None, [await ValueLines(writer).values(None, properties)]), *looks]:
         draft.plan.say("", f"With {'; '.join(settings)}.")
+    if placed:
+        draft.plan.say("", placed)
     draft.plan.data |= {"id": page.id, "url": url_of(page.id)}
     return draft.finished()
 

@@ -4,10 +4,12 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
+from notion_tasks_mcp.actions.placed import Placed
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.drafting.placing import find_spot
 from notion_tasks_mcp.drafting.schema.plans import database_fields, plan_database, plan_update
 from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.notion.objects import Page
@@ -21,7 +23,7 @@ _PROPERTIES = (
 _VIEWS = "[{name, type: table|board|calendar|timeline|list|gallery, where, sort, groupBy, date, columns}]"
 
 
-class CreateDatabase(Write):
+class CreateDatabase(Placed):
     parent: str = arg("a page", also=("parentPage", "page", "under", "in"))
     title: str = arg(also=("name",))
     properties: dict[str, Any] | list[Any] = arg(_PROPERTIES, default={}, also=_SCHEMA_NAMES)
@@ -58,7 +60,10 @@ async def create_database(ctx: Context, args: CreateDatabase) -> Plan:
     parent = await ctx.names.find(args.parent, prefer="page")
     if not isinstance(parent, Page):
         raise InvalidInput(f"{parent.label} is a database, and a database's parent must be a page.")
+    spot = await find_spot(draft, parent, args.place)
     await plan_database(draft, parent, await database_fields(draft, _own_fields(args)), args.properties, args.views)
+    if spot:
+        draft.plan.say("", spot.put_new_database(draft.plan.data["id"], args.title))
     return draft.finished()
 
 

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 from anyio.to_thread import run_sync
 from pydantic import model_validator
 
+from notion_tasks_mcp.actions.placed import Placed
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
@@ -13,6 +14,7 @@ from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.drafting.content import look_up, read_content, run_queries, upload_local_files
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.new_rows import add_to_database, new_database
+from notion_tasks_mcp.drafting.placing import find_spot
 from notion_tasks_mcp.drafting.templates.arguments import BODY
 from notion_tasks_mcp.drafting.value_lines import with_rest
 from notion_tasks_mcp.editing.reconcile import resolve_references
@@ -44,7 +46,7 @@ class FromTable(Write):
     decimal: Literal[".", ","] | None = arg('"." or ",", for 1,234', default=None, also=("decimalMark",))
 
 
-class ImportTable(FromTable):
+class ImportTable(FromTable, Placed):
     parent: str = arg("a page", also=("parentPage", "page", "under", "in"))
     title: str | None = arg("default: the file's name", default=None, also=("name", "databaseTitle"))
     types: dict[str, Any] = arg(
@@ -89,11 +91,14 @@ async def import_table(ctx: Context, args: ImportTable) -> Plan:
     if not isinstance(parent, Page):
         raise InvalidInput(f"{parent.label} is a database. addRows adds a table to it; importTable needs a page.")
     draft = Draft(ctx, dry_run=args.dry_run)
+    spot = await find_spot(draft, parent, args.place)
     draft.notes += [*parser.notes, *parser.sheet.notes]
     title = (args.title or "").strip() or given_path(args.file or "").stem
     source, outcome = await new_database(draft, parent, title, columns, parser.sheet.places, inline=args.inline)
     size = counted(len(outcome.added), "row")
     draft.plan.say("create", f'database "{title}" ({compact(source.database_id)}) in {parent.label}: {size}.')
+    if spot:
+        draft.plan.say("", spot.put_new_database(source.database_id, title))
     draft.plan.say("", f"Types: {listing((f'{column.name} {column.label}' for column in columns), TYPES_SHOWN)}.")
     draft.plan.show(with_rest(outcome.added_lines, len(outcome.added)))
     draft.plan.data |= {

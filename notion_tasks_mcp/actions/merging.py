@@ -5,9 +5,10 @@ from typing import Self
 
 from pydantic import model_validator
 
+from notion_tasks_mcp.actions.placed import Placed
 from notion_tasks_mcp.api.concurrency import each, together
 from notion_tasks_mcp.calls.context import Context
-from notion_tasks_mcp.calls.declaration import Write, action, arg
+from notion_tasks_mcp.calls.declaration import action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.seen import Seen, body_digest
 from notion_tasks_mcp.changes.steps import Trash
@@ -19,6 +20,7 @@ from notion_tasks_mcp.drafting.copy.copier import Copier, link_to_original, move
 from notion_tasks_mcp.drafting.draft import Draft, parent_json
 from notion_tasks_mcp.drafting.merged_rows import RowMerge
 from notion_tasks_mcp.drafting.page_properties import filled_properties, warn_of_leaving_wiki
+from notion_tasks_mcp.drafting.placing import find_spot
 from notion_tasks_mcp.drafting.writer import NewPage
 from notion_tasks_mcp.editing.structure import without_repeated_heading
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
@@ -31,7 +33,7 @@ MAX_SOURCES = 200
 DEEPEST_HEADING = 4
 
 
-class MergePages(Write):
+class MergePages(Placed):
     pages: list[str] = arg("in order", min_length=1, max_length=MAX_SOURCES, also=("sources", "sourcePages", "ids"))
     parent: str | None = arg("with title: where the new page goes", default=None, also=("parentPage", "under"))
     title: str | None = arg(default=None, also=("newTitle", "name"))
@@ -75,6 +77,7 @@ async def merge_pages(ctx: Context, args: MergePages) -> Plan:
         sources = [page for page in sources if page.id != destination.id]
         if not sources:
             raise InvalidInput(f"There is nothing to merge into {destination.label} but itself.")
+    spot = await find_spot(draft, destination, args.place)
     bodies = await each(lambda page: ctx.trees.whole(page.id), sources)
     digests = {page.id: body_digest(body, subpages=False) for page, body in zip(sources, bodies, strict=True)}
     if args.trash_sources:
@@ -102,18 +105,25 @@ async def merge_pages(ctx: Context, args: MergePages) -> Plan:
     copier.relink()
 
     size = size_in_words(blocks) + copier.summary()
+    placed = None
     if args.into:
-        existing = await ctx.trees.top_level(destination.id)
-        draft.writer.insert(destination.id, [*existing, *blocks], existing)
+        if spot and blocks:
+            placed = spot.put_blocks(blocks)
+        else:
+            existing = await ctx.trees.top_level(destination.id)
+            draft.writer.insert(destination.id, [*existing, *blocks], existing)
         draft.plan.touches.add(destination.id)
         made = destination.label
     else:
+        placed = spot.put_new_page(result) if spot else None
         draft.writer.create_page(result, parent_json(destination))
         made = f'"{args.title}" ({compact(result.id)}) in {destination.label}'
     draft.writer.finish()
     kept = "" if args.trash_sources else " Sources kept."
     content = f", each under its title: {size}" if blocks else ""
     draft.plan.say("merge", f"{counted(len(sources), 'page')} into {made}{content}.{kept}")
+    if placed:
+        draft.plan.say("", placed)
     if rows:
         rows.report()
     others = [page for page in sources if page not in duplicates]

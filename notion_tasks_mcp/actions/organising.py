@@ -1,8 +1,11 @@
 """Moving, trashing and restoring pages and databases."""
 
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
+from pydantic import model_validator
+
+from notion_tasks_mcp.actions.placed import Placed
 from notion_tasks_mcp.actions.selection import (
     MAX_NAMED,
     TITLES_SHOWN,
@@ -18,8 +21,10 @@ from notion_tasks_mcp.calls.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.seen import Seen
 from notion_tasks_mcp.changes.steps import Move, Restore, Trash
+from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.drafting.draft import Draft, parent_json
 from notion_tasks_mcp.drafting.page_properties import filled_properties, restorable_values, warn_of_leaving_wiki
+from notion_tasks_mcp.drafting.placing import Spot, find_spot
 from notion_tasks_mcp.errors import InvalidInput, NotAllowed, NotFound, listing
 from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
 from notion_tasks_mcp.properties.values import type_key
@@ -51,29 +56,46 @@ async def trash_pages(ctx: Context, args: Selection) -> Plan:
     return _about(plan, items)
 
 
-class MovePages(Selection):
-    parent: str = arg(
-        "a page, or a database to make them rows", also=("to", "into", "destination", "newParent", "target", "toPage")
+class MovePages(Placed, Selection):
+    parent: str | None = arg(
+        "a page, or a database to make them rows; with after or before, default: where they are",
+        default=None,
+        also=("to", "into", "destination", "newParent", "target", "toPage"),
     )
+
+    @model_validator(mode="after")
+    def _has_a_destination(self) -> Self:
+        if self.parent is None and self.place is None:
+            raise ValueError("parent is missing. To move within the same page, give after or before")
+        return self
 
 
 @action(
     example={"pages": ["Q1 notes", "Q2 notes"], "parent": "Archive"}, listed="movePages(pages,parent)", also=("move",)
 )
 async def move_pages(ctx: Context, args: MovePages) -> Plan:
-    """Move pages or databases to the end of another page. They keep their ids, links and comments."""
+    """Move pages or databases to another page, or within their own. They keep their ids, links and comments."""
     draft = Draft(ctx, dry_run=args.dry_run)
-    find_parent = partial(ctx.names.parent, args.parent)
+
+    async def find_parent() -> Page | Source | None:
+        return None if args.parent is None else await ctx.names.parent(args.parent)
+
     if args.database:
-        parent, source = await together(find_parent, partial(ctx.names.source, args.database))
+        given, source = await together(find_parent, partial(ctx.names.source, args.database))
         items = list(await selected(ctx, args, source, draft.notes, columns=None))
     else:
-        parent, found = await together(find_parent, lambda: each(ctx.names.find, args.pages))
+        given, found = await together(find_parent, lambda: each(ctx.names.find, args.pages))
         source, items = None, await _whole(ctx, found)
     draft.plan.condition = condition_of(args, source)
     if not items:
         draft.plan.say("", "No row matches, so nothing was moved.")
-    moving = [item for item in items if item.parent is None or item.parent[1] != parent.id]
+        return _about(draft.plan, [])
+    parent = given or await _common_parent(draft, items)
+    spot = await find_spot(draft, parent, args.place)
+    if spot:
+        moving = [item for item in items if not spot.holds(item.id)]
+    else:
+        moving = [item for item in items if item.parent is None or item.parent[1] != parent.id]
     encloses_parent, _ = await together(  # the holders are fetched now, for the way back that each step records
         lambda: each(lambda item: ctx.objects.is_inside(parent, item.id), moving), lambda: each(draft.holder_of, moving)
     )
@@ -83,17 +105,40 @@ async def move_pages(ctx: Context, args: MovePages) -> Plan:
         if not isinstance(item, Page) and (isinstance(parent, Source) or isinstance(item, Source)):
             raise InvalidInput(f"A database moves whole, and only under a page; {item.label} cannot go there.")
         draft.plan.steps.append(await _move(draft, item, parent))
+    if spot:
+        return _to_spot(draft, items, parent, spot)
     if moving:
         draft.plan.say("move", f"{named(moving, PREVIEWED if args.dry_run else TITLES_SHOWN)}; to {parent.label}.")
     if staying := [item for item in items if item not in moving]:
-        draft.plan.say("", f"Already there: {named(staying)}.")
+        hint = " To move within the page, give after or before." if isinstance(parent, Page) and not moving else ""
+        draft.plan.say("", f"Already there: {named(staying)}.{hint}")
     return _about(draft.plan, moving)
+
+
+async def _common_parent(draft: Draft, items: list[Page | Database | Source]) -> Page | Source:
+    parents = distinct(await each(draft.beside, items))
+    if len(parents) > 1:
+        raise InvalidInput(f"These lie in {listing(parent.label for parent in parents)}. Give parent.")
+    return parents[0]
+
+
+def _to_spot(draft: Draft, items: list[Page | Database | Source], parent: Page | Source, spot: Spot) -> Plan:
+    arrivals = [Block(f"child_{item.noun}", props={"title": item.title}, id=item.id) for item in items]
+    placed = spot.put_arrivals(arrivals)
+    if not draft.plan.steps:
+        draft.plan.say("", f"Already there: {named(items)}.")
+        return _about(draft.plan, [])
+    draft.plan.say("move", f"{named(items, PREVIEWED if draft.dry_run else TITLES_SHOWN)}; to {parent.label}.")
+    draft.plan.say("", placed)
+    return _about(draft.plan, items)
 
 
 async def _move(draft: Draft, item: Item, parent: Page | Source) -> Move:
     origin = await draft.holder_of(item)
     if origin is None:
         draft.notes.append(Lasting(f"undo cannot move {item.label} back: the API cannot write to where it is now."))
+    elif origin.id == parent.id and item.parent and item.parent[0] == "block":
+        draft.notes.append(Lasting(f"undo cannot put {item.label} back inside the block that it leaves."))
     step = Move(**_identity(item), to=parent_json(parent), origin=parent_json(origin) if origin else None)
     if isinstance(item, Page) and (item.source_id or item.is_in_wiki):
         step.seen = Seen.of(item)

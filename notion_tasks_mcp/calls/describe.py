@@ -15,11 +15,12 @@ TOPICS = {
     "edits": "notion_tasks_mcp.editing.guide",
 }
 _COMMON = (*LongRead.model_fields, *Write.model_fields)
+_PLACE = ("after", "before")
 
 
 def fields_of(action: Action) -> dict[str, FieldInfo]:
     """By canonical name, with those that many actions share last."""
-    fields = sorted(action.arguments.model_fields.items(), key=lambda item: item[0] in _COMMON)
+    fields = sorted(action.arguments.model_fields.items(), key=lambda item: (item[0] in _COMMON, item[0] in _PLACE))
     return {field.alias or name: field for name, field in fields if name != "for_each"}
 
 

@@ -23,10 +23,12 @@ from notion_tasks_mcp.changes.readback import ReadBack
 from notion_tasks_mcp.changes.records import Change, Entry, Stage, StepState
 from notion_tasks_mcp.changes.steps import (
     Append,
+    CheckOrder,
     Create,
     LearnChildIds,
     LearnPropertyIds,
     RemoveBlock,
+    SetAside,
     Step,
     Trash,
     Update,
@@ -43,6 +45,8 @@ from notion_tasks_mcp.notion.uploads import UPLOAD_LIFE_SECONDS, Uploads
 
 # Time for a request that is still under way in Notion to land, before we look for it.
 SETTLE_SECONDS = 1.0
+
+_Removal = Trash | RemoveBlock | SetAside
 
 
 class _OutOfDate(Exception):
@@ -129,7 +133,7 @@ class Execution:
     async def _forget_failed_removal(self, entry: Entry) -> None:
         """If it is in the trash and our try did not put it there, an undo must not bring it back."""
         step = self.ledger.step(entry)
-        if isinstance(step, Trash | RemoveBlock) and await get_if_there(self._api, step.request()[1]):
+        if isinstance(step, _Removal) and await get_if_there(self._api, step.request()[1]):
             entry.sent_at = None
             self.ledger.set_state(entry, StepState.PENDING)
 
@@ -201,7 +205,7 @@ class Execution:
         if not is_throttled:  # the pacer does the waiting that Notion asks for
             await self._api.clock.sleep(backoff(tries - 1))
 
-    async def _learn(self, entry: Entry, step: LearnChildIds | LearnPropertyIds) -> None:
+    async def _learn(self, entry: Entry, step: LearnChildIds | LearnPropertyIds | CheckOrder) -> None:
         try:
             self.ledger.record(entry, step, await step.learn(self._api))
         except NotionError as error:
@@ -290,7 +294,7 @@ class Execution:
         if refusal.status not in (400, 404):
             return False
         step = self.ledger.step(entry)
-        if isinstance(step, Trash | RemoveBlock) and entry.may_have_landed and await self._was_saved(entry, step, None):
+        if isinstance(step, _Removal) and entry.may_have_landed and await self._was_saved(entry, step, None):
             return True  # Notion refuses to trash what is in the trash already
         if await self._confirm(entry, afresh=True):
             return True

@@ -9,6 +9,7 @@ from notion_tasks_mcp.changes.records import Entry, StepState
 from notion_tasks_mcp.changes.steps import (
     START,
     Append,
+    BringBack,
     Create,
     Move,
     RemoveBlock,
@@ -63,6 +64,8 @@ def _record(own: OwnWrites, moment: int, step: Step) -> None:
         case Restore():
             own.removed.pop(step.id, None)
             own.restored[step.id] = moment
+        case BringBack():
+            own.restored[step.block_id] = moment
         case Create() | Move():
             own.placed[step.id] = moment
         case Update():

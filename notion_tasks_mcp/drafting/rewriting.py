@@ -12,6 +12,7 @@ from notion_tasks_mcp.drafting.content import look_up, run_queries, upload_local
 from notion_tasks_mcp.drafting.copy.copier import Copier, leave_out, require_movable
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.lost_comments import note_lost_comments, rebuilt_among
+from notion_tasks_mcp.drafting.reordering import plan_order
 from notion_tasks_mcp.editing.diff import Level, diff
 from notion_tasks_mcp.editing.outcome import first_lines, landings
 from notion_tasks_mcp.editing.redoing import Find, explaining
@@ -75,8 +76,9 @@ async def plan_rewrites(
     await upload_local_files(draft, written)
     updates: list[UpdateBlock] = []
     async for level in in_turns(levels):
+        existing = _reordered(draft, level) if level.carried else level.old
         children = await _final_children(draft, copier, level, updates)
-        await computed(block_count(children), draft.writer.insert, level.parent_id, children, level.old)
+        await computed(block_count(children), draft.writer.insert, level.parent_id, children, existing)
     await computed(size, draft.writer.finish)
     async for update in in_turns(updates):
         update.finds = explaining(update.old, update.new, finds)
@@ -90,6 +92,12 @@ async def plan_rewrites(
 
 def _levels_by_page(rewrites: list[Rewrite]) -> list[list[Level]]:
     return [list(diff(rewrite.page_id, rewrite.old, rewrite.new, rewrite.moved)) for rewrite in rewrites]
+
+
+def _reordered(draft: Draft, level: Level) -> list[Block]:
+    wanted = [level.kept[index] for index in sorted(level.kept)]
+    advice = "Move the blocks between instead, which gives them new ids."
+    return plan_order(draft.plan, level.parent_id, level.old, wanted, advice)
 
 
 def _plan_removals(draft: Draft, levels: list[Level], copied: Set[str | None]) -> None:
@@ -154,7 +162,7 @@ def _counts(levels: list[Level], moved: Collection[str | None], altered: Collect
     totals = {
         "added": sum(block_id not in moved for block_id in added),
         "changed": retyped + sum(content_to_api(old) != content_to_api(new) for old, new in changed),
-        "moved": len(rebuilt) - retyped,
+        "moved": len(rebuilt) - retyped + sum(len(level.carried) for level in levels),
         "removed": sum(block_id not in moved for block_id in removed),
     }
     parts = [(count, verb) for verb, count in totals.items() if count]

@@ -19,6 +19,8 @@ class Level:
     new: list[Block]
     kept: dict[int, Block] = field(default_factory=dict)
     """By index in `new`: the old block that stays there. The other new blocks are to be written."""
+    carried: set[int] = field(default_factory=set)
+    """Those of `kept` that have changed places, and that no copy could stand in for."""
 
     @property
     def removed(self) -> list[Block]:
@@ -35,7 +37,7 @@ class Level:
 
 
 def diff(parent_id: str, old: list[Block], new: list[Block], moved: Collection[str | None] = ()) -> Iterator[Level]:
-    """Notion cannot reorder blocks, so of those that changed places the `moved` ones give way, and are rebuilt."""
+    """Of the blocks that changed places the `moved` ones give way. They are rebuilt, or else carried."""
     position = {block.id: index for index, block in enumerate(old)}
     candidates = [
         (position[block.id], index, _weight(block, moved))
@@ -43,7 +45,12 @@ def diff(parent_id: str, old: list[Block], new: list[Block], moved: Collection[s
         if block.id in position and _continues(old[position[block.id]], block)
     ]
     level = Level(parent_id, old, new, {j: old[i] for i, j in heaviest_in_order(candidates)})
-    if level.changed or level.removed or level.added:
+    for i, j, _ in candidates:
+        # Notion may dissolve a list of columns that lacks one even for a moment.
+        if j not in level.kept and old[i].type != "column" and irreplaceable([old[i]]):
+            level.kept[j] = old[i]
+            level.carried.add(j)
+    if level.changed or level.removed or level.added or level.carried:
         yield level
     for index, before in level.kept.items():
         if not before.is_mirror:

@@ -21,12 +21,13 @@ _LEAD_IN = 20
 def landings(blocks: list[Block], levels: Sequence[Level]) -> list[str]:
     """The container and the neighbour of the first runs of new blocks. `blocks` is the edited page."""
     runs = [(level, run[0]) for level in levels for run in _new_runs(level)]
+    runs += [(level, index) for level in levels for index in level.carried if index - 1 not in level.carried]
     if not runs:
         return []
     firsts = {id(level.new[index]) for level, index in runs}
     found = islice((place for place in places(blocks) if id(place.block) in firsts), PLACES_SHOWN)
     more = f"; and {len(runs) - PLACES_SHOWN} more places" if len(runs) > PLACES_SHOWN else ""
-    return [f"Placed {'; '.join(map(_whereabouts, found))}{more}."]
+    return [f"Placed {'; '.join(map(whereabouts, found))}{more}."]
 
 
 def first_lines(levels: Sequence[Level], written: Mapping[str | None, Block]) -> list[str]:
@@ -40,7 +41,7 @@ def _new_runs(level: Level) -> list[list[int]]:
     return [list(run) for is_kept, run in runs if not is_kept]
 
 
-def _whereabouts(place: Place) -> str:
+def whereabouts(place: Place) -> str:
     earlier = place.siblings[: place.index]
     parts = [f"in {container}"] if (container := _container(place)) else []
     heading = next((block for block in reversed(earlier) if block.heading_level), None)

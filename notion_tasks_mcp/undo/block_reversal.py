@@ -7,13 +7,16 @@ its place, and is otherwise rebuilt from the journal. A block that the change di
 from collections import defaultdict
 from itertools import takewhile
 
-from notion_tasks_mcp.changes.steps import START, Restore
-from notion_tasks_mcp.changes.steps.base import PutBack, Undoing
+from notion_tasks_mcp.changes.steps import START, BringBack, Restore
+from notion_tasks_mcp.changes.steps.base import PutBack, Reorder, Undoing
 from notion_tasks_mcp.document.blocks import Block, block_count, walk
 from notion_tasks_mcp.document.identity import irreplaceable, name_of
 from notion_tasks_mcp.drafting.copy.copier import Copier, leave_out
 from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.drafting.reordering import TooFarFromEnd, plan_order
+from notion_tasks_mcp.editing.alignment import woven
 from notion_tasks_mcp.editing.chain import Chain
+from notion_tasks_mcp.editing.ordering import after_sending
 from notion_tasks_mcp.errors import InvalidInput, counted
 from notion_tasks_mcp.notion.objects import ObjectKind
 from notion_tasks_mcp.notion.workload import computed, in_turns
@@ -23,6 +26,9 @@ class BlockReversal:
     def __init__(self, draft: Draft, undoing: Undoing) -> None:
         self.returning: defaultdict[str, list[PutBack]] = defaultdict(list)
         self.going: defaultdict[str, set[str]] = defaultdict(set)
+        self.reordered: defaultdict[str, list[Reorder]] = defaultdict(list)
+        self.brought_back: defaultdict[str, list[BringBack]] = defaultdict(list)
+        self._in_old_order: dict[str, list[Block]] = {}
         self._draft = draft
         self._undoing = undoing
         self._present = undoing.present
@@ -31,6 +37,8 @@ class BlockReversal:
     async def put_back(self, also_leaving: set[str]) -> None:
         """`also_leaving` are the pages and databases that the undo moves or trashes."""
         leaving = also_leaving.union(*self.going.values())
+        for parent_id, sent in self.reordered.items():
+            self._in_old_order[parent_id] = await self._restore_order(parent_id, sent, leaving)
         restores: list[Restore] = []
         for parent_id, blocks in self.returning.items():
             restores += await self._bring_back(parent_id, blocks, leaving)
@@ -44,11 +52,34 @@ class BlockReversal:
             siblings = await self._present.children(parent_id) or []
             await computed(len(siblings), self._draft.writer.remove, parent_id, siblings, ids)
 
+    async def _restore_order(self, parent_id: str, sent: list[Reorder], leaving: set[str]) -> list[Block]:
+        """Returns the children as they will then stand. A block that is newer stays behind the one that it follows."""
+        returning = [
+            Block("child_page" if step.is_page else "block", id=step.block_id) for step in self.brought_back[parent_id]
+        ]
+        present = [*(await self._present.children(parent_id) or []), *returning]
+        staying = {str(block.id): block for block in present if block.id not in leaving}
+        old = [block_id for block_id in sent[0].old_order if block_id in staying]
+        as_left = after_sending(old, [step.block_id for step in sent if step.block_id in staying])
+        known = set(old)
+        now = [block_id for block_id in staying if block_id in known]
+        if old in (as_left, now):
+            return present
+        if now != as_left:
+            self._undoing.left_alone.append(f"the order of the blocks around {name_of(staying[as_left[-1]])}")
+            return present
+        wanted = [staying[block_id] for block_id in woven(old, list(staying))]
+        try:
+            return plan_order(self._draft.plan, parent_id, present, wanted)
+        except TooFarFromEnd:
+            self._draft.notes.append("The blocks keep their new order: too many would have to be sent to the end.")
+            return present
+
     async def _bring_back(self, parent_id: str, removals: list[PutBack], leaving: set[str]) -> list[Restore]:
         if not await self._present.is_live(parent_id):
             self._undoing.left_alone += (f"{name_of(step.block)}, whose parent is gone" for step in removals)
             return []
-        existing = await self._present.children(parent_id) or []
+        existing = self._in_old_order.get(parent_id) or await self._present.children(parent_id) or []
         there = {block.id for block in existing}
         staying = [block for block in existing if block.id not in leaving]
         order = _in_their_places(staying, [step for step in removals if step.block.id not in there])

@@ -11,8 +11,8 @@ from notion_tasks_mcp.changes.ledger import Ledger
 from notion_tasks_mcp.changes.lookups import RowHint
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.present import Present
-from notion_tasks_mcp.changes.steps import Create, Move, Restore, Step, Trash, Update, UpdateBlock
-from notion_tasks_mcp.changes.steps.base import PutBack, TakeOut, Undoing
+from notion_tasks_mcp.changes.steps import BringBack, Create, Move, Restore, Step, Trash, Update, UpdateBlock
+from notion_tasks_mcp.changes.steps.base import PutBack, Reorder, TakeOut, Undoing
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.errors import listing
 from notion_tasks_mcp.undo.block_reversal import BlockReversal
@@ -21,7 +21,7 @@ from notion_tasks_mcp.undo.block_reversal import BlockReversal
 LANDING_SECONDS = 10
 AT_THE_END = "Notion returns a page, a database or a block that cannot be rebuilt at the end of its parent"
 
-Inverse = Restore | Update | Move | Trash | UpdateBlock | TakeOut | PutBack
+Inverse = Restore | Update | Move | Trash | UpdateBlock | TakeOut | PutBack | BringBack | Reorder
 
 
 async def plan_reversal(draft: Draft, ledger: Ledger) -> Plan:
@@ -98,6 +98,11 @@ async def _arrange(draft: Draft, undoing: Undoing, inverses: Sequence[Inverse]) 
         match inverse:
             case Restore():
                 first.append(inverse)
+            case BringBack():
+                first.append(inverse)
+                blocks.brought_back[inverse.parent_id].append(inverse)
+            case Reorder():
+                blocks.reordered[inverse.parent_id].append(inverse)
             case UpdateBlock():
                 (last if inverse.closes else first).append(inverse)
             case Update() if inverse.id in moved and inverse.source_id:

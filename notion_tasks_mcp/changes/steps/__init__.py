@@ -11,6 +11,7 @@ from notion_tasks_mcp.changes.steps.create import Create
 from notion_tasks_mcp.changes.steps.learning import LearnChildIds, LearnPropertyIds
 from notion_tasks_mcp.changes.steps.move import Move
 from notion_tasks_mcp.changes.steps.options import ChangeOptions, SwapInRow, SwapInView
+from notion_tasks_mcp.changes.steps.order import BringBack, CheckOrder, SetAside
 from notion_tasks_mcp.changes.steps.trash import Restore, Trash
 from notion_tasks_mcp.changes.steps.update import Update
 from notion_tasks_mcp.changes.steps.upsert import Upsert
@@ -20,7 +21,9 @@ __all__ = [
     "STEP_TYPES",
     "Append",
     "Bound",
+    "BringBack",
     "ChangeOptions",
+    "CheckOrder",
     "Create",
     "LearnChildIds",
     "LearnPropertyIds",
@@ -28,6 +31,7 @@ __all__ = [
     "ObjectStep",
     "RemoveBlock",
     "Restore",
+    "SetAside",
     "Step",
     "SwapInRow",
     "SwapInView",
@@ -50,6 +54,9 @@ Step = (
     | Append
     | UpdateBlock
     | RemoveBlock
+    | SetAside
+    | BringBack
+    | CheckOrder
     | LearnChildIds
     | LearnPropertyIds
 )

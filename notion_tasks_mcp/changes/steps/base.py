@@ -90,6 +90,15 @@ class PutBack:
     follows: list[str]
 
 
+@dataclass(frozen=True)
+class Reorder:
+    """The inverse of sending a block to the end. The undo works out the old order from all that were sent there."""
+
+    parent_id: str
+    block_id: str
+    old_order: list[str]
+
+
 @dataclass
 class Undoing:
     """What a step consults to work out its inverse, and where it says what the undo cannot do."""
@@ -141,7 +150,7 @@ class BaseStep(ABC):
         """After no clear answer: one entry for each time that it took effect. Empty if sending it again is safe."""
 
     @abstractmethod
-    async def inverse(self, undoing: Undoing) -> Sequence["BaseStep | TakeOut | PutBack"]:
+    async def inverse(self, undoing: Undoing) -> Sequence["BaseStep | TakeOut | PutBack | Reorder"]:
         """What takes it back, leaving alone whatever someone has changed since."""
 
     @property

@@ -23,13 +23,14 @@ from notion_tasks_mcp.notion.uploads import CannotUpload, file_name
 SubpagePolicy = Callable[["Copier", Block], Awaitable[list[Block]]]
 
 MAX_PAGES = 5000
+_MOVING_A_SUBPAGE = " movePages moves a subpage, with after or before, to the top level of any page; not into a block."
 
 
 def require_movable(blocks: Iterable[Block], doing: str, *, subpages_move: bool) -> None:
     """What removes its source must be able to rebuild all of it."""
     stuck = [block for block in irreplaceable(blocks) if not (subpages_move and block.type in SUBPAGES)]
     if stuck:
-        hint = " movePages moves a subpage." if any(block.type in SUBPAGES for block in stuck) else ""
+        hint = _MOVING_A_SUBPAGE if any(block.type in SUBPAGES for block in stuck) else ""
         raise InvalidInput(
             f"{doing} would lose what the API cannot recreate or move: {listing(map(name_of, stuck), 5)}. "
             f"Nothing was written.{hint}"
