@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import parse_qs, urlsplit
 from uuid import UUID, uuid4
 
+_AS_A_READ_SHOWS = re.compile(r"""(?:<!--|(?:<[\w-]+ )?ref[=:] ?["']?)([0-9a-f-]{8,36})(?:-->|["'].*)?""")
 ANY_ID = re.compile(r"[0-9a-f]{8}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{12}", re.IGNORECASE)
 _ID_AT_END = re.compile(f"({ANY_ID.pattern})$", re.IGNORECASE)
 _NOTION_HOST = re.compile(r"(^|\.)notion\.(so|com|site)$")
@@ -29,6 +30,16 @@ def parse_id(text: str) -> str | None:
     """The dashed form of an id, or None if the text is anything else."""
     text = text.strip()
     return str(UUID(text)) if ANY_ID.fullmatch(text) else None
+
+
+def shown_name(text: str) -> str | None:
+    """The short ref or the id in a name, which may be quoted with the tag or the mark in which a read shows it."""
+    found = _AS_A_READ_SHOWS.fullmatch(text.strip())
+    return found[1] if found else None
+
+
+def is_short_ref(text: str) -> bool:
+    return re.fullmatch(r"[0-9a-f]{8}", text.strip()) is not None
 
 
 def parse_link(text: str) -> Link | None:

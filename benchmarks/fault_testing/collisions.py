@@ -166,6 +166,7 @@ COLLISIONS: dict[str, list[Collision]] = {
         *_under(Rule.SKIPPED, acts.edits("Deep"), acts.ticks("Dig"), acts.writes_in("How")),
         *_kept(acts.moves("Dig", "Shed"), acts.deletes("Dig"), acts.edits(made("Deep")), acts.trashes("Archive")),
     ],
+    "linked views": _kept(acts.writes_in("Doc"), acts.edits(made("Between")), acts.trashes("Doc")),
     "reshape": [
         *_under(Rule.SKIPPED, acts.edits("Deep"), acts.ticks("Dig"), acts.writes_in("Slugs")),
         *_kept(acts.edits(made("Frost")), acts.edits("Opening words"), acts.trashes("Doc")),

@@ -88,6 +88,7 @@ def _call(action: str, name: str = "", *, after: Scenario | None = None, **param
 
 _REWRITE = _call("editPage", "rewrite", page="Doc", edits=[{"op": "replace", "markdown": REWRITE}], title="Guide")
 _HERBS = _call("updateDatabase", database="Seeds", views=[{"name": "Herbs", "where": "Kind = 'Herb'"}])
+_VIEW = '<view database="Seeds" name="Quick" where="Days < 20"/>'
 _STEPS = [
     {"action": "createPage", "params": {"parent": "Home", "title": "Box", "markdown": "Lid"}},
     {"action": "movePages", "params": {"pages": ["Notes"], "parent": "$1"}},
@@ -111,6 +112,9 @@ SCENARIOS = (
     _call("editPage", "append a twin", page="Doc", edits=[{"op": "append", "markdown": "Slugs"}]),
     _call("editPage", "move", page="Doc", edits=[{"op": "move", "section": "Plan", "toPage": "Archive"}]),
     _call("editPage", "edit rows", database="Seeds", where="Days >= 20", op="append", markdown="Slow", icon="🐌"),
+    _call(
+        "editPage", "linked views", page="Doc", edits=[{"op": "prepend", "markdown": f"{_VIEW}\n\nBetween\n\n{_VIEW}"}]
+    ),
     _call("editPage", "reshape", page="Doc", edits=_RESHAPING),
     _call("editPage", "lay out", page="Doc", edits=_LAYING_OUT),
     _call("copyAndModify", page="Notes", parent="Home", title="Notes", edits=[{"op": "append", "markdown": "End"}]),

@@ -63,6 +63,10 @@ class World:
     def _content(self, block: Json) -> Any:
         if block["type"] == "child_page":
             return self.page(block["id"])
+        if block["type"] == "child_database" and not self._emulator.store.nodes[block["id"]].sources:
+            listed = self._emulator.request("GET", "views", query={"database_id": block["id"]})["results"]
+            views = [self._emulator.request("GET", f"views/{view['id']}") for view in listed]
+            return [[view["name"], view["type"], bool(view["filter"])] for view in views]
         if block["type"] == "child_database":
             database = self._emulator.request("GET", f"databases/{block['id']}")
             return [block["child_database"]["title"], *(self._source(s["id"]) for s in database["data_sources"])]

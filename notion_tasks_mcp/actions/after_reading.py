@@ -73,6 +73,13 @@ class AfterReading:
             since = await computed(size, Since, page.id, blocks, read, own)
         return cls(read, own, Merge(since, force=force), moment)
 
+    @property
+    def shown_views(self) -> dict[str, Block]:
+        """The linked views as the read showed them, by block id, unless the caller has changed a view since."""
+        if self._own.has_changed_a_view:
+            return {}
+        return {block_id: shown.block for block_id, shown in self.read.blocks.items() if shown.block.view}
+
     def merged_values(self, page: Page, given: Mapping[str, Any], present: Mapping[str, Any]) -> dict[str, Any]:
         """Of front matter that differs from the present values, what the caller means to change."""
         read = self.read

@@ -5,8 +5,8 @@ from typing import Any, Self
 from pydantic import model_validator
 
 from notion_tasks_mcp.actions.edit_list import MAX_EDITS, EditSpec, apply_edits, prepare_edit
-from notion_tasks_mcp.api.concurrency import together
 from notion_tasks_mcp.actions.placed import Placed
+from notion_tasks_mcp.api.concurrency import together
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import action, arg
 from notion_tasks_mcp.changes.plan import Plan
@@ -17,6 +17,7 @@ from notion_tasks_mcp.drafting.content import look_up, run_queries, upload_local
 from notion_tasks_mcp.drafting.copy.copier import Copier, leave_out
 from notion_tasks_mcp.drafting.copy.databases import WithDatabases
 from notion_tasks_mcp.drafting.draft import Draft, parent_json
+from notion_tasks_mcp.drafting.linked_views import look_up_views, revise_views
 from notion_tasks_mcp.drafting.page_properties import carried_properties
 from notion_tasks_mcp.drafting.placing import find_spot
 from notion_tasks_mcp.editing.editor import Editor
@@ -84,6 +85,8 @@ async def copy_and_modify(ctx: Context, args: CopyAndModify) -> Plan:
     spot = await find_spot(draft, parent, args.place)
     variables = Variables(args.variables)
     blocks, deeds = await _edited_body(draft, source, args, variables)
+    revisions = await revise_views(draft, blocks)
+    await look_up_views(draft, blocks)
     destination = await ctx.objects.source_under(parent)
     if args.values and destination is None:
         raise InvalidInput(f"{parent.label} is a page, and only a database's rows have values. Name one as parent.")
@@ -93,6 +96,7 @@ async def copy_and_modify(ctx: Context, args: CopyAndModify) -> Plan:
 
     subpages = WithDatabases(with_rows=args.rows, into=destination)
     copier = Copier(draft, subpages if args.subpages else leave_out, variables=variables)
+    copier.revised_views = {view.step.id: view.step.request()[2] or {} for view in revisions}
     await upload_local_files(draft, blocks)
     page = await copier.page(source, blocks)
     page.title = _title(args, source, parent, page.title, variables)

@@ -26,7 +26,7 @@ from notion_tasks_mcp.editing.reconcile import resolve_references
 from notion_tasks_mcp.editing.structure import without_repeated_heading
 from notion_tasks_mcp.errors import InvalidInput, NotFound, listing
 from notion_tasks_mcp.folders.front_matter import as_code_block
-from notion_tasks_mcp.ids import compact, parse_link, url_of
+from notion_tasks_mcp.ids import compact, url_of
 from notion_tasks_mcp.local.folder import given_path
 from notion_tasks_mcp.markdown import Parsed
 from notion_tasks_mcp.notion.objects import Page, Source
@@ -170,7 +170,7 @@ async def _from_template(draft: Draft, name: str, parent: Page | Source) -> NewP
 
 async def _find_template(draft: Draft, name: str, parent: Page | Source) -> Page:
     session = draft.session
-    if isinstance(parent, Page) or parse_link(name):
+    if isinstance(parent, Page) or session.names.link(name):
         return await session.names.page(name)
     listed = [t async for r in session.api.pages("GET", f"data_sources/{parent.id}/templates") for t in r["templates"]]
     named = [t for t in listed if fold(t["name"]) == fold(name)]

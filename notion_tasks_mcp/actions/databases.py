@@ -20,7 +20,7 @@ _PROPERTIES = (
     "{type, options|format|expression}; relation {database, twoWay?: true or a name}; "
     "rollup {relation, property, function}"
 )
-_VIEWS = "[{name, type: table|board|calendar|timeline|list|gallery, where, sort, groupBy, date, columns}]"
+_VIEWS = "[{name, type: table|board|calendar|timeline|list|gallery|chart, where, sort, groupBy, date, columns}]"
 
 
 class CreateDatabase(Placed):

@@ -15,7 +15,7 @@ from notion_tasks_mcp.calls.arguments import field_named
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import DEFAULT_MAX_CHARS, Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
-from notion_tasks_mcp.document.blocks import Block, block_count
+from notion_tasks_mcp.document.blocks import Block, block_count, walk
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.page_properties import update_page, writer_for
@@ -37,6 +37,7 @@ from notion_tasks_mcp.notion.excerpts import fill_layout
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.workload import MAX_BLOCKS_ON_LOOP, computed
 from notion_tasks_mcp.rows.comparing import title_among
+from notion_tasks_mcp.rows.linked_views import show_views
 
 PAGES_SHOWN = 12
 PREVIEW_LINES = 30
@@ -128,7 +129,8 @@ async def edit_page(ctx: Context, args: EditPage) -> Plan:
     for key, reading in readings.items():
         reading.merge.check(pages[key].label)
 
-    rewrites = [Rewrite(key, bodies[key], editor.blocks, editor.moved) for key, editor in editors.items()]
+    as_read = {key: reading.shown_views for key, reading in readings.items()}
+    rewrites = [Rewrite(key, bodies[key], ed.blocks, ed.moved, as_read.get(key, {})) for key, ed in editors.items()]
     if args.dry_run:
         written = sum(block_count(rewrite.new) for rewrite in rewrites)
         draft.plan.preview = await computed(size + written, _preview, rewrites)
@@ -279,7 +281,18 @@ async def _read_for(ctx: Context, page: Page, edits: Sequence[EditSpec]) -> list
         found = [matching_headings(blocks, name) for name in sections]
         reached = [block for places in found for place in places for block in place.section().blocks]
         await ctx.trees.fill({id(block): block for block in reached}.values() if all(found) else blocks)
+    if _may_quote_a_view(blocks, edits):
+        await show_views(ctx, blocks)
     return blocks
+
+
+def _may_quote_a_view(blocks: list[Block], edits: Sequence[EditSpec]) -> bool:
+    """Text that no block holds may be part of a `<view>` tag, which costs requests to know."""
+    finds = [spec.find for spec in edits if spec.find and not (spec.regex or spec.all)]
+    if not finds or not any(block.type == "child_database" for block in walk(blocks)):
+        return False
+    text = "\n".join(block.words for block in walk(blocks))
+    return any(find not in text for find in finds)
 
 
 async def _properties(

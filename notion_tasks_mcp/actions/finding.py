@@ -12,7 +12,7 @@ from notion_tasks_mcp.calls.paging import page_of_lines
 from notion_tasks_mcp.document.blocks import SUBPAGES, walk
 from notion_tasks_mcp.document.richtext import fold, plain, text_from_api
 from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
-from notion_tasks_mcp.ids import compact, parse_link
+from notion_tasks_mcp.ids import compact
 from notion_tasks_mcp.notion.children import Wanted
 from notion_tasks_mcp.notion.lookup import PAGES_WALKED
 from notion_tasks_mcp.notion.objects import Item, Page, Source
@@ -78,7 +78,7 @@ def _line(hit: SearchHit) -> str:
 
 
 async def _by_title(ctx: Context, args: Search, under: Item | None) -> tuple[list[SearchHit], list[str]]:
-    if parse_link(args.query):
+    if ctx.names.link(args.query):
         return [await _hit(ctx, await ctx.names.find(args.query))], []
     query, scope = args.query, Scope(_KINDS.get(args.type))
     recent = [await ctx.objects.get(kind, item_id) for kind, item_id in ctx.shared.recent(fold(query)) if fold(query)]

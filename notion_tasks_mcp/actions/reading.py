@@ -28,6 +28,7 @@ from notion_tasks_mcp.notion.uploads import file_name
 from notion_tasks_mcp.notion.wikis import Home, home_blocks, page_to_read, top_pages
 from notion_tasks_mcp.notion.workload import computed
 from notion_tasks_mcp.result import Result
+from notion_tasks_mcp.rows.linked_views import show_views
 
 MAX_PAGES = 100
 HEADINGS_SHOWN = 60
@@ -86,7 +87,7 @@ async def get_page(ctx: Context, args: GetPage) -> Result:
         excerpt = None
         if not cursor:
             head = "" if position else await _head(ctx, page, {} if args.section or args.outline else values, args.ids)
-            excerpt = await read_excerpt(ctx.trees, blocks, position, max(room - len(head), LEAST_ROOM), ids=args.ids)
+            excerpt = await _excerpt(ctx, blocks, position, max(room - len(head), LEAST_ROOM), ids=args.ids)
             parts.append("\n\n".join(filter(None, [head, excerpt.text.strip("\n")])))
             if lines := await database_lines(ctx, excerpt.shown):
                 parts[-1] += "\n\n" + "\n".join(lines)
@@ -101,6 +102,7 @@ async def get_page(ctx: Context, args: GetPage) -> Result:
                 parts.append(_marker(excerpt, cursor, len(pages) - number - 1))
         if ctx.all_data:
             await ctx.trees.fill(blocks)
+            await show_views(ctx, blocks)
             record = {"id": page.id, "title": page.title, "url": page.url, "properties": values}
             records.append(
                 record | {"markdown": await computed(block_count(blocks), to_markdown, blocks, ids=args.ids)}
@@ -110,6 +112,14 @@ async def get_page(ctx: Context, args: GetPage) -> Result:
     for part in shown:  # only now, since a call that fails on a later page shows nothing
         await note_read(ctx, *part)
     return Result("\n\n".join(parts), (records[0] if len(records) == 1 else {}) | {"pages": records, "cursor": cursor})
+
+
+async def _excerpt(ctx: Context, blocks: list[Block], start: Position | None, room: int, *, ids: bool) -> Excerpt:
+    excerpt = await read_excerpt(ctx.trees, blocks, start, room, ids=ids)
+    first = next((index for index, block in enumerate(blocks) if start and short_ref(str(block.id)) == start.ref), 0)
+    if await show_views(ctx, blocks[first : len(blocks) - len(excerpt.rest)]):  # their tags are longer now
+        return await read_excerpt(ctx.trees, blocks, start, room, ids=ids)
+    return excerpt
 
 
 async def pages_named(ctx: Context, name: str) -> list[Page]:

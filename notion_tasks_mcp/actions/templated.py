@@ -15,7 +15,6 @@ from notion_tasks_mcp.drafting.templates.filling import Filler
 from notion_tasks_mcp.drafting.templates.queries import InnerQueries
 from notion_tasks_mcp.drafting.templates.scope import Scope
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
-from notion_tasks_mcp.ids import parse_link
 from notion_tasks_mcp.result import Result
 
 MAX_ROWS = 200
@@ -96,7 +95,7 @@ async def with_names_settled(ctx: Context, args: Write) -> Write:
     ids = {}
     for key in ("parent", "database", "page"):
         name = getattr(args, key, None)
-        if isinstance(name, str) and "{{" not in name and not parse_link(name):
+        if isinstance(name, str) and "{{" not in name and not ctx.names.link(name):
             with suppress(InvalidInput):  # the action has better words for what is wrong with a name
                 ids[key] = (await ctx.names.find(name, prefer={"database": "database", "page": "page"}.get(key))).id
     return args.model_copy(update=ids)

@@ -21,6 +21,7 @@ from notion_tasks_mcp.notion.content import LiveContent
 from notion_tasks_mcp.notion.objects import Database, Item, ObjectKind, Page, Source, parent_of
 from notion_tasks_mcp.properties.definitions import reverse_name
 from notion_tasks_mcp.rows.comparing import has_other_values, holds_values
+from notion_tasks_mcp.rows.views import unless_refused
 
 # Past this many new rows, the body of one is read only if something hints that it was written in.
 BODIES_READ = 100
@@ -33,6 +34,8 @@ class OwnWork:
     created: set[str] = field(default_factory=set)
     moved: set[str] = field(default_factory=set)
     trashed: set[str] = field(default_factory=set)
+    linked: set[str] = field(default_factory=set)
+    """The linked databases that were created."""
     values: defaultdict[str, Json] = field(default_factory=lambda: defaultdict(dict))
     """By page: the properties that were sent."""
     fields: defaultdict[str, Json] = field(default_factory=lambda: defaultdict(dict))
@@ -89,7 +92,9 @@ class Authorship:
     async def owns_block(self, block: Block) -> bool:
         await self._present.fill([block])
         for inner in walk([block], mirrors=False):
-            if inner.type in SUBPAGES:
+            if inner.id in self.work.linked:
+                is_ours = await self._owns_views_of(str(inner.id))
+            elif inner.type in SUBPAGES:
                 kind: ObjectKind = "page" if inner.type == "child_page" else "database"
                 is_ours = inner.id in self.work.moved or await self.owns(kind, str(inner.id))
             else:
@@ -97,6 +102,10 @@ class Authorship:
             if not is_ours:
                 return False
         return True
+
+    async def _owns_views_of(self, linked_id: str) -> bool:
+        listed = await unless_refused(self._session.api.results("GET", "views", query={"database_id": linked_id}))
+        return all([await self.owns("view", view["id"]) for view in listed or ()])
 
     async def _only_gained_notions_icon(self, block: Block) -> bool:
         """No reply shows the icon that Notion may give a nested callout, or one in a new page, so its editor tells."""

@@ -7,6 +7,7 @@ from notion_tasks_mcp.changes.ledger import Ledger
 from notion_tasks_mcp.changes.readback import ReadBack
 from notion_tasks_mcp.changes.records import Entry, StepState
 from notion_tasks_mcp.changes.steps import (
+    AddLinkedView,
     Append,
     Bound,
     Create,
@@ -75,7 +76,7 @@ class Duplicates:
         return has_found_one or not (entry.number in self._unanswered and is_recent)
 
     async def _discard(self, step: Step, extra: Bound) -> None:
-        assert isinstance(step, Create | Append)
+        assert isinstance(step, Create | Append | AddLinkedView)
         removals = step.duplicates(extra)
         for removal in removals:
             with suppress(UnknownOutcome):

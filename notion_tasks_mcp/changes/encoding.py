@@ -21,7 +21,7 @@ PLACEHOLDER = re.compile(
 # A long plan lets other calls run after each so many steps that it encodes or decodes.
 STEPS_BETWEEN_PAUSES = 100
 LEFT_ALONE_KEY = '"left_alone":'
-_TRANSIENT_FIELDS = ("file_url", "ref")
+_TRANSIENT_FIELDS = ("file_url", "ref", "view")
 _TEXT_KEYS = ("text", "content", "title", "name", "expression")
 
 

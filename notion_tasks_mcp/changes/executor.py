@@ -22,6 +22,7 @@ from notion_tasks_mcp.changes.present import Present
 from notion_tasks_mcp.changes.readback import ReadBack
 from notion_tasks_mcp.changes.records import Change, Entry, Stage, StepState
 from notion_tasks_mcp.changes.steps import (
+    AddLinkedView,
     Append,
     CheckOrder,
     Create,
@@ -282,7 +283,7 @@ class Execution:
             except NotionError as error:
                 # A token may write what it cannot read, and Notion documents a throttled write as safe to resend.
                 is_safe = doubt and doubt.details.get("throttled") and error.code and error.status in (403, 404)
-                has_lost_its_parent = isinstance(step, Append) and error.status == 404 and error.code
+                has_lost_its_parent = isinstance(step, Append | AddLinkedView) and error.status == 404 and error.code
                 if not (is_safe or has_lost_its_parent):  # without a parent, sending it again is only refused
                     raise
         if bound is not None:

@@ -33,6 +33,8 @@ class Block:
     - Media hold one of `url` (external), `hosted: True`, `upload` (an upload's id) or `path` (a local file).
     - `synced_from` is the original's id. A mirror's `children` are the original's.
     - `link_to_page` holds one of `page_id`, `database_id` or `comment_id`.
+    - A linked database that is still to be made holds `views`, each in the shape of a request. For views of a data
+      source that is new too, `new_properties` has that source's property names by their placeholders.
     """
 
     type: str
@@ -46,6 +48,8 @@ class Block:
     """Set by the markdown reader: this stands for the page's existing block whose `short_ref` it is."""
     file_url: str | None = field(default=None, compare=False)
     """The signed link of hosted media or a hosted icon. It expires, and is never shown."""
+    view: dict[str, str] | None = field(default=None, compare=False)
+    """The attributes of `<view>`, for a linked database that a read shows or that the caller wrote."""
     unread: bool = field(default=False, compare=False)
     """It has children that have not been fetched."""
     unreadable: bool = field(default=False, compare=False)
@@ -65,6 +69,10 @@ class Block:
     @property
     def is_mirror(self) -> bool:
         return self.type == "synced_block" and "synced_from" in self.props
+
+    @property
+    def is_new_linked_database(self) -> bool:
+        return self.type == "child_database" and "views" in self.props
 
     @property
     def is_synced_original(self) -> bool:

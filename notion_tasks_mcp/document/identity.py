@@ -124,6 +124,8 @@ def size_in_words(blocks: Iterable[Block]) -> str:
 def kind_of(block: Block) -> str:
     if block.is_synced_original:
         return "synced original"
+    if block.view is not None or block.is_new_linked_database:
+        return "linked view"
     kinds = {"child_page": "subpage", "child_database": "database"}
     return kinds.get(block.type) or str(block.props.get("block_type") or block.type).replace("_", " ")
 

@@ -14,8 +14,10 @@ from notion_tasks_mcp.document.blocks import Block, holders, walk
 from notion_tasks_mcp.document.data_urls import is_data_url
 from notion_tasks_mcp.document.richtext import Mention, RichText, Span, merged, rich
 from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.drafting.linked_views import look_up_views
 from notion_tasks_mcp.drafting.templates.queries import first_lines, whole_result
 from notion_tasks_mcp.errors import InvalidInput, NotFound, shorten
+from notion_tasks_mcp.ids import is_short_ref
 from notion_tasks_mcp.markdown import Parsed, parse_html, parse_markdown
 from notion_tasks_mcp.notion.objects import ObjectKind, Page, Source
 from notion_tasks_mcp.notion.people import People
@@ -95,13 +97,23 @@ async def _query_result(draft: Draft, sql: str) -> list[Block]:
 
 
 async def look_up(draft: Draft, blocks: list[Block]) -> None:
-    """Resolve mentions given by name, and refuse any link into Notion that leaves the root."""
+    """Resolve mentions and views given by name, and refuse any link into Notion that leaves the root."""
+    await look_up_views(draft, blocks)
     async for block in in_turns(walk(blocks, mirrors=False)):
         block.set_texts([await looked_up(draft, text) for text in block.texts()])
+        if block.type == "link_to_page":
+            await _follow_ref(draft, block)
         if block.id is None and draft.session.reach.confined:
             for key, kind in _LINKING_SETTINGS.items():
                 if key in block.props and not await draft.session.reach.holds_id(kind, block.props[key]):
                     raise outside(block.props[key])
+
+
+async def _follow_ref(draft: Draft, link: Block) -> None:
+    for ref in filter(is_short_ref, map(str, list(link.props.values()))):
+        item = await draft.session.names.find(ref)
+        target = item.database_id if isinstance(item, Source) else item.id
+        link.props = {f"{item.noun}_id": target}
 
 
 async def looked_up(draft: Draft, text: RichText) -> RichText:

@@ -8,6 +8,7 @@ from notion_tasks_mcp.changes.journal import Journal
 from notion_tasks_mcp.changes.records import Entry, StepState
 from notion_tasks_mcp.changes.steps import (
     START,
+    AddLinkedView,
     Append,
     BringBack,
     Create,
@@ -64,10 +65,14 @@ def _record(own: OwnWrites, moment: int, step: Step) -> None:
         case Restore():
             own.removed.pop(step.id, None)
             own.restored[step.id] = moment
+        case AddLinkedView():
+            own.placed[step.block_id] = moment
         case BringBack():
             own.restored[step.block_id] = moment
         case Create() | Move():
             own.placed[step.id] = moment
+        case Update(kind="view"):
+            own.has_changed_a_view = True
         case Update():
             own.properties[step.id] |= dict.fromkeys(step.body.get("properties") or (), moment)
         case _:  # the other steps leave bodies as they are

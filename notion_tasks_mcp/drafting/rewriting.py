@@ -1,7 +1,7 @@
 """From a page's tree and the same tree edited to the fewest steps."""
 
-from collections.abc import Collection, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence, Set
+from dataclasses import dataclass, field
 
 from notion_tasks_mcp.changes.steps import UpdateBlock
 from notion_tasks_mcp.document.blocks import Block, block_count, walk
@@ -11,6 +11,7 @@ from notion_tasks_mcp.document.wire import content_to_api, lasting_settings, upd
 from notion_tasks_mcp.drafting.content import look_up, run_queries, upload_local_files
 from notion_tasks_mcp.drafting.copy.copier import Copier, leave_out, require_movable
 from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.drafting.linked_views import cannot_nest, revise_views, without_linked_views
 from notion_tasks_mcp.drafting.lost_comments import note_lost_comments, rebuilt_among
 from notion_tasks_mcp.drafting.reordering import plan_order
 from notion_tasks_mcp.editing.diff import Level, diff
@@ -29,6 +30,8 @@ class Rewrite:
     old: list[Block]
     new: list[Block]
     moved: Collection[str | None] = ()
+    as_read: Mapping[str, Block] = field(default_factory=dict)
+    """The blocks that the caller's last read showed, by id."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ async def plan_rewrites(
     """
     for rewrite in rewrites:
         await run_queries(draft, rewrite.new)
+    revised = [await revise_views(draft, rewrite.new, rewrite.as_read) for rewrite in rewrites]
     size = sum(max(block_count(rewrite.old), block_count(rewrite.new)) for rewrite in rewrites)
     by_page = await computed(size, _levels_by_page, rewrites)
     levels = [level for page in by_page for level in page]
@@ -57,7 +61,10 @@ async def plan_rewrites(
     await draft.session.trees.fill([*written, *removed])
     rebuilt: dict[str | None, Block] = {block.id: block for block in walk(written, mirrors=False) if block.id}
     require_movable(rebuilt.values(), "Notion cannot move a block, and rebuilding this one", subpages_move=False)
-    _check_removals(draft, removed, trash_children)
+    await _check_removals(draft, removed, trash_children)
+    page_ids = {rewrite.page_id for rewrite in rewrites}
+    if any(block.view for level in levels if level.parent_id not in page_ids for block in level.added):
+        raise cannot_nest(None)
     placed = await computed(size, lambda: [landings(r.new, page) for r, page in zip(rewrites, by_page, strict=True)])
     await look_up(draft, [*written, *(_detached(level.new, i) for level in levels for i in level.changed)])
     originals = {block.id: block for block in walk(removed, mirrors=False) if block.id in rebuilt}
@@ -66,8 +73,12 @@ async def plan_rewrites(
     outcomes = await computed(
         size,
         lambda: [
-            Outcome(_counts(page, gone, altered), where, first_lines(page, rebuilt))
-            for page, where in zip(by_page, placed, strict=True)
+            Outcome(
+                ", ".join(filter(None, [_counts(page, gone, altered), *(view.words for view in views)])),
+                where,
+                first_lines(page, rebuilt),
+            )
+            for page, where, views in zip(by_page, placed, revised, strict=True)
         ],
     )
     await note_lost_comments(draft, await computed(size, rebuilt_among, removed, written))
@@ -82,7 +93,7 @@ async def plan_rewrites(
     await computed(size, draft.writer.finish)
     async for update in in_turns(updates):
         update.finds = explaining(update.old, update.new, finds)
-    draft.plan.steps += updates
+    draft.plan.steps += [*updates, *(view.step for views in revised for view in views)]
     await computed(size, _plan_removals, draft, levels, gone)
     if gone:
         deed = "change these in place" if altered else "move blocks"
@@ -111,13 +122,13 @@ def _detached(siblings: list[Block], index: int) -> Block:
     return siblings[index]
 
 
-def _check_removals(draft: Draft, removed: list[Block], trash_children: bool) -> None:
-    if (subpages := subpages_in(removed)) and not trash_children:
+async def _check_removals(draft: Draft, removed: list[Block], trash_children: bool) -> None:
+    if not trash_children and (subpages := await without_linked_views(draft, subpages_in(removed))):
         raise InvalidInput(
             f"This would trash {listing(map(name_of, subpages), 6)}. Keep the references that getPage shows for "
             "them, edit a smaller part, or pass trashChildren:true."
         )
-    if stuck := irreplaceable(removed):
+    if stuck := [block for block in irreplaceable(removed) if block.type != "child_database"]:
         draft.notes.append(
             f"Trashes {listing(map(name_of, stuck), 6)}; undo can return such blocks only to the end of their parent."
         )

@@ -6,12 +6,22 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby, takewhile
 
 from notion_tasks_mcp.changes.plan import Plan
-from notion_tasks_mcp.changes.steps import START, Append, Create, LearnChildIds, RemoveBlock, UpdateBlock
+from notion_tasks_mcp.changes.steps import (
+    START,
+    AddLinkedView,
+    Append,
+    Create,
+    LearnChildIds,
+    RemoveBlock,
+    Step,
+    UpdateBlock,
+)
 from notion_tasks_mcp.document.blocks import SUBPAGES, Block, holders, walk
 from notion_tasks_mcp.document.fitting import MAX_ITEMS, fitted, fitted_field, json_size, without_tab_icon
 from notion_tasks_mcp.document.identity import Fingerprint, fingerprint, irreplaceable
 from notion_tasks_mcp.document.packing import leading_whole, pack
 from notion_tasks_mcp.document.richtext import Json, RichText, Span, merged, plain, text_to_api
+from notion_tasks_mcp.drafting.schema.steps import add_steps_of_views, new_view
 from notion_tasks_mcp.ids import PLACEHOLDER_PREFIX, compact, is_placeholder, parse_id, placeholder
 
 MAX_FOLLOWED = 20
@@ -142,7 +152,7 @@ class Writer:
 
     def _inline(self, blocks: list[Block], used_bytes: int) -> list[Block]:
         """Their ids are never learnt, so nothing can later be placed between them and a subpage."""
-        leading = list(takewhile(lambda block: block.type not in SUBPAGES, blocks))
+        leading = list(takewhile(lambda block: block.type not in SUBPAGES or block.is_new_linked_database, blocks))
         inline = leading_whole(list(takewhile(self._needs_nothing, leading[:MAX_ITEMS])), used_bytes)
         return inline if len(leading) in (len(blocks), len(inline)) else []
 
@@ -153,7 +163,7 @@ class Writer:
                 *map(str, block.props.values()),
                 *(s.mention.value if s.mention else s.link or "" for s in spans),
             ]
-            if block.id in self.wanted or any(map(self._awaits_creation, targets)):
+            if block.is_new_linked_database or block.id in self.wanted or any(map(self._awaits_creation, targets)):
                 return False
         return True
 
@@ -188,7 +198,7 @@ class Writer:
         for is_present, group in groupby(now, key=lambda block: block.id in present):
             run = list(group)
             if not is_present:
-                self._append(parent_id, run, None if anchor == last else anchor or START, existing, skip)
+                self._write_run(parent_id, run, None if anchor == last else anchor or START, existing, skip)
             anchor = run[-1].id
         if len(now) < len(children):
             self._place_mirrors_later(parent_id, children, existing)
@@ -200,6 +210,37 @@ class Writer:
             self._append_runs(parent_id, children, present, START, existing, 0, with_mirrors=True)
 
         self.later(lambda: self.later(place))  # twice, so that it follows the bodies still waiting
+
+    def _write_run(self, parent_id: str, run: list[Block], after: str | None, existing: Lookalikes, skip: int) -> None:
+        for is_linked, group in groupby(run, key=lambda block: block.is_new_linked_database):
+            blocks = list(group)
+            if not is_linked:
+                self._append(parent_id, blocks, after, existing, skip)
+                after = after and blocks[-1].id
+            for block in blocks if is_linked else ():
+                if block.props["views"]:  # a copy can have lost them all
+                    self._add_linked_database(parent_id, block, after, existing)
+                    after = after and block.id
+
+    def _add_linked_database(self, page_id: str, block: Block, after: str | None, existing: Lookalikes) -> None:
+        if after == START:  # the API can only put one after a block, so an empty one stands first for a moment
+            marker = Block("paragraph", id=placeholder())
+            self._append(page_id, [marker], START, existing, 0)
+            self._add_linked_database(page_id, block, marker.id, existing)
+            self.plan.steps.append(RemoveBlock(parent_id=page_id, block=marker, follows=[START], inside_new=True))
+            return
+        first, *others = block.props["views"]
+        step = AddLinkedView(
+            parent_id=page_id,
+            block_id=str(block.id),
+            view_id=placeholder(),
+            settings=first,
+            after=after,
+            lookalikes=existing.get(fingerprint(block), []),
+            inside_new=is_placeholder(page_id),
+        )
+        steps: list[Step] = [step, *(new_view(str(block.id), view["data_source_id"], view) for view in others)]
+        add_steps_of_views(self.plan, block.props.get("new_properties", {}), steps)
 
     def _append(self, parent_id: str, run: list[Block], after: str | None, existing: Lookalikes, skip: int) -> None:
         for holder in walk(run):

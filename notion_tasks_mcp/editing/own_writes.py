@@ -33,3 +33,4 @@ class OwnWrites:
     """The pages and databases that it created or moved."""
     properties: defaultdict[str, dict[str, int]] = field(default_factory=lambda: defaultdict(dict))
     """By the id of each page or database that it updated: the properties that it set."""
+    has_changed_a_view: bool = False

@@ -10,15 +10,13 @@ from notion_tasks_mcp.document.blocks import Block, short_ref
 from notion_tasks_mcp.document.identity import name_of
 from notion_tasks_mcp.document.richtext import fold, plain
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, counted, listing, shorten
-from notion_tasks_mcp.ids import compact, parse_link
+from notion_tasks_mcp.ids import compact, is_short_ref, parse_link, shown_name
 from notion_tasks_mcp.markdown import parse_inline
 
 T = TypeVar("T")
 
 CANDIDATES_SHOWN = 5
 _MARKER = re.compile(r"^\s*(#{1,6}\s+|[-*+]\s+(\[[ xX]\]\s+)?|\d+[.)]\s+|>\s*|\[[ xX]\]\s+|\|\s*)")
-# A ref or an id may be quoted with the tag or the mark in which a read shows it.
-_AS_A_READ_SHOWS = re.compile(r"""(?:<!--|(?:<[\w-]+ )?ref[=:] ?["']?)([0-9a-f-]{8,36})(?:-->|["'].*)?""")
 _LAYOUT = ("column_list", "column", "synced_block", "tab")
 
 
@@ -243,12 +241,11 @@ def _surroundings(place: Place) -> str:
 
 
 def _with_id(every: Sequence[Place], name: str) -> list[Place]:
-    if shown := _AS_A_READ_SHOWS.fullmatch(name.strip()):
-        name = shown[1]
+    name = shown_name(name) or name
     link = parse_link(name)
     if link:
         return [place for place in every if place.block.id == (link.block or link.id)]
-    is_ref = re.fullmatch(r"[0-9a-f]{8}", name.strip())
+    is_ref = is_short_ref(name)
     return [place for place in every if is_ref and place.block.id and short_ref(place.block.id) == name.strip()]
 
 

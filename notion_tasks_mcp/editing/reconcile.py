@@ -30,6 +30,8 @@ def references(blocks: Sequence[Block]) -> dict[str, Block]:
 def resolve_references(parsed: list[Block], known: Mapping[str, Block]) -> None:
     """Put the page's real blocks in place of the short references that `getPage` showed for them."""
     for index, block in enumerate(parsed):
+        if block.ref and block.ref not in known and "database" in (block.view or {}):
+            block.ref = None  # read from another page, it says all that is needed to make one here
         if block.ref:
             if block.ref not in known:
                 raise InvalidInput(
@@ -50,6 +52,9 @@ def _resolved(shown: Block, real: Block) -> Block:
         raise InvalidInput(f"A reference cannot rename {name_of(real)}. Set its title with an edit of its own.")
     block = real.alone()
     block.children = shown.children
+    if shown.view is not None and real.type != "child_database":
+        raise InvalidInput(f"That ref stands for {name_of(real)}, not a view. Leave it out for a new view.")
+    block.view = shown.view
     if real.type in MEDIA:
         captioned = replace(block, caption=shown.caption)
         if real.type == "file" and "name" in shown.props:

@@ -22,6 +22,8 @@ Content
 <file src="URL or path">caption</file>, also video, audio, pdf; <bookmark url="…"/>, <embed url="…"/>
 <table-of-contents/> <breadcrumb/> <link-to-page page="ID"/>
 <synced-block>blocks</synced-block>; <synced-block source="ID"/> mirrors one
+<view database="Tasks" type="board" where="Due < today()" sort="Due desc" groupBy="Status"/> is a live linked view, \
+not nested; a chart: type="bar|line|donut|number" x="Status" y="sum(Cost)"
 ```python caption="Text"
 An empty header row means no header; wrap a table in <table header-column> for row headers.
 

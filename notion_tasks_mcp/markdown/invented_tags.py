@@ -3,7 +3,7 @@
 from notion_tasks_mcp.errors import closest
 from notion_tasks_mcp.markdown.tags import BLOCK_TAGS, KNOWN_TAGS, TAG
 
-_DATABASE = '<link-to-page database="ID"/>, or {{select …}} for its rows'
+_DATABASE = '<view database="Title" type where sort groupBy/>'
 _BY_WORD = {
     **dict.fromkeys(("database", "db", "view", "board", "chart", "gallery", "calendar", "query"), _DATABASE),
     **dict.fromkeys(("toc", "contents"), "<table-of-contents/>"),
@@ -19,7 +19,7 @@ def tag_meant_by(paragraph: str) -> str | None:
     if not tag or not (tag["empty"] or "=" in tag["attributes"]):
         return None
     name = tag["name"].lower().replace("_", "-")
-    if name in KNOWN_TAGS:
+    if name in KNOWN_TAGS and name != "view":  # that one is text unless it names a database
         return None
     by_word = next((_BY_WORD[word] for word in name.split("-") if word in _BY_WORD), None)
     near = closest(name, sorted(BLOCK_TAGS))

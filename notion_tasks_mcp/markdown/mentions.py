@@ -6,7 +6,7 @@ from functools import cache
 from zoneinfo import available_timezones
 
 from notion_tasks_mcp.document.richtext import MENTIONS_BY_ID, Mention, Span, is_writable_link
-from notion_tasks_mcp.ids import compact, parse_id, parse_link
+from notion_tasks_mcp.ids import compact, is_short_ref, parse_id, parse_link
 from notion_tasks_mcp.markdown.entities import encode_body
 from notion_tasks_mcp.markdown.parsed import Warnings
 from notion_tasks_mcp.markdown.tags import Attributes, element, take
@@ -43,7 +43,7 @@ def read_mention(name: str, attributes: Attributes, label: str, warnings: Warnin
         return _read_date(attributes, label, warnings)
     if (template := take(attributes, "template")) in ("today", "now", "me"):
         return Span(label, mention=Mention("template_mention", template or ""))
-    url = take(attributes, "url", "href", "id")
+    url = take(attributes, "url", "href", "id", "ref")
     kind = _KIND_BY_NAME.get(stated)
     # Kinds such as link previews are known by their URL. A name like "collection" with an id is not one of them.
     is_known_by_url = name == "mention" and stated not in ("", *MENTIONS_BY_ID)
@@ -58,6 +58,8 @@ def read_mention(name: str, attributes: Attributes, label: str, warnings: Warnin
         return Span(label, mention=Mention(kind or likely_kind, found))
     if url and is_writable_link(url):
         return Span(label or url, link=url)
+    if url and is_short_ref(rest or url):  # looked up like a title
+        return Span(rest or url, mention=Mention("page"))
     label = label or rest
     kind = kind or _kind_of_label(label)
     if not label.strip() or kind == "custom_emoji":

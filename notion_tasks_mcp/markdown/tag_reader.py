@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from notion_tasks_mcp.document.blocks import CREATABLE_TYPES, MEDIA, Block
 from notion_tasks_mcp.document.richtext import Json, RichText, Span, merged, rich
 from notion_tasks_mcp.errors import InvalidInput, shorten
-from notion_tasks_mcp.ids import parse_link
+from notion_tasks_mcp.ids import is_short_ref, parse_link
 from notion_tasks_mcp.markdown.appearance import alert_props, read_icon
 from notion_tasks_mcp.markdown.block_syntax import BlockToken
 from notion_tasks_mcp.markdown.builder import Builder
@@ -32,6 +32,21 @@ from notion_tasks_mcp.markdown.tags import (
 
 _NUMBER = re.compile(r"[0-9]{0,9}\.?[0-9]{1,30}(?:e-[0-9]{1,3})?")
 _TARGET = ("src", "source", "url", "href", "path")
+_VIEW_ATTRIBUTES = {
+    "database": ("database", "db", "source"),
+    "type": ("type", "layout"),
+    "name": ("name", "title"),
+    "where": ("where", "filter"),
+    "sort": ("sort", "sorts", "sort-by", "order-by"),
+    "groupBy": ("group-by", "groupby", "group"),
+    "date": ("date",),
+    "endDate": ("end-date",),
+    "columns": ("columns", "properties", "show"),
+    "chart": ("chart", "chart-type"),
+    "x": ("x", "x-axis"),
+    "y": ("y", "y-axis", "value"),
+    "stackBy": ("stack-by",),
+}
 _PRESENTATIONAL = frozenset(("class", "id", "style", "align", "open", "width", "height", "controls", "scope"))
 
 
@@ -119,12 +134,15 @@ class TagReader(Builder):
             case "link-preview":
                 url = take(attributes, "url")
                 return [Block("link_preview", props={} if url is None else {"url": url}, ref=_ref(token))]
+            case "view":
+                return [_view(attributes, words)]
             case "page" | "database" if "ref" in attributes:
                 return [Block(f"child_{name}", props={"title": words}, ref=_ref(token))]
         if take_flag(attributes, AS_IS):
             return [Block("link_to_page")]
         kind = next((kind for kind in ("comment", "database", "page") if kind in attributes), None)
-        target = _id(token, take(attributes, kind or "url", "id", "href"))
+        written = take(attributes, kind or "url", "id", "href", "ref") or ""
+        target = written if kind != "comment" and is_short_ref(written) else _id(token, written)
         kind = kind or ("database" if name == "database" else "page")
         return [Block("link_to_page", props={f"{kind}_id": target})]
 
@@ -280,6 +298,17 @@ class TagReader(Builder):
             if (block_type := take(attributes, "type")) is not None:
                 block.props["block_type"] = block_type
         return with_text(block, content)
+
+
+def _view(attributes: Attributes, title: str) -> Block:
+    ref = take(attributes, "ref")
+    written = {key: take(attributes, *names) for key, names in _VIEW_ATTRIBUTES.items()}
+    if unknown := [name for name in attributes if name not in _PRESENTATIONAL]:
+        raise InvalidInput(f'<view> has no "{shorten(unknown[0], 30)}". It takes {", ".join(_VIEW_ATTRIBUTES)}.')
+    view = ({"name": title} if title else {}) | {key: value for key, value in written.items() if value is not None}
+    if not (ref or view.get("database")):
+        raise InvalidInput('<view> needs the database that it shows, as in <view database="Tasks"/>.')
+    return Block("child_database", view=view, ref=ref)
 
 
 def _unwrapped(tokens: Iterable[BlockToken]) -> Iterator[BlockToken]:

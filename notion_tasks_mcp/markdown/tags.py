@@ -13,8 +13,17 @@ AS_IS = "as-is"
 
 HEADING_TAGS = frozenset(f"h{level}" for level in range(1, 7))
 LINKED_TAGS = frozenset((*MEDIA, "bookmark", "embed"))
-VOID_TAGS = frozenset(("hr", "col", "empty-block", "table-of-contents", "breadcrumb"))
-VERBATIM_TAGS = LINKED_TAGS | {"equation", "pre", "code-block", "page", "database", "link-to-page", "link-preview"}
+VOID_TAGS = frozenset(("hr", "col", "empty-block", "table-of-contents", "breadcrumb", "view"))
+VERBATIM_TAGS = LINKED_TAGS | {
+    "equation",
+    "pre",
+    "code-block",
+    "page",
+    "database",
+    "link-to-page",
+    "link-preview",
+    "view",
+}
 """Their content is never read as blocks."""
 LABEL_TAGS = HEADING_TAGS | {"summary", "td", "th", "caption"}
 """Their content is one piece of text."""
@@ -39,21 +48,28 @@ PAIRED_INLINE_TAGS = frozenset((*STYLE_TAGS, "span", "mark", "a"))
 KNOWN_TAGS = BLOCK_TAGS | MENTION_TAGS | PAIRED_INLINE_TAGS | {"br", "img", "math"}
 
 # These mean nothing without attributes, and prose uses them as placeholders: `cp <file> <date>`.
-_TEXT_WHEN_BARE = LINKED_TAGS | {"page", "database", "template", "unknown", "date", "img"}
+_TEXT_WHEN_BARE = LINKED_TAGS | {"page", "database", "view", "template", "unknown", "date", "img"}
 
 _VALUE = r"""(?:"[^"<]*+"|'[^'<]*+'|(?:[^\s"'<>/]|/(?!>))++)"""
-_ATTRIBUTE = re.compile(rf"(?<![\w:-])([\w:-]++)(?:\s*+=\s*+({_VALUE}))?")
+CONDITION = r"""(?:"(?:\\"|[^"\n])*+"|'[^'\n]*+')"""
+"""The value of a view's `where`, which unlike any other may hold a `<`."""
+_ASSIGNED = rf"(?:(?<=\swhere)={CONDITION}|\s*+=\s*+{_VALUE})"
+_ATTRIBUTE = re.compile(rf"(?<![\w:-])([\w:-]++)({_ASSIGNED})?")
 TAG = re.compile(
     r"<(?P<closing>/)?(?P<name>[A-Za-z][\w-]*+)"
-    rf"(?P<attributes>(?:\s++[\w:-]++(?:\s*+=\s*+{_VALUE})?)*+)\s*+(?P<empty>/)?>"
+    rf"(?P<attributes>(?:\s++[\w:-]++{_ASSIGNED}?)*+)\s*+(?P<empty>/)?>"
 )
 _TAG_START = re.compile(r"<(/?)([A-Za-z][\w-]*+)(>|[\s/]|\Z)")
+# Layout languages have a tag called view too.
+_NAMES_A_DATABASE = re.compile(r"\s(?:database|db|source|ref)\s*+=")
 _WORD_BOUNDARY = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
 
 
 def known_name(tag: re.Match[str]) -> str | None:
     """The canonical name of a match of `TAG`, if it is one of ours."""
-    return _known(tag["name"], bare=len(tag[0]) == len(tag["name"]) + 2)
+    name = _known(tag["name"], bare=len(tag[0]) == len(tag["name"]) + 2)
+    is_another_view = name == "view" and not tag["closing"] and not _NAMES_A_DATABASE.search(tag["attributes"])
+    return None if is_another_view else name
 
 
 def block_tag_name(tag: re.Match[str]) -> str | None:
@@ -69,7 +85,7 @@ def starts_known_tag(text: str, position: int) -> bool:
 def _known(written: str, *, bare: bool) -> str | None:
     """The canonical name of a tag, if it is one of ours. A `bare` tag is an opening one with no attributes."""
     looks_like_type = written[0].isupper() and (len(written) == 1 or not written.isupper())
-    if bare and looks_like_type:  # as in `List<B>` or `Vec<Table>`
+    if (bare and looks_like_type) or written == "View":  # as in `List<B>` or `Vec<Table>`
         return None
     name = written.lower().replace("_", "-")
     return name if name in KNOWN_TAGS and not (bare and name in _TEXT_WHEN_BARE) else None
@@ -78,7 +94,10 @@ def _known(written: str, *, bare: bool) -> str | None:
 def read_attributes(source: str) -> Attributes:
     """Names come out in kebab case, and one without a value is `true`."""
     attributes: Attributes = {}
-    for name, value in _ATTRIBUTE.findall(source):
+    for name, assigned in _ATTRIBUTE.findall(source):
+        value = assigned.partition("=")[2].lstrip()
+        if name == "where":
+            value = value[:1] + value[1:-1].replace('\\"', '"') + value[1:][-1:]
         unquoted = value[1:-1] if value.startswith(("'", '"')) else value or "true"
         attributes[_WORD_BOUNDARY.sub("-", name).lower()] = decode_entities(unquoted)
     return attributes

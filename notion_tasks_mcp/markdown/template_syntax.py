@@ -8,6 +8,7 @@ from uuid import uuid4
 
 from notion_tasks_mcp.document.blocks import walk
 from notion_tasks_mcp.markdown import parse_markdown
+from notion_tasks_mcp.markdown.tags import CONDITION
 
 Kind = Literal["value", "block", "for", "end", "column", "condition", "code"]
 """A query inside text, or one that is a block of its own; the two ends of a loop; a column's name; the `where` of a
@@ -19,7 +20,7 @@ _QUERY_START = re.compile(rf"\{{\{{\s*+(?P<loop>for\s++(?:each\s++)?)?(?P<word>{
 _SQL_COMMENT = r"--(?:\{\{[^{}]*+\}\}|(?!\}\}).)*+"
 _QUERY_REST = re.compile(rf"(?:{_SQL_COMMENT}|" r"""'[^']*+'|"[^"]*+"|\{\{[^{}]*+\}\}|\}(?!\})|[^'"}])*+\}\}""")
 _NAME = re.compile(r"\{\{([^{}\n]{1,100})\}\}")
-_OPENING = re.compile(r"""\\[\\{]|\{\{(?!\{)|(?<=\s)where=(?P<where>"[^"<]*+"|'[^'<]*+')""")
+_OPENING = re.compile(rf"\\[\\{{]|\{{\{{(?!\{{)|(?<=\s)where=(?P<where>{CONDITION})")
 _OPEN_VIEW = re.compile(r"""<view\s(?:"[^"<]*+"|'[^'<]*+'|[^<>"'])*+\Z""", re.IGNORECASE)
 _LONGEST_TAG = 2000
 _INDENT_BEFORE = re.compile(r"^[ \t>]*+\Z", re.MULTILINE)

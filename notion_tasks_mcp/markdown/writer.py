@@ -253,6 +253,9 @@ def _equation(expression: str) -> str:
 
 
 def _subpage(block: Block) -> str:
+    if block.view is not None:
+        tag = element("view", {**_ref(block), **block.view})
+        return re.sub(r' where="[^"]*+"', lambda where: where[0].replace("&lt;", "<"), tag)
     return element(block.object_kind, _ref(block), encode_body(block.props.get("title", "")))
 
 

@@ -8,7 +8,7 @@ from notion_tasks_mcp.api.door import Api
 from notion_tasks_mcp.api.failures import SHARING_HINT
 from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, listing, shorten
-from notion_tasks_mcp.ids import Link, compact, parse_link
+from notion_tasks_mcp.ids import Link, compact, is_short_ref, parse_link, shown_name
 from notion_tasks_mcp.notion.children import BareRow, Children, Matches
 from notion_tasks_mcp.notion.links import Links, is_linked
 from notion_tasks_mcp.notion.lookup import Lookup, Recent, path_splits
@@ -93,7 +93,7 @@ class Names:
 
         A view or a linked database never stands for its database here, or trashing the one would trash the other.
         """
-        if (link := self._link(name)) and link.view == link.id:
+        if (link := self.link(name)) and link.view == link.id:
             raise InvalidInput(
                 f"{compact(link.id)} is a view. queryDatabase reads its rows; otherwise name its database."
             )
@@ -107,7 +107,7 @@ class Names:
 
     def id_in(self, name: str) -> str | None:
         """The id that a name gives without any request, unless it plainly is a database's."""
-        link = self._link(name)
+        link = self.link(name)
         return link.id if link and not link.view else None
 
     async def path(self, item: Item) -> str:
@@ -126,16 +126,21 @@ class Names:
         item = await self._named(name, prefer, trashed=False)
         if isinstance(item, Page | Database | Source) and not is_linked(item):
             return item
-        link = self._link(name)
+        link = self.link(name)
         return _live(await self._links.behind(item, link.view if link else None))
 
-    def _link(self, name: str) -> Link | None:
+    def link(self, name: str) -> Link | None:
+        """What a name points at if it is an id, a URL, or a ref that a read has shown."""
+        name = shown_name(name) or name
         return parse_link(self._shown_refs.get(name.strip()) or name)
 
     async def _named(self, name: str, prefer: str | None, trashed: bool) -> Item:
         if not name.strip():
             raise InvalidInput("A page or database was named by an empty string. Give its title, URL or id.")
-        link = self._link(name)
+        link = self.link(name)
+        start, slash, rest = name.partition("/")
+        if not link and slash and (start_id := self._shown_refs.get(start.strip())):
+            name = f"{start_id}/{rest}"
         item = await (self._links.item(link, prefer) if link else self._by_title(name, prefer, trashed))
         if isinstance(item, BareRow):
             item = await self._links.item(Link(item.id), "page")
@@ -176,6 +181,8 @@ class Names:
         return "\n".join(lines)
 
     async def _not_found(self, name: str, prefer: str | None, scope: Scope) -> NotFound:
+        if is_short_ref(shown_name(name) or name):
+            return NotFound(f'"{shorten(name)}" is no title, nor the ref of a page that getPage has shown.')
         above, last = next(path_splits(name), (None, name))
         parents = (await self._lookup.parents(above, thorough=False)).items if above else []
         where = " in the trash" if scope.trashed else ""

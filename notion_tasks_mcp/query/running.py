@@ -11,7 +11,7 @@ from anyio.to_thread import run_sync
 
 from notion_tasks_mcp.api.concurrency import each_in_order
 from notion_tasks_mcp.errors import InvalidInput, NotFound, shorten
-from notion_tasks_mcp.ids import compact, parse_link
+from notion_tasks_mcp.ids import compact
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.notion.people import is_me
 from notion_tasks_mcp.notion.session import Session
@@ -98,7 +98,7 @@ class Query:
         """Beside `database`, a query's only table is that database, whatever it is called."""
         if default and best_name(name, [default.title]):
             return default
-        if default and alone and not parse_link(name):
+        if default and alone and not self._session.names.link(name):
             if name.lower() not in STAND_INS:
                 self._program.notes.append(f'"{shorten(name)}" was read as "{default.title}", which database names.')
             return default

@@ -5,6 +5,7 @@ its place, and is otherwise rebuilt from the journal. A block that the change di
 """
 
 from collections import defaultdict
+from dataclasses import dataclass
 from itertools import takewhile
 
 from notion_tasks_mcp.changes.steps import START, BringBack, Restore
@@ -22,12 +23,23 @@ from notion_tasks_mcp.notion.objects import ObjectKind
 from notion_tasks_mcp.notion.workload import computed, in_turns
 
 
+@dataclass(frozen=True)
+class _OutOfPlace:
+    """A parent's children once the `displaced` ones are restored at its end, and in the order that they had."""
+
+    parent_id: str
+    present: list[Block]
+    wanted: list[Block]
+    displaced: list[Block]
+
+
 class BlockReversal:
     def __init__(self, draft: Draft, undoing: Undoing) -> None:
         self.returning: defaultdict[str, list[PutBack]] = defaultdict(list)
         self.going: defaultdict[str, set[str]] = defaultdict(set)
         self.reordered: defaultdict[str, list[Reorder]] = defaultdict(list)
         self.brought_back: defaultdict[str, list[BringBack]] = defaultdict(list)
+        self._out_of_place: list[_OutOfPlace] = []
         self._in_old_order: dict[str, list[Block]] = {}
         self._draft = draft
         self._undoing = undoing
@@ -44,6 +56,9 @@ class BlockReversal:
             restores += await self._bring_back(parent_id, blocks, leaving)
         await computed(self._rebuilt, self._draft.writer.finish)
         self._draft.plan.steps += restores
+        for level in self._out_of_place:
+            if not self._return_to_their_places(level):
+                self._undoing.displaced += map(name_of, level.displaced)
         if self._rebuilt:
             self._draft.notes.append(f"{counted(self._rebuilt, 'block')} came back under a new id, to keep the order.")
 
@@ -51,6 +66,16 @@ class BlockReversal:
         for parent_id, ids in self.going.items():
             siblings = await self._present.children(parent_id) or []
             await computed(len(siblings), self._draft.writer.remove, parent_id, siblings, ids)
+
+    def _return_to_their_places(self, level: _OutOfPlace) -> bool:
+        """A database or a view is part of what a page shows, so it is worth sending the later blocks behind it."""
+        if not any(block.type == "child_database" for block in level.displaced):
+            return False
+        try:
+            plan_order(self._draft.plan, level.parent_id, level.present, level.wanted)
+        except TooFarFromEnd:
+            return False
+        return True
 
     async def _restore_order(self, parent_id: str, sent: list[Reorder], leaving: set[str]) -> list[Block]:
         """Returns the children as they will then stand. A block that is newer stays behind the one that it follows."""
@@ -86,14 +111,20 @@ class BlockReversal:
         stranded = {block.id for block in order if block.id not in there and await self._is_stranded(parent_id, block)}
         tail = list(takewhile(lambda block: block.id not in there and block.id not in stranded, reversed(order)))[::-1]
         children: list[Block] = []
+        wanted: list[Block] = []
+        displaced: list[Block] = []
         async for block in in_turns(order[: len(order) - len(tail)]):
-            if block.id in there:
-                children.append(block)
-            elif copies := await self._rebuild(block, exactly=block.id not in stranded):
-                children += copies
-            elif block.id not in stranded:
-                tail.append(block)
-                self._undoing.displaced.append(name_of(block))
+            standing = [block] if block.id in there else await self._rebuild(block, exactly=block.id not in stranded)
+            children += standing
+            wanted += standing
+            if not standing and block.id not in stranded:
+                displaced.append(block)
+                wanted.append(block)
+        if displaced:
+            self._out_of_place.append(
+                _OutOfPlace(parent_id, [*children, *tail, *displaced], [*wanted, *tail], displaced)
+            )
+        tail += displaced
         await computed(block_count(children), self._draft.writer.insert, parent_id, children, existing)
         return [_restore(parent_id, block) for block in tail]
 

@@ -14,6 +14,7 @@ from notion_tasks_mcp.properties.schema import (
 )
 from notion_tasks_mcp.properties.values import as_list
 from notion_tasks_mcp.sql.clauses import order_by
+from notion_tasks_mcp.views.charts import CHART_TYPES, chart_type, measure_for
 from notion_tasks_mcp.views.settings import with_properties
 
 _TYPES = spellings(
@@ -30,14 +31,19 @@ _KEYS = spellings(
         "date": "dateproperty datepropertyid startdate start calendarby",
         "endDate": "end enddateproperty",
         "columns": "properties show visible visibleproperties",
+        "chart": "charttype",
+        "x": "xaxis",
+        "y": "yaxis value",
+        "stackBy": "",
         "rename": "newname renameto",
         "remove": "delete",
         "configuration": "config",
         "id": "viewid",
     }
 )
-_TYPES_TAKING = {
-    "groupBy": ("table", "board"),
+TYPES_TAKING = {
+    **dict.fromkeys(("chart", "x", "y", "stackBy"), ("chart",)),
+    "groupBy": ("table", "board", "chart"),
     "date": ("calendar", "timeline"),
     "endDate": ("timeline",),
     "columns": ("table", "board", "list", "calendar", "timeline", "gallery", "map"),
@@ -50,7 +56,7 @@ def read_views(given: list[Any] | Mapping[str, Any]) -> list[Json]:
     if isinstance(given, Mapping):
         is_one = any(_KEYS.get(squashed(key)) in ("name", "type") and isinstance(given[key], str) for key in given)
         given = [given] if is_one else [_named(name, view) for name, view in given.items()]
-    return [_view(view if isinstance(view, Mapping) else {"type": view}) for view in given]
+    return [read_view(view if isinstance(view, Mapping) else {"type": view}) for view in given]
 
 
 def _named(name: str, view: Any) -> Json:
@@ -59,7 +65,7 @@ def _named(name: str, view: Any) -> Json:
     return {**view, "name": name} | ({"rename": view["name"]} if "name" in view else {})
 
 
-def _view(given: Mapping[str, Any]) -> Json:
+def read_view(given: Mapping[str, Any]) -> Json:
     view: Json = {}
     for word, value in given.items():
         if (key := _KEYS.get(squashed(word))) is None:
@@ -68,6 +74,8 @@ def _view(given: Mapping[str, Any]) -> Json:
                 f'A view has no "{shorten(word, 30)}".{did_you_mean(word, known)} Keys: {listing(known)}.'
             )
         view[key] = value
+    if squashed(str(view.get("type"))).removesuffix("chart") in CHART_TYPES:
+        view["type"], view["chart"] = "chart", view["type"]
     if "type" in view:
         if (kind := _TYPES.get(squashed(str(view["type"])).removesuffix("view"))) is None:
             kinds = listing(dict.fromkeys(_TYPES.values()))
@@ -77,6 +85,12 @@ def _view(given: Mapping[str, Any]) -> Json:
     if not view["name"]:
         raise InvalidInput('A view needs a name, as in {"name": "Open", "where": "Status != \'Done\'"}.')
     return view
+
+
+def implied_type(view: Mapping[str, Any]) -> str:
+    if any(view.get(key) for key in ("chart", "x", "y")):
+        return "chart"
+    return "calendar" if view.get("date") else "table"
 
 
 def sorts_for(schema: Schema, given: Any) -> list[Json] | None:
@@ -93,20 +107,24 @@ def sorts_for(schema: Schema, given: Any) -> list[Json] | None:
 
 def layout_for(schema: Schema, view: Json, kind: str, present: Json) -> Json:
     """The configuration to send, given the one that the view has now."""
-    for key, kinds in _TYPES_TAKING.items():
+    for key, kinds in TYPES_TAKING.items():
         if view.get(key) and kind not in kinds:
             raise InvalidInput(f'The view "{view["name"]}" is a {kind}; {key} is for a {listing(kinds, 7, " or ")}.')
     own = view.get("configuration") or {}
     if not isinstance(own, Mapping):
         raise InvalidInput("A view's configuration is Notion's own object.")
     layout: Json = with_properties(dict(own), lambda key: schema.require(key).id)
-    if view.get("groupBy"):
+    if kind == "chart":
+        layout |= _chart(schema, view, present | layout)
+    elif view.get("groupBy"):
         layout["group_by"] = _grouping(schema, view["groupBy"], present.get("group_by") or {})
     elif "groupBy" in view and kind == "table":
         layout["group_by"] = None
     for key, setting in (("date", "date_property_id"), ("endDate", "end_date_property_id")):
         if view.get(key):
             layout[setting] = _date(schema, schema.require(str(view[key])))
+    if "endDate" in view and not view["endDate"] and present.get("end_date_property_id"):
+        layout["end_date_property_id"] = None
     if view.get("columns"):
         shown = dict.fromkeys((schema.title_field, *(schema.require(str(name)) for name in as_list(view["columns"]))))
         widths = {column.get("property_id"): column for column in present.get("properties") or ()}
@@ -121,15 +139,36 @@ def _required(schema: Schema, name: str, kind: str, known: Json) -> Json:
     """What Notion wants in every configuration of that type, chosen from the schema if it is not known."""
     if kind == "board":
         return {"group_by": known.get("group_by") or _grouping(schema, _only(schema, name, "groupBy").name, {})}
-    if kind in _TYPES_TAKING["date"]:
+    if kind in TYPES_TAKING["date"]:
         return {"date_property_id": known.get("date_property_id") or _only(schema, name, "date").id}
-    if kind == "chart" and "chart_type" not in known:
-        raise InvalidInput(f'The chart "{name}" needs Notion\'s own configuration, with chart_type and its axes.')
-    return {"chart_type": known["chart_type"]} if kind == "chart" else {}
+    return {}
+
+
+def _chart(schema: Schema, view: Json, known: Json) -> Json:
+    """By default, columns that count the rows of each status."""
+    kind = chart_type(str(view["chart"])) if view.get("chart") else known.get("chart_type", "column")
+    layout: Json = {"chart_type": kind}
+    measure = "value" if kind == "number" else "y_axis"
+    plots_rows = bool(known.get("x_axis_property_id"))  # Notion's other mode, which has no groups
+    if view.get("y"):
+        layout[measure] = measure_for(schema, str(view["y"]))
+    elif not (known.get(measure) or plots_rows):
+        layout[measure] = known.get("value") or known.get("y_axis") or {"aggregator": "count"}
+    if kind == "number":
+        return layout
+    if across := view.get("x") or view.get("groupBy"):
+        layout["x_axis"] = _grouping(schema, across, known.get("x_axis") or {})
+    elif not (known.get("x_axis") or plots_rows):
+        layout["x_axis"] = _grouping(schema, _only(schema, view["name"], "x").name, {})
+    if "stackBy" in view:
+        layout["stack_by"] = (
+            _grouping(schema, view["stackBy"], known.get("stack_by") or {}) if view["stackBy"] else None
+        )
+    return layout
 
 
 def _only(schema: Schema, name: str, key: str) -> Field:
-    kinds = ("status", "select") if key == "groupBy" else ("date",)
+    kinds = ("date",) if key == "date" else ("status", "select")
     for kind in kinds:
         if len(fields := [field for field in schema.fields if field.type == kind]) == 1:
             return fields[0]

@@ -163,9 +163,10 @@ async def test_what_cannot_be_copied_is_named(notion, emulator, home, beds):
     emulator.add_linked_database(home, beds.data_source_id, "All beds")
     emulator.unshare(hidden.id)
     result = await notion.run("copyAndModify", {"page": "Garden"})
-    for name in ("Water", "From", "Cost", "New tool", 'view "Cheap"', 'linked database "All beds"', "No anew"):
+    for name in ("Water", "From", "Cost", "New tool", 'view "Cheap"', "1 linked view", "No anew"):
         assert name in result.text
-    assert types(emulator, sources_in(emulator, result.data["id"])[1]).keys() == {"Name", "No"}
+    _, copied_tools, _ = [block.id for block in tree(emulator, result.data["id"]) if block.type == "child_database"]
+    assert types(emulator, sources_of(emulator, copied_tools)[0]).keys() == {"Name", "No"}
 
 
 async def test_a_template_page_brings_its_databases_and_rows_can_be_left_out(notion, emulator, beds):

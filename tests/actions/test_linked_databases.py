@@ -44,7 +44,7 @@ async def test_it_is_read_as_its_original(connect, linked, tmp_path):
 
 
 @pytest.mark.parametrize("views", OUTCOMES["linked_database_views"])
-async def test_a_walk_passes_it_and_a_copy_or_export_names_it(connect, emulator, linked, tmp_path, views):
+async def test_a_walk_passes_it_and_a_copy_keeps_or_names_it(connect, emulator, linked, tmp_path, views):
     emulator.assume(linked_database_views=views)
     (files := tmp_path / "files").mkdir()
     notion = connect(files=files)
@@ -54,7 +54,7 @@ async def test_a_walk_passes_it_and_a_copy_or_export_names_it(connect, emulator,
     assert [hit["parent"] for hit in hits] == ["Seeds"]
     assert 'linked view or not shared: "To sow"' in (await notion.run("export", {"page": "Board", "path": "./"})).text
     copy = await notion.run("copyAndModify", {"page": "Board", "parent": "Shed"})
-    assert 'Not copied: the linked database "To sow"' in copy.text
+    assert ("1 linked view" if views == "listed" else 'Not copied: the linked database "To sow"') in copy.text
 
 
 async def test_a_path_leads_through_it_to_a_row(notion, linked):

@@ -259,7 +259,7 @@ async def test_a_row_that_exists_keeps_its_body(notion, emulator, garden):
 async def test_an_invented_tag_is_text_with_a_note(notion, emulator, garden):
     page, receipt = await written(notion, emulator, '<linked-database source="Tasks"/>\n\n<name>')
     assert page == '<linked-database source="Tasks"/>\n\n<name>'
-    assert "The nearest is <link-to-page" in receipt
+    assert "The nearest is <view database" in receipt
     assert "<name>" not in receipt
 
 

@@ -9,6 +9,7 @@ from notion_tasks_mcp.changes.steps.base import Bound, ObjectStep
 from notion_tasks_mcp.changes.steps.blocks import START, Append, RemoveBlock, UpdateBlock
 from notion_tasks_mcp.changes.steps.create import Create
 from notion_tasks_mcp.changes.steps.learning import LearnChildIds, LearnPropertyIds
+from notion_tasks_mcp.changes.steps.linked_view import AddLinkedView
 from notion_tasks_mcp.changes.steps.move import Move
 from notion_tasks_mcp.changes.steps.options import ChangeOptions, SwapInRow, SwapInView
 from notion_tasks_mcp.changes.steps.order import BringBack, CheckOrder, SetAside
@@ -19,6 +20,7 @@ from notion_tasks_mcp.changes.steps.upsert import Upsert
 __all__ = [
     "START",
     "STEP_TYPES",
+    "AddLinkedView",
     "Append",
     "Bound",
     "BringBack",
@@ -52,6 +54,7 @@ Step = (
     | Restore
     | Move
     | Append
+    | AddLinkedView
     | UpdateBlock
     | RemoveBlock
     | SetAside

@@ -56,6 +56,10 @@ class Copier:
         self.copies: dict[str, str] = {}
         """The id of each page, database and block that is copied, with its copy's placeholder."""
         self.counts: Counter[str] = Counter()
+        self.revised_views: dict[str, Json] = {}
+        """By a view's id, the settings in which its copy is to differ."""
+        self.once_all_is_read: list[Callable[[], None]] = []
+        """Work that needs to know what else is copied. `relink` does it."""
         self._subpages = subpages
         self._removes_source = removes_source
         self._bodies: list[list[Block]] = []
@@ -103,7 +107,7 @@ class Copier:
 
     async def blocks(self, source: list[Block]) -> list[Block]:
         """New blocks for these. One that has no id is the caller's own, and only what it holds is looked at."""
-        copied = await self._all(source)
+        copied = [each for top in await self._all(source) for each in (top, *self._lifted_views(top))]
         for holder in list(walk(copied)):
             for index, block in enumerate(holder.children):
                 if block.type in SUBPAGES:
@@ -116,6 +120,16 @@ class Copier:
         self._bodies.append(copied)
         return copied
 
+    def _lifted_views(self, top: Block) -> list[Block]:
+        """Takes the linked views out of a block, since the API makes them only at the top level."""
+        views = [block for block in walk(top.children) if block.is_new_linked_database]
+        for holder in list(walk([top])) if views else ():
+            others = [block for block in holder.children if not block.is_new_linked_database]
+            holder.children = others or ([Block("paragraph")] if holder.type == "column" else [])
+        for view in views:
+            self.draft.notes.append(f"The API cannot put the {name_of(view)} inside a {kind_of(top)}: it follows that.")
+        return views
+
     async def _all(self, source: list[Block]) -> list[Block]:
         # Only those that need requests are worth a task each.
         slow = [b for b in source if any(i.type in SUBPAGES or "hosted" in i.props for i in walk([b], mirrors=False))]
@@ -123,6 +137,8 @@ class Copier:
         return [copy for b in source for copy in (ready[id(b)] if id(b) in ready else await self._one(b))]
 
     async def _one(self, source: Block) -> list[Block]:
+        if source.is_new_linked_database:
+            return [replace(source.alone(), id=placeholder())]
         if source.type in SUBPAGES:
             return await self._subpages(self, source)
         if not can_create(source):
@@ -159,6 +175,8 @@ class Copier:
             self.draft.notes.append(f"{lead}: {listing(named, 20, '; ')}.")
 
     def relink(self) -> None:
+        for work in self.once_all_is_read:
+            work()
         self.name_losses("Not copied")
         made = {block.id for body in self._bodies for block in walk(body) if block.type not in SUBPAGES}
         for block in (block for body in self._bodies for block in walk(body)):
@@ -177,7 +195,7 @@ class Copier:
 
     def summary(self) -> str:
         """What was copied besides the first page, as the end of a sentence."""
-        counts = {"subpage": self.counts["subpage"], **{n: self.counts[n] for n in ("database", "row", "file")}}
+        counts = {noun: self.counts[noun] for noun in ("subpage", "database", "linked view", "row", "file")}
         return "".join(f", {counted(count, noun)}" for noun, count in counts.items() if count)
 
     def _relinked(self, text: RichText, skipped: set[str | None]) -> RichText:

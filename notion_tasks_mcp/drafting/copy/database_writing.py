@@ -39,6 +39,9 @@ class DatabaseWriter:
         self._sources += database.sources
         self._draft.writer.subpages[database.id] = partial(self._create, database)
 
+    def property_names(self, source_id: str) -> set[str]:
+        return set(self._schemas.names(next(source for source in self._sources if source.id == source_id)))
+
     @cached_property
     def _schemas(self) -> SchemaCopy:
         """Only once everything has been read is it known which relations stay inside the copy."""

@@ -1,10 +1,13 @@
 """Copying databases, alone or inside pages."""
 
+from collections.abc import Collection
+
 from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.drafting.copy.copier import Copier, copy_subpage
 from notion_tasks_mcp.drafting.copy.database_reading import DatabaseCopy, read_database
 from notion_tasks_mcp.drafting.copy.database_writing import DatabaseWriter
+from notion_tasks_mcp.drafting.copy.linked_views import copy_linked_database
 from notion_tasks_mcp.drafting.page_properties import carried_properties, filled_properties
 from notion_tasks_mcp.notion.ahead import with_bodies_ahead
 from notion_tasks_mcp.notion.objects import Database, Page, Source
@@ -27,10 +30,15 @@ class WithDatabases:
         database = await copier.draft.session.objects.database(str(block.id))
         copy = await self.read(copier, database) if database else None
         if copy is None:
+            if linked := await copy_linked_database(copier, block, self._copied_names):
+                return [linked]
             copier.lose(f'the linked database "{block.words}"')
             return []
         copier.counts["database"] += 1
         return [Block(block.type, props=block.props, id=copy.id)]
+
+    def _copied_names(self, source_id: str) -> Collection[str]:
+        return self._writer.property_names(source_id) if self._writer else ()
 
     async def _values_of_subpage(self, copier: Copier, block: Block) -> Json:
         """A subpage has properties only in a wiki."""

@@ -86,8 +86,13 @@ def new_view(database_id: str, source_id: str, settings: Json, lookalikes: list[
 
 
 def add_view_steps(plan: Plan, source_id: str, new_ids: Mapping[str, str], steps: Sequence[Step]) -> None:
-    """After learning the ids of those new properties that the views name."""
+    add_steps_of_views(plan, {source_id: new_ids}, steps)
+
+
+def add_steps_of_views(plan: Plan, new_ids: Mapping[str, Mapping[str, str]], steps: Sequence[Step]) -> None:
+    """After learning the ids of those new properties that the views name. `new_ids` has them by data source."""
     bodies = json.dumps([step.request()[2] for step in steps])
-    if used := {key: name for key, name in new_ids.items() if key in bodies}:
-        plan.steps.append(LearnPropertyIds(source_id=source_id, names=used, inside_new=is_placeholder(source_id)))
+    for source_id, names in new_ids.items():
+        if used := {key: name for key, name in names.items() if key in bodies}:
+            plan.steps.append(LearnPropertyIds(source_id=source_id, names=used, inside_new=is_placeholder(source_id)))
     plan.steps += steps

@@ -20,12 +20,12 @@ from notion_tasks_mcp.result import Lasting
 from notion_tasks_mcp.rows.filter_objects import as_clause, checked_filter, is_filter_object
 from notion_tasks_mcp.rows.labels import Labels
 from notion_tasks_mcp.sql.bounded import BoundedSql
-from notion_tasks_mcp.views.layouts import layout_for, read_views, sorts_for
+from notion_tasks_mcp.views.layouts import TYPES_TAKING, implied_type, layout_for, read_views, sorts_for
 from notion_tasks_mcp.views.settings import DEFAULT_VIEW, by_property_id, differing_settings
 
 ViewStep = Create | Update | Trash
 
-_LAYOUT_KEYS = {"groupBy", "date", "endDate", "columns", "configuration"}
+_LAYOUT_KEYS = {*TYPES_TAKING, "configuration"}
 
 
 class ViewDraft:
@@ -61,14 +61,17 @@ class ViewDraft:
         if self._present and view.keys() & {"remove", "rename", "id"}:
             names = listing(other.get("name") or "Untitled" for other in self._present)
             raise InvalidInput(f'There is no view "{view["name"]}". Views: {names}.')
-        kind = view.get("type") or ("calendar" if view.get("date") else "table")
-        settings = {key: value for key, value in (await self._settings(view, kind, {})).items() if value}
+        settings = await self.settings_of_new(view)
         if not self._present and fold(view["name"]) == fold(DEFAULT_VIEW):
-            if settings == {"configuration": {"type": "table"}}:
+            if settings == {"name": view["name"], "type": "table", "configuration": {"type": "table"}}:
                 return None
             raise InvalidInput(f'Notion makes a "{DEFAULT_VIEW}" itself. Give this view another name.')
-        settings = {"name": view["name"], "type": kind, **settings}
         return new_view(self._database_id, self._schema.id, settings, [other["id"] for other in self._present])
+
+    async def settings_of_new(self, view: Json) -> Json:
+        kind = view.get("type") or implied_type(view)
+        settings = {key: value for key, value in (await self._settings(view, kind, {})).items() if value}
+        return {"name": view["name"], "type": kind, **settings}
 
     def _match(self, name: object) -> Json | None:
         wanted = fold(str(name))

@@ -149,7 +149,7 @@ class Filler:
         elif piece.kind == "column":
             value = self._column(piece.text, scope)
         elif piece.kind == "condition" and scope.values:
-            value = scope.bound(decode_entities(piece.text))
+            value = scope.bound(decode_entities(piece.text.replace('\\"', '"')))
         elif piece.kind == "block" and scope.values:  # outside a loop, it is run with the blocks that it stands among
             return _blocks(await self.rows(piece.text, scope))
         elif piece.kind == "code" and scope.has(piece.text):
