@@ -24,6 +24,7 @@ from notion_tasks_mcp.changes.records import Hearing
 from notion_tasks_mcp.changes.runner import Call, Caller, Runner, preview
 from notion_tasks_mcp.changes.store import Store
 from notion_tasks_mcp.errors import InvalidInput, NotionError, NotionTasksError, PartialChange, counted
+from notion_tasks_mcp.mirror.places import Mirrors
 from notion_tasks_mcp.notion.diagnosis import Finding, diagnose
 from notion_tasks_mcp.notion.session import Session, Shared
 from notion_tasks_mcp.result import Result
@@ -41,12 +42,14 @@ class Dispatcher:
         self._settings = settings
         self._clock = door.clock
         self._journal = Journal(Store(settings.state_dir), token, door.clock)
-        self.shared = Shared(door, settings, self._journal.titled)
+        self.shared = Shared(door, settings, self._journal.titled, Mirrors(token, settings))
         self._default_caller = Caller()
 
     async def aclose(self) -> None:
         with anyio.CancelScope(shield=True):
             await self.jobs.aclose()
+            await self.shared.background.aclose()
+            self.shared.mirrors.close()
             await self.shared.door.aclose()
             await self._journal.store.aclose()
 
@@ -101,7 +104,15 @@ class Dispatcher:
         runner = Runner(self._journal, self.shared, activity, call, self.jobs.stop_change)
 
         async def handle() -> Plan | Result:
-            ctx = Context(self.shared, activity, runner, self.catalog, all_data=all_data, writes=action.writes)
+            ctx = Context(
+                self.shared,
+                activity,
+                runner,
+                self.catalog,
+                all_data=all_data,
+                writes=action.writes,
+                wants_fresh=args.wants_fresh,
+            )
             if has_stages(action, args):
                 return await run_in_stages(ctx, action, args)
             return ctx.with_notes(await (await filled_call(ctx, action, args)).plan(ctx))

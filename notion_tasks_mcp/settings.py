@@ -3,12 +3,21 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, get_args
 
 from notion_tasks_mcp.errors import InvalidInput
 
 NOTION_URL = "https://api.notion.com"
 NOTION_VERSION = "2026-03-11"
 DEFAULT_RATE = 180
+
+MirrorPlace = Literal["disk", "memory", "off"]
+
+
+def default_state_folder() -> Path:
+    from platformdirs import user_state_path
+
+    return user_state_path("notion-tasks-mcp", appauthor=False)
 
 
 @dataclass(frozen=True)
@@ -21,12 +30,19 @@ class Settings:
     files: Path | None = None
     allow_api: bool = False
     state_dir: Path | None = None
+    mirror: MirrorPlace = "memory"
+
+    @property
+    def state_folder(self) -> Path:
+        return self.state_dir or default_state_folder()
 
     def __post_init__(self) -> None:
         if not re.match(r"https?://[^\s/]+", self.base_url):
             raise InvalidInput("The base URL must start with https:// or http://.")
         if self.rate < 0:
             raise InvalidInput("The rate is requests a minute, or 0 for no pacing; it cannot be negative.")
+        if self.mirror not in get_args(MirrorPlace):
+            raise InvalidInput(f"The mirror is kept on disk, in memory, or is off; {self.mirror!r} is none of these.")
         if self.root is not None and not self.root.strip():
             raise InvalidInput("--root is empty. Name a page by id, URL or title.")
         if self.allow_api and self.root:

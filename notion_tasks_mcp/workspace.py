@@ -12,7 +12,7 @@ from notion_tasks_mcp.changes.runner import Caller
 from notion_tasks_mcp.clock import Clock, SystemClock
 from notion_tasks_mcp.dispatcher import Dispatcher
 from notion_tasks_mcp.result import Result
-from notion_tasks_mcp.settings import DEFAULT_RATE, NOTION_URL, Settings
+from notion_tasks_mcp.settings import DEFAULT_RATE, NOTION_URL, MirrorPlace, Settings
 
 if TYPE_CHECKING:
     import httpx
@@ -25,7 +25,8 @@ class Workspace:
     """One token's access to Notion, with its own pacer, caches, jobs and journal entries. Needs asyncio.
 
     `rate` is requests a minute, and 0 turns pacing off. `root` confines every call to one page's subtree, and
-    `files` allows local files under one folder. `http_client` is used as it is, and is not closed.
+    `files` allows local files under one folder. `mirror` says where a copy of what was read is kept: "disk" (in
+    `state_dir`), "memory" or "off". `http_client` is used as it is, and is not closed.
     """
 
     def __init__(
@@ -39,10 +40,11 @@ class Workspace:
         files: str | PathLike[str] | None = None,
         allow_api: bool = False,
         state_dir: str | PathLike[str] | None = None,
+        mirror: MirrorPlace = "memory",
         http_client: "httpx.AsyncClient | None" = None,
         clock: Clock | None = None,
     ) -> None:
-        settings = Settings(base_url, rate, read_only, root, _path(files), allow_api, _path(state_dir))
+        settings = Settings(base_url, rate, read_only, root, _path(files), allow_api, _path(state_dir), mirror)
         token = (token or "").strip()
         self._dispatcher = Dispatcher(token, Door(token, settings, clock or SystemClock(), http_client), settings)
 

@@ -1,36 +1,39 @@
 """Finding one's way: search and the tree."""
 
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from typing import Any, Literal
 
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.api.failures import SHARING_HINT
 from notion_tasks_mcp.calls.context import Context
-from notion_tasks_mcp.calls.declaration import Arguments, LongRead, action, arg
+from notion_tasks_mcp.calls.declaration import LongRead, Mirrored, action, arg
 from notion_tasks_mcp.calls.paging import page_of_lines
 from notion_tasks_mcp.document.blocks import SUBPAGES, walk
-from notion_tasks_mcp.document.richtext import fold, plain, text_from_api
+from notion_tasks_mcp.document.richtext import fold, plain
 from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
 from notion_tasks_mcp.ids import compact
+from notion_tasks_mcp.mirror.records import Body, StoredPage
 from notion_tasks_mcp.notion.children import Wanted
 from notion_tasks_mcp.notion.lookup import PAGES_WALKED
+from notion_tasks_mcp.notion.mirroring.refresh import refresh
 from notion_tasks_mcp.notion.objects import Item, Page, Source
 from notion_tasks_mcp.notion.search import SEARCH_PAGES, Kind, Scope, without_doubles
 from notion_tasks_mcp.notion.title_words import distance
-from notion_tasks_mcp.properties.values import as_list, body_of, traits_in, type_of
+from notion_tasks_mcp.notion.workload import in_turns
 from notion_tasks_mcp.query.hierarchy import MAX_DEPTH, MAX_PAGES_READ, Node, descend, top_level
 from notion_tasks_mcp.result import Result
 
 EXCERPT_CHARS = 50
 EXCERPTS_SHOWN = 4
+CONTENT_SECONDS = 35
 _NOTHING_SHARED = f"Nothing is shared with this token yet. {SHARING_HINT}"
 _KINDS: dict[str | None, Kind] = {"page": "page", "database": "data_source"}
 
 SearchHit = dict[str, Any]
 
 
-class Search(Arguments):
+class Search(Mirrored):
     query: str = arg("words in the title; none lists recent pages", default="", also=("q", "text", "title", "name"))
     type: Literal["page", "database"] | None = arg("page or database", default=None, also=("kind", "object"))
     under: str | None = arg("only below this page or database", default=None, also=("parent", "in", "page"))
@@ -137,37 +140,23 @@ async def _hit(ctx: Context, item: Item) -> SearchHit:
 async def _by_content(ctx: Context, query: str, under: Item | None) -> tuple[list[SearchHit], list[str]]:
     if not fold(query):
         raise InvalidInput("Give query: the text to look for.")
-    tops = [Node.of(under)] if under else await top_level(ctx)
-    unread = await descend(
-        ctx, tops, depth=MAX_DEPTH, limit=MAX_PAGES_READ, bodies=True, rows=True, remembered=ctx.shared.searched_rows
-    )
-    # A wiki's query gives its nested pages too, so a walk meets them twice. The deeper place is the true one.
-    places: dict[str, tuple[Node, tuple[Node, ...]]] = {}
-    for node, above in (entry for top in tops for entry in top.all()):
-        earlier, above_earlier = places.get(node.id, (node, above))
-        node.item, node.blocks = node.item or earlier.item, node.blocks or earlier.blocks
-        places[node.id] = (node, max(above, above_earlier, key=len))
+    coverage = await refresh(ctx, under, seconds=CONTENT_SECONDS)
     hits = []
-    for node, above in places.values():
-        matching = [text async for text in _texts(ctx, node) if fold(query) in fold(text)]
-        if matching or fold(query) in fold(node.title):
+    async for page in in_turns(ctx.mirror.pages_under(coverage.top)):
+        matching = [text for text in _texts(page, ctx.mirror.body(page.id)) if fold(query) in fold(text)]
+        if matching or fold(query) in fold(page.title):
             excerpt = listing((_excerpt(text, query) for text in matching), EXCERPTS_SHOWN, " ¦ ")
-            parent = shorten(above[-1].title) if above else ""
-            hits.append({"id": node.id, "title": node.title, "type": node.kind, "parent": parent, "excerpt": excerpt})
-    return hits, [f"{counted(unread, 'more page')} went unread; narrow under."] if unread else []
+            above = ctx.mirror.page(page.parent) if page.parent and page.id != coverage.top else None
+            parent = shorten(above.title) if above else ""
+            hits.append({"id": page.id, "title": page.title, "type": page.kind, "parent": parent, "excerpt": excerpt})
+    return hits, coverage.notes
 
 
-async def _texts(ctx: Context, node: Node) -> AsyncIterator[str]:
-    for block in walk(node.blocks or ()):
+def _texts(page: StoredPage, body: Body | None) -> Iterator[str]:
+    for block in walk(body.blocks if body else ()):
         if block.type not in SUBPAGES:
             yield " ".join(dict.fromkeys([block.words, plain(block.caption)]))
-    if isinstance(node.item, Page):
-        for value in node.item.properties.values():
-            traits, held = traits_in(value), body_of(value)
-            if traits.has_options:
-                yield ", ".join(option["name"] for option in as_list(held))
-            elif traits.shape in ("text", "string") and type_of(value) != "title" and held:
-                yield held if isinstance(held, str) else plain(await ctx.reach.concealed(text_from_api(held)))
+    yield from page.properties.values()
 
 
 def _excerpt(text: str, query: str) -> str:

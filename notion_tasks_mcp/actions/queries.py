@@ -6,7 +6,7 @@ from anyio.to_thread import run_sync
 
 from notion_tasks_mcp.actions.overview import overview
 from notion_tasks_mcp.calls.context import Context
-from notion_tasks_mcp.calls.declaration import Arguments, LongRead, action, arg
+from notion_tasks_mcp.calls.declaration import LongRead, Mirrored, action, arg
 from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.properties.cells import Table
 from notion_tasks_mcp.query.replies import table_reply
@@ -81,7 +81,7 @@ async def _table(ctx: Context, args: QueryDatabase, demand: Demand) -> Table:
     return await read_table(ctx, source, where, columns=args.columns, sort=sort, demand=demand, archived=archived)
 
 
-class GetDatabase(Arguments):
+class GetDatabase(Mirrored):
     database: str = arg("title, URL or id", also=_DATABASE_NAMES)
 
 

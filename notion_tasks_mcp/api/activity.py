@@ -20,6 +20,10 @@ class Activity:
     """Its caller has stopped waiting, so the same call again means this one."""
     repeat_resumes: bool = False
     """A fault stopped it midway, so the same call again must carry on and not start over."""
+    is_background: bool = False
+    """Nobody waits for it, so it takes only the requests that calls leave unused."""
+    recalled: int = 0
+    """How many listings of blocks the mirror has given in place of Notion."""
     on_update: Callable[[], None] = lambda: None
 
     @property

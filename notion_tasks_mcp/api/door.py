@@ -1,6 +1,7 @@
 """The one door to Notion: pacing, retries and pagination."""
 
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -10,6 +11,7 @@ import anyio.lowlevel
 from notion_tasks_mcp.api.activity import Activity
 from notion_tasks_mcp.api.failures import NO_TOKEN, Failure
 from notion_tasks_mcp.api.pacing import Pacer
+from notion_tasks_mcp.api.timeline import Timeline
 from notion_tasks_mcp.clock import Clock
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import AuthError, NotionError
@@ -32,6 +34,17 @@ def backoff(tries: int) -> float:
     return min(0.5 * 2.0**tries, 30)
 
 
+@dataclass(frozen=True)
+class Exchange:
+    """A request and how it ended. `sent_at` is Notion's time, and no later than the first try."""
+
+    path: str
+    query: Mapping[str, Any]
+    is_write: bool
+    sent_at: float
+    outcome: Json | NotionError
+
+
 class Door:
     """What the calls of one token share."""
 
@@ -41,6 +54,7 @@ class Door:
         self._http = http
         self.clock = clock
         self.pacer = Pacer(settings.rate, clock)
+        self.timeline = Timeline(clock)
 
     @cached_property
     def connection(self) -> "Connection":
@@ -66,6 +80,9 @@ class Api:
         self._in_flight = anyio.Semaphore(REQUESTS_IN_FLIGHT)
         self.activity = activity
         self.clock = door.clock
+        self.timeline = door.timeline
+        self.watcher: Callable[[Exchange], None] = lambda _: None
+        """Is shown each exchange, after the censor."""
 
     def notion_time(self) -> float:
         return self.clock.time() + self._door.connection.clock_skew
@@ -96,10 +113,13 @@ class Api:
                 on_failure(outcome)
             return outcome
 
-        reply = await self._retrying(attempt, lambda failure: failure.is_passing, of_write=False)
-        if self._censor:
-            await self._censor(reply)
-        return reply
+        async def censored() -> Json:
+            reply = await self._retrying(attempt, lambda failure: failure.is_passing, of_write=False)
+            if self._censor:
+                await self._censor(reply)
+            return reply
+
+        return await self._watched(censored(), path, query, is_write=False)
 
     async def write(
         self,
@@ -122,7 +142,8 @@ class Api:
                 outcome = await self._door.connection.send(method, path, body, query, None)
             return outcome  # noqa: RET504  mypy takes the scope for one that may swallow the return
 
-        return await self._retrying(attempt, lambda failure: failure.never_sent and failure.is_passing, of_write=True)
+        tries = self._retrying(attempt, lambda failure: failure.never_sent and failure.is_passing, of_write=True)
+        return await self._watched(tries, path, query, is_write=True)
 
     async def download(self, url: str) -> tuple[bytes, str]:
         connection = self._door.connection
@@ -149,6 +170,24 @@ class Api:
         self, method: str, path: str, body: Json | None = None, query: Mapping[str, Any] | None = None
     ) -> list[Json]:
         return [item async for reply in self.pages(method, path, body, query) for item in reply["results"]]
+
+    async def _watched(
+        self, request: Awaitable[Json], path: str, query: Mapping[str, Any] | None, *, is_write: bool
+    ) -> Json:
+        began = self.timeline.tick()
+
+        def show(outcome: Json | NotionError) -> None:
+            if "connection" in vars(self._door):
+                self.timeline.note_skew(self._door.connection.clock_skew)
+                self.watcher(Exchange(path, query or {}, is_write, began + self.timeline.skew, outcome))
+
+        try:
+            reply = await request
+        except NotionError as error:
+            show(error)
+            raise
+        show(reply)
+        return reply
 
     async def _take_turn(self, path: str, then: Callable[[], Awaitable[None]] | None = None) -> None:
         self._door.connection  # noqa: B018  a missing token fails here, before any wait

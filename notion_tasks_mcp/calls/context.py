@@ -20,8 +20,9 @@ class Context(Session):
         *,
         all_data: bool,
         writes: bool = True,
+        wants_fresh: bool = False,
     ) -> None:
-        super().__init__(shared, activity, writes=writes)
+        super().__init__(shared, activity, writes=writes, mirror_use="fill" if wants_fresh else "recall")
         self.runner = runner
         self.catalog = catalog
         self.all_data = all_data
@@ -30,7 +31,13 @@ class Context(Session):
     def fresh(self) -> "Context":
         """The same call with empty caches, for planning again once something has been written."""
         return Context(
-            self.shared, self.api.activity, self.runner, self.catalog, all_data=self.all_data, writes=self.writes
+            self.shared,
+            self.api.activity,
+            self.runner,
+            self.catalog,
+            all_data=self.all_data,
+            writes=self.writes,
+            wants_fresh=self.wants_fresh,
         )
 
     def with_notes(self, outcome: Plan | Result) -> Plan | Result:

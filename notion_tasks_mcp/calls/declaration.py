@@ -31,19 +31,34 @@ class Arguments(BaseModel):
         """A hook for an obvious shape that is not just another spelling."""
         return given
 
+    @property
+    def wants_fresh(self) -> bool:
+        return False
+
     def as_given(self) -> dict[str, Any]:
         """The arguments that the caller set, under their canonical names and without `dryRun`."""
         return self.model_dump(by_alias=True, exclude_unset=True, exclude={"dry_run"})
 
 
-class LongRead(Arguments):
+class Mirrored(Arguments):
+    """The arguments of an action that may take content from the mirror."""
+
+    fresh: SkipJsonSchema[bool] = arg(default=False, also=("noCache", "refresh"))
+    """Everything is read from Notion again. A reply that is dated names it, so no describe need do so."""
+
+    @property
+    def wants_fresh(self) -> bool:
+        return self.fresh
+
+
+class LongRead(Mirrored):
     """The arguments of a read whose reply may have to be cut."""
 
     cursor: str | None = arg("from a reply that was cut", default=None, also=("startCursor", "nextCursor"))
     max_chars: int = arg("where the reply is cut", default=DEFAULT_MAX_CHARS, ge=100, le=2_000_000)
 
 
-class Write(Arguments):
+class Write(Mirrored):
     """An action whose arguments extend this is a write."""
 
     dry_run: bool = arg("preview only", default=False, also=("preview",))

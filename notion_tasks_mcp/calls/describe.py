@@ -21,7 +21,7 @@ _PLACE = ("after", "before")
 def fields_of(action: Action) -> dict[str, FieldInfo]:
     """By canonical name, with those that many actions share last."""
     fields = sorted(action.arguments.model_fields.items(), key=lambda item: (item[0] in _COMMON, item[0] in _PLACE))
-    return {field.alias or name: field for name, field in fields if name != "for_each"}
+    return {field.alias or name: field for name, field in fields if name not in ("for_each", "fresh")}
 
 
 def signature(action: Action) -> str:

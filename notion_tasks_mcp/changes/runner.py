@@ -1,6 +1,7 @@
 """Takes one write call from its plan to its receipt."""
 
 import logging
+import math
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
@@ -100,6 +101,7 @@ class Runner:
         try:
             while True:
                 mark, planned_at = claims.mark(), self._shared.door.clock.time()
+                recalled = self._activity.recalled
                 plan = await make_plan()
                 if isinstance(plan, Result):
                     return plan
@@ -110,7 +112,9 @@ class Runner:
             session = self.session()
             read_at = planned_at + session.api.notion_time() - session.api.clock.time()
             stage = await self.journal.add_stage(self.change_id or await self._open(), plan, reverts, read_at)
-            return await self._execute(Execution(session, self.journal, stage, planned_at))
+            # The mirror proposes and Notion confirms: what came from it counts as old, however it was proven.
+            known_at = planned_at if self._activity.recalled == recalled else -math.inf
+            return await self._execute(Execution(session, self.journal, stage, known_at))
         finally:
             claims.release()
 

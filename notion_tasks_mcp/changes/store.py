@@ -16,6 +16,7 @@ from uuid import uuid4
 import anyio
 
 from notion_tasks_mcp.errors import NotAllowed
+from notion_tasks_mcp.settings import default_state_folder
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -79,9 +80,7 @@ class Store:
     @property
     def folder(self) -> Path:
         if self._folder is None:
-            from platformdirs import user_state_path
-
-            self._folder = user_state_path("notion-tasks-mcp", appauthor=False)
+            self._folder = default_state_folder()
         return self._folder
 
     @property

@@ -7,14 +7,23 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, get_args
 
 import notion_tasks_mcp as library
 from notion_tasks_mcp.clock import Clock
 from notion_tasks_mcp.errors import InvalidInput
-from notion_tasks_mcp.settings import DEFAULT_RATE, NOTION_URL
+from notion_tasks_mcp.settings import DEFAULT_RATE, NOTION_URL, MirrorPlace
 
-FLAGS_WITH_VALUES = ("--root", "--files", "--state-dir", "--auth-token", "--host", "--allowed-hosts", "--record")
+FLAGS_WITH_VALUES = (
+    "--root",
+    "--files",
+    "--state-dir",
+    "--mirror",
+    "--auth-token",
+    "--host",
+    "--allowed-hosts",
+    "--record",
+)
 _TRUE, _FALSE = ("1", "true", "yes", "on"), ("", "0", "false", "no", "off")
 
 
@@ -38,7 +47,13 @@ def add_workspace_flags(parser: argparse.ArgumentParser) -> None:
     flag("--root", "confine every read and write to this page's subtree", metavar="PAGE")
     flag("--files", "allow local files to be read and written under this folder", metavar="DIR")
     flag("--allow-api", "offer the api action, for raw requests", action="store_true")
-    flag("--state-dir", "the folder of the undo journal", metavar="DIR")
+    flag("--state-dir", "the folder of the undo journal and the mirror", metavar="DIR")
+    flag(
+        "--mirror",
+        "keep a copy of what was read: disk (default), memory, off",
+        choices=get_args(MirrorPlace),
+        metavar="PLACE",
+    )
     flag("--rate", f"requests a minute (default {DEFAULT_RATE}); 0 turns pacing off", type=int, metavar="N")
     flag("--base-url", "where Notion's API is", "NOTION_BASE_URL", default=NOTION_URL, metavar="URL")
 
@@ -62,10 +77,15 @@ def workspaces(
     """Yields a function that makes a workspace for a token, or for the environment's token when given None."""
     options = {name: getattr(args, name) for name in ("read_only", "root", "files", "allow_api")}
     options["clock"] = clock
+
+    def mirror_for(passed_token: str | None) -> MirrorPlace:
+        """Other people's pages go to this machine's disk only if that was asked for."""
+        return args.mirror or ("memory" if passed_token else "disk")
+
     if not args.demo:
         options |= {"base_url": args.base_url, "state_dir": args.state_dir}
         rate = DEFAULT_RATE if args.rate is None else args.rate
-        yield lambda token: library.Workspace(token or notion_token(), rate=rate, **options)
+        yield lambda token: library.Workspace(token or notion_token(), rate=rate, mirror=mirror_for(token), **options)
         return
 
     from notion_tasks_mcp.emulator import Emulator, seed_demo
@@ -74,7 +94,7 @@ def workspaces(
     seed_demo(emulator)
     with TemporaryDirectory() as state_dir:  # the sample workspace ends with the process, and so must its journal
         options |= {"http_client": emulator.client(), "state_dir": state_dir, "base_url": "http://127.0.0.1"}
-        yield lambda token: library.Workspace(token or "demo", rate=args.rate or 0, **options)
+        yield lambda token: library.Workspace(token or "demo", rate=args.rate or 0, mirror=mirror_for(token), **options)
 
 
 def comma_list(text: str) -> list[str]:

@@ -17,6 +17,10 @@ _TAKES_STATUS = "takes_archive_status"
 _BY_FLAG = {"is_archived": True}
 
 
+def archive_note(title: str) -> str:
+    return f'Archived rows of "{title}" are left out; queryDatabase and export take archived: true.'
+
+
 class ArchiveScan:
     """A `RowReader`. Its rows are in the order asked for only if archived ones are not "included"."""
 

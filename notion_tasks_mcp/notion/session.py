@@ -1,22 +1,30 @@
 """Everything that one call reads Notion through."""
 
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, Literal
 
 from notion_tasks_mcp.api.activity import Activity
 from notion_tasks_mcp.api.door import Api, Door
-from notion_tasks_mcp.document.blocks import Block
+from notion_tasks_mcp.mirror.places import Mirrors
+from notion_tasks_mcp.mirror.store import Mirror
 from notion_tasks_mcp.notion.children import Children
 from notion_tasks_mcp.notion.content import Content, LiveContent
 from notion_tasks_mcp.notion.lookup import Recent
 from notion_tasks_mcp.notion.memory import Memory
+from notion_tasks_mcp.notion.mirroring.background import Background
+from notion_tasks_mcp.notion.mirroring.bodies import MirroredBodies
+from notion_tasks_mcp.notion.mirroring.content import MirroredContent
+from notion_tasks_mcp.notion.mirroring.witness import Witness
 from notion_tasks_mcp.notion.names import Names
 from notion_tasks_mcp.notion.objects import Objects
 from notion_tasks_mcp.notion.reach import Reach
 from notion_tasks_mcp.notion.search import Search
 from notion_tasks_mcp.notion.trees import Trees
 from notion_tasks_mcp.settings import Settings
+
+MirrorUse = Literal["live", "fill", "recall"]
+"""Whether a session's `Content` leaves the mirror aside, only fills it, or also takes from it what is proven."""
 
 
 @dataclass
@@ -26,21 +34,34 @@ class Shared:
     door: Door
     settings: Settings
     recent: Recent
+    mirrors: Mirrors
+    background: Background = field(default_factory=Background)
     root_id: str | None = None
     cache: dict[str, Any] = field(default_factory=dict)
     """For the few things that are safe to keep between calls, such as the list of people."""
     shown_refs: Memory[str] = field(default_factory=Memory)
     """The ids behind the short references that reads have shown for subpages, so that those name them too."""
-    searched_rows: Memory[list[Block]] = field(default_factory=Memory)
-    """Short bodies that a content search has read, by the row's id and time of last edit."""
 
 
 class Session:
     """Its caches last for one call, so that a write is never planned from an older call's view."""
 
-    def __init__(self, shared: Shared, activity: Activity, *, writes: bool = True) -> None:
-        """`writes` says that it serves a write or a dry run, which must not act on a name that is in doubt."""
+    def __init__(
+        self,
+        shared: Shared,
+        activity: Activity,
+        *,
+        writes: bool = True,
+        mirror_use: MirrorUse = "live",
+        own_mirror: Mirror | None = None,
+    ) -> None:
+        """`writes` says that it serves a write or a dry run, which must not act on a name that is in doubt.
+
+        `own_mirror` is filled in place of the token's.
+        """
         self.writes = writes
+        self.wants_fresh = mirror_use == "fill"
+        self._own_mirror = own_mirror
         self.notes: list[str] = []
         """Lines for the end of a read's reply. A plan takes them only where it asks for them."""
         self.shared = shared
@@ -53,7 +74,12 @@ class Session:
             self.reach = Reach(self.objects, partial(_find_root, shared, activity))
             self.api = Api(shared.door, activity, self.reach.conceal_titles)
             self.objects = Objects(self.api)
+        self.witness = Witness(self._mirror_to_fill, self.reach)
         self.content: Content = LiveContent(self.api, shared.cache)
+        if own_mirror or shared.settings.mirror != "off":
+            self.api.watcher = self.witness
+            if mirror_use != "live":
+                self.content = self._mirrored_content(recalls=mirror_use == "recall")
         self.trees = Trees(self.content, self.reach)
         self.search = Search(self.api, self.objects, shared.cache)
         self.children = Children(self.objects, self.content, self.reach)
@@ -69,10 +95,30 @@ class Session:
             allows_doubt=not writes,
         )
 
+    @cached_property
+    def mirror(self) -> Mirror:
+        """For use once the root is known. With the mirror off it is an empty one, which ends with the session."""
+        return self._mirror_to_fill() or Mirror()
+
+    def for_the_mirror(self, activity: Activity) -> "Session":
+        """A session with empty caches that fills this one's `mirror`."""
+        use: MirrorUse = "fill" if self.wants_fresh else "recall"
+        return Session(self.shared, activity, writes=False, mirror_use=use, own_mirror=self.mirror)
+
+    def _mirror_to_fill(self) -> Mirror | None:
+        awaits_root = self.settings.root and self.shared.root_id is None
+        if self._own_mirror or awaits_root or self.settings.mirror == "off":
+            return self._own_mirror
+        return self.shared.mirrors.of(self.shared.root_id)
+
+    def _mirrored_content(self, *, recalls: bool) -> Content:
+        bodies = MirroredBodies(self.api, self.objects, self.reach, self.witness, self._mirror_to_fill, recalls=recalls)
+        return MirroredContent(LiveContent(self.api, self.shared.cache), bodies)
+
 
 async def _find_root(shared: Shared, activity: Activity) -> str:
     """The root confines later writes too, so its name must be beyond doubt."""
     if shared.root_id is None:
-        unconfined = Session(replace(shared, settings=replace(shared.settings, root=None)), activity)
+        unconfined = Session(replace(shared, settings=replace(shared.settings, root=None, mirror="off")), activity)
         shared.root_id = (await unconfined.names.page_or_wiki(str(shared.settings.root))).id
     return shared.root_id

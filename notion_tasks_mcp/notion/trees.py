@@ -12,6 +12,11 @@ from notion_tasks_mcp.notion.reach import Reach
 MAX_DEPTH = 100
 
 
+def is_unlistable(error: NotionError) -> bool:
+    """Notion refuses to list some unsupported blocks, and mirrors whose original is not shared."""
+    return is_absent(error) or (error.status == 403 and bool(error.code))
+
+
 class Trees:
     """Reads bodies without entering subpages, and without showing what lies outside the root."""
 
@@ -54,8 +59,7 @@ class Trees:
                 else:
                     block.children = await self.top_level(block.id)
             except NotionError as error:
-                # Notion refuses to list some unsupported blocks, and mirrors whose original is not shared.
-                if not (is_absent(error) or (error.status == 403 and error.code)):
+                if not is_unlistable(error):
                     raise
                 block.unreadable = True
             block.unread = False

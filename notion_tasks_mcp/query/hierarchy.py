@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from notion_tasks_mcp.api.concurrency import each
-from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
+from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.identity import subpages_in
-from notion_tasks_mcp.notion.memory import Memory
 from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
 from notion_tasks_mcp.notion.search import Scope
 from notion_tasks_mcp.notion.session import Session
@@ -16,9 +15,6 @@ from notion_tasks_mcp.query.selection import select_rows
 
 TOP_SEARCH_PAGES = 10
 TOP_OLDEST_PAGES = 3
-# Times are cut to the minute, so a later edit in the same minute would not show.
-SETTLED_SECONDS = 120
-REMEMBERED_CHARS = 3000
 MAX_DEPTH = 50
 MAX_PAGES_READ = 500
 
@@ -66,7 +62,6 @@ async def descend(
     bodies: bool = False,
     rows: bool = False,
     keep: bool = False,
-    remembered: Memory[list[Block]] | None = None,
 ) -> int:
     """Open the nodes level by level, pages before rows, and at most `limit`. Returns how many that left unopened.
 
@@ -104,7 +99,7 @@ async def descend(
             await open_database(node)
             return
         if bodies:
-            node.blocks = await _body(session, node, remembered)
+            node.blocks = await session.trees.whole(node.id)
         inside = await session.trees.subpages(node.id, keep=keep) if node.blocks is None else subpages_in(node.blocks)
         node.children = nodes_for(inside)
 
@@ -116,21 +111,6 @@ async def descend(
         waiting = [entry for entry in waiting if not entry[0].opened]
         waiting += [(child, left - 1) for node, left in now for child in node.children]
     return len(waiting)
-
-
-async def _body(session: Session, node: Node, remembered: Memory[list[Block]] | None) -> list[Block]:
-    """A query has just told when a row was last edited, so a body that is as old need not be read again."""
-    edited = node.item.edited.at if node.item and node.kind == "row" else None
-    if remembered is None or edited is None:
-        return await session.trees.whole(node.id)
-    if (blocks := remembered.get(key := f"{node.id} {edited}")) is None:
-        is_settled = session.api.notion_time() - edited.timestamp() > SETTLED_SECONDS
-        blocks = await session.trees.whole(node.id)
-        # Mirrors and subpages' titles change without an edit of the row.
-        is_own = not any(block.is_mirror or block.type in SUBPAGES for block in walk(blocks))
-        if is_settled and is_own and sum(len(block.words) + 100 for block in walk(blocks)) < REMEMBERED_CHARS:
-            remembered.put(key, blocks)
-    return blocks
 
 
 async def sources_of(session: Session, node: Node) -> list[Source]:

@@ -12,7 +12,7 @@ from notion_tasks_mcp.api.door import PAGE_SIZE
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import NotionError
 from notion_tasks_mcp.ids import compact
-from notion_tasks_mcp.notion.archives import Archived
+from notion_tasks_mcp.notion.archives import Archived, archive_note
 from notion_tasks_mcp.notion.content import ArchiveReader
 from notion_tasks_mcp.notion.scans import NEWEST_FIRST, OLDEST_FIRST
 from notion_tasks_mcp.notion.session import Session
@@ -135,7 +135,7 @@ class Loader:
     def note_archive(self, stored: Stored, reader: ArchiveReader) -> None:
         rows = f'rows of "{stored.schema.title}"'
         if self.fetch.archived == "noticed" and reader.has_met_archived:
-            self.notes[f"Archived {rows} are left out; queryDatabase and export take archived: true."] = None
+            self.notes[archive_note(stored.schema.title)] = None
         elif self.fetch.archived != "noticed" and reader.is_archive_closed:
             self.notes[f"Notion refused to list archived {rows}, so any that exist are left out."] = None
 

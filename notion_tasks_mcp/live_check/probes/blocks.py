@@ -3,7 +3,7 @@
 from notion_tasks_mcp.live_check.comparing import Comparison, Trial
 from notion_tasks_mcp.live_check.lab import Lab, dashed, holds_id, is_refused, paragraph, text
 from notion_tasks_mcp.live_check.probes.declaration import Met, probe
-from notion_tasks_mcp.query.hierarchy import SETTLED_SECONDS
+from notion_tasks_mcp.mirror.records import SETTLED_SECONDS
 
 
 def _appending_and_undoing(lab: Lab, markdown: str) -> Trial:

@@ -1,0 +1,144 @@
+"""One mirror: of one token's workspace, or of what lies under one root."""
+
+import sqlite3
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from anyio.lowlevel import checkpoint
+
+from notion_tasks_mcp.mirror import bodies, derived, pages
+from notion_tasks_mcp.mirror.file import MirrorFile, Values, Work
+from notion_tasks_mcp.mirror.records import Body, Listing, StoredPage, storable
+
+# Filling stops short of the cap, so that it does not push out what it has just read.
+FULL_SHARE = 0.9
+BODIES_EVICTED = 50
+TURN_SECONDS = 0.02
+
+Mark = Literal["followed_since", "followed_until", "listed_at"]
+"""Times up to which search has been read. See `notion/mirroring/changes.py`."""
+
+SCHEMA = [
+    "create table marks (name text primary key, time real not null)",
+    *pages.SCHEMA,
+    *bodies.SCHEMA,
+    *derived.SCHEMA,
+]
+
+
+class Mirror:
+    """No method raises or waits for a lock. What it returns is as old as its times say, and proves nothing."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self.file = MirrorFile(path, SCHEMA)
+
+    @property
+    def is_full(self) -> bool:
+        return self.file.size > self.file.cap * FULL_SHARE
+
+    def read(self, query: str, values: Values = ()) -> list[sqlite3.Row]:
+        return self.file.read(query, values)
+
+    def page(self, page_id: str) -> StoredPage | None:
+        found = self.read("select * from pages where id = ?", (page_id,))
+        return StoredPage.from_row(found[0]) if found else None
+
+    def pages_under(self, top: str | None, condition: str = "true", **values: object) -> list[StoredPage]:
+        """That page and all below it, or with None every page, as far as they meet a condition in SQL."""
+        query = f"select * from pages where {pages.IS_UNDER_TOP} and ({condition}) order by created_time, number"
+        return [StoredPage.from_row(row) for row in self.read(query, {"top": top, **values})]
+
+    def listing(self, page_id: str, parent_id: str) -> Listing | None:
+        found = self.read("select * from listings where parent = ? and page = ?", (parent_id, page_id))
+        return bodies.listing_from(found[0]) if found else None
+
+    def body(self, page_id: str) -> Body | None:
+        """None unless it has been read whole."""
+        whole = "select listings.* from listings join pages on id = page where page = ? and body_at is not null"
+        rows = self.read(whole, (page_id,))
+        return bodies.assembled(page_id, rows) if rows else None
+
+    def mark(self, name: Mark) -> float | None:
+        found = self.read("select time from marks where name = ?", (name,))
+        return float(found[0]["time"]) if found else None
+
+    def set_mark(self, name: Mark, at: float) -> None:
+        self.file.write(lambda db: db.execute("insert or replace into marks values (?, ?)", (name, at)))
+
+    def put_pages(self, seen: Sequence[StoredPage], *, must_have_known_parent: bool = False) -> None:
+        def put(db: sqlite3.Connection) -> None:
+            for page in seen:
+                pages.put(db, page, must_have_known_parent=must_have_known_parent)
+
+        if seen:
+            self.add(put)
+
+    def put_listings(self, page_id: str, listings: Sequence[Listing]) -> None:
+        self.add(lambda db: bodies.put_listings(db, page_id, listings))
+
+    def put_body(self, page_id: str, listings: Sequence[Listing], read_at: float) -> None:
+        """`listings` are all its levels."""
+
+        def put(db: sqlite3.Connection) -> None:
+            bodies.put_whole(db, page_id, listings, read_at)
+            pages.doubt_unlisted(db, page_id, read_at)
+
+        self.add(put)
+
+    def note_opened(self, database_id: str, read_at: float, left_out: Sequence[str] = ()) -> None:
+        """Its rows have been listed. `left_out` has a sentence for whatever in it was not."""
+        values = (read_at, storable("\n".join(left_out)) or None, database_id)
+        self.file.write(lambda db: db.execute("update pages set body_at = ?, left_out = ? where id = ?", values))
+
+    def drop_body(self, parent_id: str) -> None:
+        """Of that page, or of the page that holds that block."""
+
+        def drop(db: sqlite3.Connection) -> None:
+            if page_id := pages.page_holding(db, parent_id):
+                bodies.drop(db, page_id)
+
+        self.file.write(drop)
+
+    def erase(self, page_id: str) -> None:
+        """A page, row or database, with all that is under it."""
+        if self.page(page_id):
+            self.file.write(lambda db: pages.erase(db, page_id))
+            self.file.scrub()
+
+    def add(self, work: Work) -> None:
+        """A write that takes up room. At the cap, the bodies that were read longest ago make way."""
+        if self.file.size > self.file.cap:
+            self.file.write(_evict)
+            if self.file.size > self.file.cap:
+                return
+        self.file.write(work)
+
+    async def derive(self) -> None:
+        """Brings the derived tables up to date, in turns with other tasks."""
+        while waiting := self._first_underived():
+            self.add(_derive_for_a_turn)
+            await self.file.catch_up()
+            await checkpoint()
+            if self._first_underived() == waiting:
+                return
+
+    def _first_underived(self) -> list[int]:
+        return [row["number"] for row in self.read("select number from pages where not is_derived limit 1")]
+
+
+def _derive_for_a_turn(db: sqlite3.Connection) -> None:
+    deadline = time.monotonic() + TURN_SECONDS
+    while row := db.execute("select * from pages where not is_derived limit 1").fetchone():
+        page = StoredPage.from_row(row)
+        listings = db.execute(bodies.OF_PAGE, (page.id,)).fetchall() if page.body_at else []
+        derived.write(db, page, bodies.assembled(page.id, listings) if listings else None)
+        if time.monotonic() > deadline:
+            return
+
+
+def _evict(db: sqlite3.Connection) -> None:
+    oldest = "select page from listings group by page order by max(read_at) limit ?"
+    for row in db.execute(oldest, (BODIES_EVICTED,)).fetchall():
+        bodies.drop(db, row["page"])

@@ -1,0 +1,1 @@
+"""Filling the mirror from Notion, and proving that what it holds is still so."""

@@ -1,0 +1,109 @@
+"""Tells the mirror what Notion's replies show, so that every read fills it and every write updates it."""
+
+from collections.abc import Callable
+
+from notion_tasks_mcp.api.door import Exchange
+from notion_tasks_mcp.document.blocks import SUBPAGES
+from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.errors import NotionError
+from notion_tasks_mcp.mirror.records import Edit, StoredPage
+from notion_tasks_mcp.mirror.store import Mirror
+from notion_tasks_mcp.notion.memory import Memory
+from notion_tasks_mcp.notion.mirroring import sightings
+from notion_tasks_mcp.notion.objects import Item, item_from_api, parent_of
+from notion_tasks_mcp.notion.reach import Reach
+
+PAGES_REMEMBERED = 10_000
+
+
+class Witness:
+    """One session's. It makes no request. `mirror` gives None for as long as the root is not known."""
+
+    def __init__(self, mirror: Callable[[], Mirror | None], reach: Reach) -> None:
+        self._mirror = mirror
+        self._reach = reach
+        self._edits: Memory[Edit] = Memory(PAGES_REMEMBERED)
+        self._maybe_outside: Memory[tuple[StoredPage, Item]] = Memory(PAGES_REMEMBERED)
+
+    def edit_of(self, page_id: str) -> Edit | None:
+        """As Notion told it to this session. Search, which lags, does not count."""
+        return self._edits.get(page_id)
+
+    async def admits(self, mirror: Mirror, page_id: str) -> bool:
+        """Whether the mirror has the page, once it has been given one that turns out to be inside the root."""
+        if mirror.page(page_id):
+            return True
+        page, item = self._maybe_outside.get(page_id) or (None, None)
+        if page is None or item is None or not await self._reach.holds(item):
+            return False
+        mirror.put_pages([page])
+        return True
+
+    def __call__(self, exchange: Exchange) -> None:
+        mirror, outcome = self._mirror(), exchange.outcome
+        kind, _, rest = exchange.path.partition("/")
+        item_id = rest.partition("/")[0]
+        if isinstance(outcome, NotionError):
+            is_about_itself = exchange.path in (f"{kind}/{item_id}", f"blocks/{item_id}/children")
+            if mirror and outcome.status == 404 and outcome.code and is_about_itself and not exchange.is_write:
+                _erase_absent(mirror, kind, item_id)
+        elif kind in ("pages", "databases", "data_sources", "search"):
+            if exchange.is_write and self._reach.confined and not (outcome.get("in_trash") or _is_plain(outcome)):
+                return  # the reply to a write is not censored, and its title may mention a page outside the root
+            has_all = "filter_properties" not in exchange.query
+            self.see(outcome.get("results") or [outcome], exchange.sent_at, has_all=has_all, may_lag=kind == "search")
+        if mirror and exchange.is_write and kind == "blocks":
+            _note_block_write(mirror, item_id, outcome)
+
+    def see(self, objects: list[Json], seen_at: float, *, has_all: bool, may_lag: bool = False) -> None:
+        """`has_all` says that pages come with all their properties."""
+        mirror = self._mirror()
+        seen = []
+        for raw in (raw for raw in objects if "parent" in raw):
+            if raw.get("in_trash") or raw.get("is_archived"):
+                if mirror:
+                    mirror.erase(raw["id"])
+            elif page := self._sighting(mirror, raw, seen_at, has_all):
+                seen.append(page)
+                if raw["object"] == "page" and not may_lag:
+                    self._edits.put(page.id, page.edit)
+                if self._reach.confined:
+                    self._maybe_outside.put(page.id, (page, Item({"id": page.id, "parent": _parent_in(raw)})))
+        if mirror:
+            mirror.put_pages(seen, must_have_known_parent=self._reach.confined)
+
+    def _sighting(self, mirror: Mirror | None, raw: Json, seen_at: float, has_all: bool) -> StoredPage | None:
+        if raw["object"] == "page":
+            return sightings.of_page(raw, seen_at, has_all_properties=has_all, is_confined=self._reach.confined)
+        if raw["object"] == "database":
+            return sightings.of_database(raw, seen_at)
+        database_id = raw["parent"].get("database_id") if raw["object"] == "data_source" else None
+        # A source's title and times are not its database's, so they serve only until that is read.
+        is_new = database_id and not (mirror and mirror.page(database_id))
+        return sightings.of_source(raw, seen_at) if is_new else None
+
+
+def _is_plain(raw: Json) -> bool:
+    return "object" in raw and not any(span.mention for span in item_from_api(raw).rich_title)
+
+
+def _parent_in(raw: Json) -> Json | None:
+    return raw.get("database_parent" if raw["object"] == "data_source" else "parent")
+
+
+def _erase_absent(mirror: Mirror, kind: str, item_id: str) -> None:
+    """Notion also answers 404 to the id of a page that is asked for as a database, and the other way round."""
+    if (page := mirror.page(item_id)) is None:
+        return
+    paths = ("databases",) if page.kind == "database" else ("pages", "blocks")
+    if kind in paths:
+        mirror.erase(item_id)
+
+
+def _note_block_write(mirror: Mirror, block_id: str, outcome: Json | NotionError) -> None:
+    """What is read in the minute of an edit proves nothing, so the page is not patched but read again when needed."""
+    reply = {} if isinstance(outcome, NotionError) else outcome
+    if reply.get("in_trash") and reply.get("type") in SUBPAGES:
+        mirror.erase(block_id)
+    parent = parent_of(reply.get("parent"))
+    mirror.drop_body(parent[1] if parent else block_id)
