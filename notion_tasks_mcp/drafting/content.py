@@ -19,11 +19,12 @@ from notion_tasks_mcp.drafting.templates.queries import first_lines, whole_resul
 from notion_tasks_mcp.errors import InvalidInput, NotFound, shorten
 from notion_tasks_mcp.ids import is_short_ref
 from notion_tasks_mcp.markdown import Parsed, parse_html, parse_markdown
+from notion_tasks_mcp.markdown.files.leftovers import hints_on_file_syntax
 from notion_tasks_mcp.notion.objects import ObjectKind, Page, Source
 from notion_tasks_mcp.notion.people import People
 from notion_tasks_mcp.notion.reach import HIDDEN_TITLE, outside
 from notion_tasks_mcp.notion.session import Session
-from notion_tasks_mcp.notion.workload import in_turns
+from notion_tasks_mcp.notion.workload import computed, in_turns
 from notion_tasks_mcp.properties.cells import cell_text
 from notion_tasks_mcp.query.running import source_called
 from notion_tasks_mcp.sql.bounded import BoundedSql
@@ -42,6 +43,8 @@ _LINKING_SETTINGS: dict[str, ObjectKind] = {"synced_from": "block", "page_id": "
 async def read_content(draft: Draft, text: str, *, html: bool = False) -> Parsed:
     parsed = await parse_content(text, html=html)
     draft.notes += parsed.warnings
+    if not html:
+        draft.notes += await computed(len(parsed.blocks), hints_on_file_syntax, parsed.blocks, text)
     return parsed
 
 

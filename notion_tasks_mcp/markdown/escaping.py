@@ -11,6 +11,7 @@ from enum import Enum
 from notion_tasks_mcp.markdown import patterns
 from notion_tasks_mcp.markdown.emphasis import DELIMITER_RUN, run_at
 from notion_tasks_mcp.markdown.entities import ENTITY, TEMPLATE_BRACE, decode_entities
+from notion_tasks_mcp.markdown.files.escaping import file_syntax, without_statement
 from notion_tasks_mcp.markdown.tags import starts_known_tag
 
 # The letters of a mask: ordinary text, a link's label, what the writer added, and its `*` or `~` markers.
@@ -39,14 +40,17 @@ _BLOCK_START = {
 }
 
 
-def escape_line(line: str, mask: str, place: Spot) -> str:
+def escape_line(line: str, mask: str, place: Spot, *, in_file: bool = False) -> str:
     braces = (found.start() for found in TEMPLATE_BRACE.finditer(line))
-    line, mask = _with_backslashes(line, mask, (*_syntax(line, mask), *_emphasis(line, mask), *braces))
+    of_files = file_syntax(line) if in_file else ()
+    line, mask = _with_backslashes(line, mask, {*_syntax(line, mask), *_emphasis(line, mask), *braces, *of_files})
     if "$" in line:  # last, because what makes an equation depends on the backslashes in it
         dollars = (found.start() for found in re.finditer(r"\$", line) if mask[found.start()] in _LITERAL)
         line, mask = _with_backslashes(line, mask, (at for at in dollars if patterns.MATH.match(line, at)))
     if place not in _BLOCK_START:
         return line
+    if in_file:
+        line = without_statement(line)
     if line.endswith("}"):
         line = patterns.TRAILING_ATTRIBUTES.sub(r"{\1\\}", line)
     if not (start := _BLOCK_START[place].match(line)):

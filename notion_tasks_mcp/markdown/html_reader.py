@@ -13,18 +13,29 @@ from bs4 import BeautifulSoup
 from bs4.element import NavigableString, Tag
 from markdownify import MarkdownConverter
 
+from notion_tasks_mcp.document.richtext import COLORS
 from notion_tasks_mcp.errors import InvalidInput
-from notion_tasks_mcp.markdown.html_tree import BLOCKS, CONTAINERS, DIVISIONS, PLAYERS, html_tree
+from notion_tasks_mcp.markdown.entities import encode_body
+from notion_tasks_mcp.markdown.html_equations import mark_equation
+from notion_tasks_mcp.markdown.html_tree import BLOCKS, CONTAINERS, DIVISIONS, OWN, PLAYERS, html_tree
 from notion_tasks_mcp.markdown.inline_writer import backticks_around
 from notion_tasks_mcp.markdown.languages import language_of_class
 from notion_tasks_mcp.markdown.limits import MAX_CHARACTERS, checked_text
+from notion_tasks_mcp.markdown.media import image_source
+from notion_tasks_mcp.markdown.notion_html import NotionBlocks, take_page_header
 from notion_tasks_mcp.markdown.parsed import Parsed, Warnings
 from notion_tasks_mcp.markdown.reader import read_body
 from notion_tasks_mcp.markdown.scripts import raised_or_lowered
-from notion_tasks_mcp.markdown.tags import STYLE_TAGS, element
+from notion_tasks_mcp.markdown.tags import HEADING_TAGS, STYLE_TAGS, element, write_attributes
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
-_KEPT_ATTRIBUTES = {"ol": ("start",), "li": ("checked",), "td": ("colspan", "rowspan"), "th": ("colspan", "rowspan")}
+_KEPT_ATTRIBUTES = {
+    "ol": ("start",),
+    "li": ("checked", "id"),
+    **dict.fromkeys(("td", "th"), ("colspan", "rowspan")),
+    **dict.fromkeys((*HEADING_TAGS, "blockquote"), ("id",)),
+}
+_OWN_INLINE = (f"{OWN}math", f"{OWN}date")
 _CSS_STYLES = {
     "b": re.compile(r"font-weight:\s*+(?:bold|[6-9]00)"),
     "i": re.compile(r"font-style:\s*+italic"),
@@ -57,13 +68,21 @@ def in_the_html() -> Iterator[None]:
 def markdown_and_header(html: str, warnings: Warnings) -> tuple[str, dict[str, Any]]:
     """The body as our markdown, and what the document says of itself, as front matter."""
     tree = html_tree(html)
-    for drawing in tree.find_all("svg"):
-        warnings.add("Inline SVG drawings were left out")
-        drawing.clear()
-    title = "".join(tag.get_text() for tag in tree.find_all("title"))
-    for unseen in tree.find_all(["template", "title"]):
-        unseen.clear()
-    return _Converter().convert_soup(tree), {"title": " ".join(title.split())} if title.strip() else {}
+    title = " ".join("".join(tag.get_text() for tag in tree.find_all("title") if not tag.find_parent("svg")).split())
+    header = ({"title": title} if title else {}) | take_page_header(tree)
+    notion_blocks = NotionBlocks()
+    pending: list[Tag] = [tree]
+    while pending:
+        node = pending.pop()
+        if node.name == "svg":
+            warnings.add("Inline SVG drawings were left out")
+        if node.name in ("svg", "template", "title"):
+            node.clear()
+        elif not mark_equation(node):
+            notion_blocks.mark(node)
+        if node.name != "pre":
+            pending += (child for child in reversed(node.contents) if isinstance(child, Tag))
+    return _Converter().convert_soup(tree), header
 
 
 class _Converter(MarkdownConverter):
@@ -77,13 +96,13 @@ class _Converter(MarkdownConverter):
         self._pending_space: _Styles | None = None  # the styles of a space that is written only if text follows it
 
     def process_tag(self, node: Tag, parent_tags: set[str] | None = None) -> str:
-        if node.name in BLOCKS or node.name == "br":
+        if _is_block(node) or node.name == "br":
             self._line_has_text = False
         outer_styles = self._styles
         self._styles = outer_styles | _styles_of(node)
         markdown: str = super().process_tag(node, parent_tags)  # type: ignore[misc]
         self._styles = outer_styles
-        if node.name in BLOCKS:
+        if _is_block(node):
             self._line_has_text = False
         return markdown
 
@@ -106,6 +125,10 @@ class _Converter(MarkdownConverter):
 
     def _convert(self, node: Tag, text: str, parent_tags: set[str]) -> str:
         name, content = node.name, text.rstrip().lstrip(" \n")
+        if name.startswith(OWN):
+            return self._own(node, content)
+        if name == "p" and content and node.get("id"):
+            content = _anchor(node) + content
         if name in CONTAINERS or name == "hr":
             attributes = {key: node.get(key) for key in _KEPT_ATTRIBUTES.get(name, ())}
             return _set_apart(element(name, attributes, content and f"\n{content}\n"))
@@ -120,11 +143,22 @@ class _Converter(MarkdownConverter):
             case "br":
                 return "<br/>"
             case "img":
-                image = element(name, {key: node.get(key, "") for key in ("src", "alt", "title")})
+                source = image_source({key: str(value) for key, value in node.attrs.items()}) or ""
+                image = element(name, {"src": source} | {key: node.get(key, "") for key in ("alt", "title")})
                 return self._after_pending_space(image)
+            case "a" if node.get("id") or node.get("name"):
+                return _anchor(node) + text
             case "input" if str(node.get("type")).lower() == "checkbox":
                 return self._checkbox(node)
         return text
+
+    def _own(self, node: Tag, content: str) -> str:
+        name, attributes = node.name.removeprefix(OWN), dict(node.attrs)
+        if tex := attributes.pop("tex", None):
+            content = encode_body(str(tex))
+        if not _is_block(node):
+            return self._after_pending_space(element(name, attributes, content))
+        return _set_apart(element(name, attributes, content and f"\n{content}\n"))
 
     def _checkbox(self, node: Tag) -> str:
         if item := node.find_parent("li"):
@@ -148,6 +182,14 @@ class _Converter(MarkdownConverter):
         return markdown
 
 
+def _is_block(node: Tag) -> bool:
+    return node.name in BLOCKS or (node.name.startswith(OWN) and node.name not in _OWN_INLINE)
+
+
+def _anchor(node: Tag) -> str:
+    return f"<a{write_attributes({'id': node.get('id') or node.get('name')})}></a>"
+
+
 def _set_apart(markdown: str) -> str:
     return f"\n\n{markdown}\n\n" if markdown else ""
 
@@ -162,6 +204,8 @@ def _styles_of(node: Tag) -> _Styles:
         styles["code"] = {}
     elif (node.name in STYLE_TAGS or node.name == "mark") and not is_cancelled:
         styles[node.name] = {}
+    elif node.name == "span" and node.get("data-color") in COLORS:
+        styles["span"] = {"color": node["data-color"]}
     return styles
 
 

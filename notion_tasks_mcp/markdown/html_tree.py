@@ -25,6 +25,8 @@ DIVISIONS = {
     *("dl", "dt", "dd", "figure", "figcaption", "option"),
 }
 """Blocks that only set their text apart."""
+OWN = "OWN:"
+"""Starts the name of a node that stands for one of the dialect's tags. The parser gives no name in capitals."""
 PLAYERS = {"video": "video", "audio": "audio", "iframe": "embed", "embed": "embed"}
 BLOCKS = CONTAINERS | DIVISIONS | {"pre", "hr", *PLAYERS}
 
@@ -53,6 +55,17 @@ def html_tree(html: str) -> BeautifulSoup:
     builder.feed(_MARKUP.sub(_safe_markup, html))
     builder.close()
     return builder.tree
+
+
+def become(node: Tag, name: str, **attributes: object) -> None:
+    """Makes a node stand for one of the dialect's tags. It keeps its content, and its id."""
+    kept = {"id": node.get("id")} | attributes
+    node.name = OWN + name
+    node.attrs = {key: str(value) for key, value in kept.items() if value}
+
+
+def classes_of(node: Tag) -> set[str]:
+    return set(str(node.get("class", "")).split())
 
 
 def _safe_markup(found: re.Match[str]) -> str:

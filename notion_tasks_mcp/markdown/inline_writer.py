@@ -55,20 +55,20 @@ def inline_markdown(text: RichText) -> str:
     return write_text(text, Spot.FRAGMENT)
 
 
-def write_text(text: RichText, place: Spot) -> str:
+def write_text(text: RichText, place: Spot, *, in_file: bool = False) -> str:
     pieces = list(_pieces(_canonical(text), _MARKS, TEXT))
     if place is not Spot.FRAGMENT:
         _protect_outer_spaces(pieces)
     _unwrap_autolinks(pieces)
     _choose_markers(pieces, "")
-    return _line(pieces, place)
+    return _line(pieces, place, in_file)
 
 
-def write_link(label: RichText, url: str) -> str | None:
+def write_link(label: RichText, url: str, *, in_file: bool = False) -> str | None:
     """`[label](url)`, or None if that form cannot hold them."""
     spans = _canonical(label)
     pieces = None if any(span.link for span in spans) else _bracketed(spans, _MARKS, url)
-    return _line(pieces, Spot.CELL) if pieces else None
+    return _line(pieces, Spot.CELL, in_file) if pieces else None
 
 
 def holds_tag(text: str) -> bool:
@@ -80,9 +80,9 @@ def _canonical(text: RichText) -> RichText:
     return merged(span if span.color in COLORS else replace(span, color="default") for span in text)
 
 
-def _line(pieces: list[_Piece], place: Spot) -> str:
+def _line(pieces: list[_Piece], place: Spot, in_file: bool) -> str:
     line = "".join(piece.text for piece in pieces)
-    return escape_line(line, "".join(piece.kind * len(piece.text) for piece in pieces), place)
+    return escape_line(line, "".join(piece.kind * len(piece.text) for piece in pieces), place, in_file=in_file)
 
 
 def _value(span: Span, mark: str) -> str | bool | None:

@@ -1,5 +1,6 @@
 """What the target of an image, a file or a bookmark stands for."""
 
+import mimetypes
 import re
 from collections.abc import Mapping
 from urllib.parse import quote, unquote
@@ -13,6 +14,7 @@ _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]++:")  # two letters at least, so t
 _HOST_WITHOUT_SCHEME = re.compile(r"www\.[\w-]+\.\w|//[\w-]+\.\w")
 _EMAIL = re.compile(r"[\w.+-]++@[\w-]++(?:\.[\w-]++)++")
 _AFTER_FILE_NAME = re.compile(r"(\.[A-Za-z0-9]{2,5})[?#][^/.]*+\Z")  # as in `bed.png?raw=true`
+_NEWER_PICTURES = ("webp", "avif", "heic")  # which Python may not know
 _LAZY_SOURCES = ("data-src", "data-original", "data-lazy-src")
 
 
@@ -34,6 +36,15 @@ def path_as_target(path: str) -> str:
 
 def has_scheme(target: str) -> bool:
     return _SCHEME.match(target) is not None
+
+
+def media_kind(path: str) -> str | None:
+    """The block that shows or plays a file of that name, if there is one."""
+    _, dot, suffix = path.lower().rpartition(".")
+    if suffix in _NEWER_PICTURES and dot:
+        return "image"
+    family, _, subtype = (mimetypes.guess_type(f"file{dot}{suffix}")[0] or "").partition("/")
+    return family if family in MEDIA else "pdf" if subtype == "pdf" else None
 
 
 def image_source(attributes: Mapping[str, str]) -> str | None:

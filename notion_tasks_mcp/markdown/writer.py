@@ -27,9 +27,14 @@ _CLOSING_HASHES = re.compile(r"(?<![^ \t])(#*)#\Z")
 _UNSAFE_BETWEEN_DOLLARS = re.compile(r"\$\$|[`\r]|~~~|\n[ \t]*+\n|\A\s|\s\Z|\A\Z")
 
 
-def to_markdown(blocks: Sequence[Block], *, ids: bool = False, link: LinkTo | None = None) -> str:
-    """`ids` marks each block with its id. `link` may give a path to write in place of a file's or page's reference."""
-    return "".join(markdown_chunks(blocks, ids=ids, link=link))
+def to_markdown(
+    blocks: Sequence[Block], *, ids: bool = False, link: LinkTo | None = None, in_file: bool = False
+) -> str:
+    """`ids` marks each block with its id. `link` may give a path to write in place of a file's or page's reference.
+
+    `in_file` also escapes text that only a file's reader would take for syntax, such as `[[x]]`.
+    """
+    return "".join(_Writer(ids, link, in_file).chunks(blocks))
 
 
 def markdown_chunks(blocks: Sequence[Block], *, ids: bool = False, link: LinkTo | None = None) -> list[str]:
@@ -41,6 +46,7 @@ def markdown_chunks(blocks: Sequence[Block], *, ids: bool = False, link: LinkTo 
 class _Writer:
     ids: bool
     link: LinkTo | None
+    in_file: bool = False
 
     def chunks(self, blocks: Sequence[Block]) -> Iterator[str]:
         previous = None  # the last character of the previous block's list marker; empty if it has none
@@ -61,6 +67,16 @@ class _Writer:
             yield separator + self._marked(block, self._item(block, marker) if marker else self._block(block))
             previous = marker[-1:]
 
+    def _text(self, text: RichText, place: Spot) -> str:
+        return write_text(text, place, in_file=self.in_file)
+
+    def _link(self, label: RichText, url: str) -> str | None:
+        return write_link(label, url, in_file=self.in_file)
+
+    def _row(self, row: Block, width: int) -> str:
+        cells = [self._text(cell, Spot.CELL) for cell in row.cells]
+        return join_markdown_cells([*cells, *[""] * (width - len(cells))])
+
     def _children(self, block: Block) -> str:
         return "".join(self.chunks(block.children))
 
@@ -79,11 +95,13 @@ class _Writer:
         if block.heading_level:
             return self._heading(block)
         if block.type in (*MEDIA, *SUBPAGES, "bookmark", "embed"):
-            return self._exported(block) or (_subpage(block) if block.type in SUBPAGES else _linked(block))
+            return self._exported(block) or (
+                _subpage(block) if block.type in SUBPAGES else _linked(block, self.in_file)
+            )
         match block.type:
             case "paragraph":
                 is_plain = block.text and not block.children and not _look(block)
-                return write_text(block.text, Spot.LINE) if is_plain else self._titled("p", _look(block), block)
+                return self._text(block.text, Spot.LINE) if is_plain else self._titled("p", _look(block), block)
             case "quote" if not _look(block):
                 return "\n".join(f"> {line}" if line else ">" for line in self._body(block, Spot.LINE).split("\n"))
             case "quote" | "callout":
@@ -99,7 +117,7 @@ class _Writer:
             case "table":
                 return self._table(block)
             case "table_row":
-                return _row(block, 0)
+                return self._row(block, 0)
             case "column_list":
                 return _around("columns", _look(block) | {AS_IS: len(block.children) < 2}, self._lines(block))
             case "column":
@@ -139,7 +157,7 @@ class _Writer:
 
     def _body(self, block: Block, place: Spot) -> str:
         """A block's text as a first paragraph, and then its children."""
-        text = write_text(block.text, place)
+        text = self._text(block.text, place)
         return f"{text or _EMPTY_PARAGRAPH}\n\n{self._children(block)}" if block.children else text
 
     def _titled(self, name: str, attributes: Mapping[str, object], block: Block, place: Spot = Spot.TITLE) -> str:
@@ -155,16 +173,16 @@ class _Writer:
         level = block.heading_level or 1
         if block.props.get("is_toggleable"):
             return self._titled("toggle", {"heading": f"h{level}"} | _look(block), block)
-        text = write_text(block.text, Spot.TITLE)
+        text = self._text(block.text, Spot.TITLE)
         if _look(block):
             return element(f"h{level}", _look(block), text)
         return "#" * level + (" " + _CLOSING_HASHES.sub(r"\1\\#", text) if text else "")
 
     def _item(self, block: Block, marker: str) -> str:
         if look := _look(block):
-            text = element("p", look, write_text(block.text, Spot.TITLE))
+            text = element("p", look, self._text(block.text, Spot.TITLE))
         else:
-            text = write_text(block.text, Spot.LINE)
+            text = self._text(block.text, Spot.LINE)
         if block.children and not text:
             text = _EMPTY_PARAGRAPH
         box = ("[x]" if block.props.get("checked") else "[ ]") if block.type == "to_do" else ""
@@ -182,9 +200,9 @@ class _Writer:
         attributes = _look(block) | {"header-column": bool(block.props.get("has_row_header"))}
         if not rows:
             return element("table", attributes | {"header-row": has_header, "columns": width, AS_IS: True})
-        lines = [self._marked(row, _row(row, width)) for row in rows]
+        lines = [self._marked(row, self._row(row, width)) for row in rows]
         # GFM demands a header, so an empty one stands for none.
-        if not (has_header and any(map(_cell, rows[0].cells))):
+        if not (has_header and any(self._text(cell, Spot.CELL) for cell in rows[0].cells)):
             lines.insert(0, join_markdown_cells([""] * width))
             attributes["header-row"] = has_header
         lines.insert(1, delimiter_row(width))
@@ -199,9 +217,9 @@ class _Writer:
             return None
         target = quote(path)
         if block.type == "image":
-            return f"!{write_link(block.caption, target) or write_link(rich(plain(block.caption)), target)}"
+            return f"!{self._link(block.caption, target) or self._link(rich(plain(block.caption)), target)}"
         label = block.props.get("title") or _file_name(block) or path.rpartition("/")[2]
-        return f"{write_link(rich(label), target)} {write_text(block.caption, Spot.CELL)}".rstrip(" ")
+        return f"{self._link(rich(label), target)} {self._text(block.caption, Spot.CELL)}".rstrip(" ")
 
 
 def _around(name: str, attributes: Mapping[str, object], lines: str) -> str:
@@ -224,14 +242,6 @@ def _ref(block: Block) -> dict[str, object]:
 
 def _caption(block: Block) -> dict[str, object]:
     return {"caption": write_text(block.caption, Spot.FRAGMENT) or None}
-
-
-def _cell(text: RichText) -> str:
-    return write_text(text, Spot.CELL)
-
-
-def _row(row: Block, width: int) -> str:
-    return join_markdown_cells([*map(_cell, row.cells), *[""] * (width - len(row.cells))])
 
 
 def _code(block: Block) -> str:
@@ -266,7 +276,7 @@ def _file_name(block: Block) -> str | None:
     return unquote((block.file_url or "").partition("?")[0].rpartition("/")[2]) or None
 
 
-def _linked(block: Block) -> str:
+def _linked(block: Block, in_file: bool) -> str:
     props = block.props
     name = props.get("name") if block.type == "file" else None
     attributes: dict[str, object]
@@ -278,7 +288,7 @@ def _linked(block: Block) -> str:
         target = path_as_target(props["path"]) if "path" in props else props.get("url", "")
         is_usable = "path" in props or is_writable_link(target)
         is_plain_image = block.type == "image" and "://" not in plain(block.caption)  # a URL there would be a link
-        if is_plain_image and is_usable and (link := write_link(block.caption, target)):
+        if is_plain_image and is_usable and (link := write_link(block.caption, target, in_file=in_file)):
             return f"!{link}"
         attributes = {"src" if block.type in MEDIA else "url": target, "name": name, AS_IS: not is_usable}
-    return element(block.type, attributes, write_text(block.caption, Spot.CELL))
+    return element(block.type, attributes, write_text(block.caption, Spot.CELL, in_file=in_file))

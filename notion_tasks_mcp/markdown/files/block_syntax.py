@@ -5,13 +5,10 @@ import re
 from notion_tasks_mcp.markdown.block_syntax import BlockSyntax, BlockToken
 from notion_tasks_mcp.markdown.containers import indented_body
 from notion_tasks_mcp.markdown.files.foreign_tags import DRAWING, FRAME, file_attributes
-from notion_tasks_mcp.markdown.files.inline_syntax import is_tex
+from notion_tasks_mcp.markdown.files.patterns import CONTENTS, DESCRIPTION_START, MODULE_EXPORT, MODULE_IMPORT
+from notion_tasks_mcp.markdown.files.tex import is_tex
 from notion_tasks_mcp.markdown.source import TextState
 
-MODULE_IMPORT = r"""import\s++(?:[\w$*,\s]|\{[\w$,\s]*+\}){0,2000}?["'][^"'\n]++["'];?[ \t]*+$"""
-MODULE_EXPORT = r"export (?:(?:const|let) [\w$]++ =|(?:default )?function\b[\w $]*+\()"
-CONTENTS = r"(?:\[TOC\]|\[\[_?(?:TOC|toc)_?\]\])[ \t]*+$"
-DESCRIPTION_START = r":(?: {1,3}|\t)(?=\S)"
 _RULES = {
     "module_import": rf"^{MODULE_IMPORT}",
     "module_export": rf"^{MODULE_EXPORT}",

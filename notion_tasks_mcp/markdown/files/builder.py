@@ -95,6 +95,12 @@ class FileBuilder(TagReader):
             blocks.insert(0, Block("paragraph", (anchor_span(anchor),)))
         return blocks
 
+    def _list_item(self, token: BlockToken, kind: str) -> Block:
+        item = super()._list_item(token, kind)
+        if anchor := take(token["attributes"], "id"):
+            item.text = (anchor_span(anchor), *item.text)
+        return item
+
     def _file_tag(self, token: BlockToken) -> list[Block]:
         name, attributes = token["name"], token["attributes"]
         if is_component(name):

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from notion_tasks_mcp.document.blocks import Block, walk
 from notion_tasks_mcp.document.richtext import fold
+from notion_tasks_mcp.ids import parse_id
 from notion_tasks_mcp.markdown.parsed import Parsed
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]++")
@@ -29,7 +30,8 @@ class DocumentFile(Parsed):
     def block_at(self, anchor: str) -> Block | None:
         """The block that a link's `#anchor` means: one named so, or a heading by its text or by any site's slug."""
         innermost = anchor.rpartition("#")[2]  # Obsidian names a heading under another as `Beds#North`
-        return self.anchors.get(anchor) or self._headings.get(_squashed(innermost))
+        block_id = parse_id(anchor) or ""  # Notion's export leaves the dashes out of some links to its blocks
+        return self.anchors.get(anchor) or self.anchors.get(block_id) or self._headings.get(_squashed(innermost))
 
     @cached_property
     def _headings(self) -> dict[str, Block]:

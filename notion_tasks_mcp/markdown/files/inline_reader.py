@@ -1,12 +1,11 @@
 """The text of a file's blocks as rich text."""
 
-import mimetypes
 import re
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from notion_tasks_mcp.document.blocks import MEDIA, Block
+from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.richtext import MAX_URL_LENGTH, RichText, Span, merged, plain, rich
 from notion_tasks_mcp.markdown.files.anchors import anchor_span
 from notion_tasks_mcp.markdown.files.foreign_tags import DRAWING, FRAME, is_component
@@ -15,7 +14,7 @@ from notion_tasks_mcp.markdown.files.links import file_link
 from notion_tasks_mcp.markdown.files.shortcodes import emoji_named
 from notion_tasks_mcp.markdown.inline_reader import SpanReader
 from notion_tasks_mcp.markdown.inline_syntax import InlineToken
-from notion_tasks_mcp.markdown.media import has_scheme, linked_block, web_url
+from notion_tasks_mcp.markdown.media import has_scheme, linked_block, media_kind, web_url
 from notion_tasks_mcp.markdown.parsed import Warnings
 from notion_tasks_mcp.markdown.scripts import SCRIPT_TAGS, raised_or_lowered
 from notion_tasks_mcp.markdown.tags import LINKED_TAGS, PAIRED_INLINE_TAGS
@@ -28,7 +27,6 @@ DRAWINGS_LEFT_OUT = "Inline SVG drawings were left out"
 _syntax = cache(FileInlineSyntax)
 _ID = re.compile(r"(?<![^\s{:])#([\w:.-]++)")
 _IMAGE_SIZE = re.compile(r"(?:\A|\|) *+\d++(?:x\d++)? *+\Z")  # Obsidian's `![Bed|300](…)`
-_PICTURES = (".webp", ".avif", ".heic")  # which Python may not know
 _STYLES: dict[str, dict[str, Any]] = {"mark": {"color": "yellow_background"}, "insert": {"underline": 1}}
 _LINE_ENDING_TAGS = ("p", "li", "div", "tr", "dt", "dd", "summary", "h1", "h2", "h3", "h4", "h5", "h6")
 
@@ -40,16 +38,6 @@ def read_file_text(
     media: list[Block] = []
     tokens = _syntax()(source.strip(" \t\n"), {"ref_links": definitions})
     return _FileSpanReader(warnings, media, keeps_newlines=keeps_newlines).read(tokens), media
-
-
-def media_kind(path: str) -> str | None:
-    """The block that shows a file of that name, unless it is a note."""
-    family, _, subtype = (mimetypes.guess_type(f"file.{path.rpartition('.')[2]}")[0] or "").partition("/")
-    if "." not in path:
-        return None
-    if path.lower().endswith(_PICTURES):
-        return "image"
-    return family if family in MEDIA else "pdf" if subtype == "pdf" else None
 
 
 class _FileSpanReader(SpanReader):

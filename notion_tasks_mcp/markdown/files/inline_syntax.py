@@ -16,23 +16,18 @@ from notion_tasks_mcp.markdown.files.foreign_tags import (
     is_component,
 )
 from notion_tasks_mcp.markdown.files.links import WIKILINK
+from notion_tasks_mcp.markdown.files.patterns import ATTRIBUTE_LIST, SHORTCODE_NAME
 from notion_tasks_mcp.markdown.files.shortcodes import is_shortcode
+from notion_tasks_mcp.markdown.files.tex import TEX, is_equation
 from notion_tasks_mcp.markdown.inline_syntax import InlineSyntax, InlineToken
 from notion_tasks_mcp.markdown.tags import MENTION_TAGS, PAIRED_INLINE_TAGS, known_name
 
-_ATTRIBUTE = r"""(?:[.#][A-Za-z_][\w:.-]*+|[\w-]++=(?:"[^"{}]*+"|'[^'{}]*+'|[^\s"'{}]++))"""
-ATTRIBUTE_LIST = rf"\{{:? *+{_ATTRIBUTE}(?:,? ++(?:{_ATTRIBUTE}|[\w-]++))*+ *+\}}"
-"""MkDocs' `{ #id .class width="300" }`."""
 MARK_START = r"(?<![A-Za-z0-9=])==(?=[^\s=])"
 INSERT_START = r"(?<!\^)\^\^(?=[^\s^])"
 KEYS = r"(?<![\w+])\+\+(?P<key_names>[a-z0-9-]++(?:\+[a-z0-9-]++)*+)\+\+"
-SHORTCODE = r"(?<![A-Za-z0-9]):(?P<shortcode_name>[a-z0-9][a-z0-9_+-]{1,60}+|[+-]1|[a-z]):(?![A-Za-z0-9])"
+SHORTCODE = rf"(?<![A-Za-z0-9]):(?P<shortcode_name>{SHORTCODE_NAME}):(?![A-Za-z0-9])"
 BLOCK_ID = r"(?<![^ \n])\^[A-Za-z0-9-]++\Z"
 COMMENT_START = r"%%|\{/\*"
-_TEX = r"(?<![A-Za-z0-9])\\\((?P<tex_inline>(?:[^\\]|\\[^()])++)\\\)|\\\[(?P<tex_display>(?:[^\\]|\\[^\[\]])++)\\\]"
-# Other tools escape brackets as text, as in `\(see below\)` and `\[1\]`.
-_TEX_COMMAND = re.compile(r"\\[A-Za-z]{2}|[\^_]\{|\w\^\w")
-_ARITHMETIC = re.compile(r"(?!.*(?:[^\W\d_]{4}|\\))(?:.*[\w)] ?[=^_<>+] ?[\w(-].*| ?[A-Za-z](?:\(\w\))? ?)", re.DOTALL)
 _COMMENT_ENDS = {"%%": "%%", "{/*": "*/}"}
 _HEADING_ID = re.compile(r"\{/\* *+#([\w-]++) *+\*/\}")
 _OPENING_BRACKET = re.compile(r"!?\[")
@@ -40,16 +35,12 @@ _OFTEN_UNCLOSED = ("p", "li", "div", "center", "wbr", "picture", "td", "tr")
 _STYLABLE_TOKENS = ("link", "image", "codespan", "run", "shortcode", "mark", "wikilink")
 
 
-def is_tex(text: str) -> bool:
-    return _TEX_COMMAND.search(text) is not None or (len(text) < 200 and _ARITHMETIC.fullmatch(text) is not None)
-
-
 class FileInlineSyntax(InlineSyntax):
     rule_starts = InlineSyntax.rule_starts + r"=^%{+:"
 
     def __init__(self) -> None:
         super().__init__()
-        self.register("tex", _TEX, FileInlineSyntax.parse_tex, before="escape")
+        self.register("tex", TEX.pattern, FileInlineSyntax.parse_tex, before="escape")
         self.register("wikilink", WIKILINK.pattern, FileInlineSyntax.parse_wikilink, before="link")
         self.register("mark", MARK_START, parse_mark)
         self.register("insert", INSERT_START, parse_insert)
@@ -61,8 +52,8 @@ class FileInlineSyntax(InlineSyntax):
 
     def parse_tex(self, m: re.Match[str], state: InlineState) -> int:
         expression = m["tex_inline"] or m["tex_display"]
-        is_equation = is_tex(expression) if m["tex_inline"] else _TEX_COMMAND.search(expression) is not None
-        if not is_equation or (state.brackets and m["tex_display"]):
+        is_in_label = bool(state.brackets) and m["tex_display"] is not None
+        if is_in_label or not is_equation(m):
             state.append_token({"type": "text", "raw": m[0][1]})
             return m.start() + 2
         state.append_token({"type": "math", "raw": expression.strip()})

@@ -12,6 +12,7 @@ from notion_tasks_mcp.markdown.files.block_syntax import FileSyntax, without_mdx
 from notion_tasks_mcp.markdown.files.builder import FileBuilder
 from notion_tasks_mcp.markdown.files.document import DocumentFile
 from notion_tasks_mcp.markdown.files.foreign_tags import FILE_BLOCK_TAGS
+from notion_tasks_mcp.markdown.files.leftovers import name_leftovers
 from notion_tasks_mcp.markdown.files.source_lines import lines_of
 from notion_tasks_mcp.markdown.front_matter import front_matter_source, split_front_matter
 from notion_tasks_mcp.markdown.html_reader import in_the_html, markdown_and_header
@@ -70,5 +71,6 @@ def _read_body(
     builder = FileBuilder(definitions, used_labels, warnings, keeps_newlines=keeps_newlines)
     blocks = builder.blocks(tokens)
     anchors = take_anchors(blocks)
+    name_leftovers(blocks, body, warnings)
     lines = lines_of(blocks, builder.made, body, body_line)
     return DocumentFile(blocks, warnings.sentences(), anchors=anchors, lines=lines, body_line=body_line)
