@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from notion_tasks_mcp.actions.edit_list import MAX_EDITS, EditSpec, apply_edits, prepare_edit
+from notion_tasks_mcp.actions.edit_list import MAX_EDITS, EditSpec, apply_edits, prepare_edit, with_files_read
 from notion_tasks_mcp.actions.placed import Placed
 from notion_tasks_mcp.api.concurrency import together
 from notion_tasks_mcp.calls.context import Context
@@ -156,7 +156,7 @@ async def _edited_body(
     blocks = await draft.session.trees.whole(source.id)
     variables.in_blocks(blocks)
     editor = Editor(blocks, args.title or source.title, draft.notes)
-    prepared = [await prepare_edit(draft, spec, variables) for spec in args.edits]
+    prepared = [await prepare_edit(draft, spec, variables) for spec in await with_files_read(draft, args.edits)]
     if any(front_matter for _, front_matter in prepared):
         raise InvalidInput("The markdown starts with front matter. Give the copy's properties as values instead.")
     deeds = apply_edits(editor, [edit for edit, _ in prepared])

@@ -18,6 +18,7 @@ from notion_tasks_mcp.drafting.copy.copier import Copier
 from notion_tasks_mcp.drafting.copy.databases import WithDatabases
 from notion_tasks_mcp.drafting.draft import Draft, parent_json
 from notion_tasks_mcp.drafting.file_content import read_document
+from notion_tasks_mcp.drafting.file_values import front_matter_notes, usable_values
 from notion_tasks_mcp.drafting.page_properties import carried_properties
 from notion_tasks_mcp.drafting.placing import find_spot
 from notion_tasks_mcp.drafting.value_lines import ValueLines, picture_words
@@ -71,15 +72,16 @@ async def create_page(ctx: Context, args: CreatePage) -> Plan:
     if args.values and not source and [fold(key) for key in args.values] != ["title"]:
         raise InvalidInput(f"{parent.label} is a page, and only a database's rows have values. Name one as parent.")
     given, homeless = _sorted_front_matter(content.front_matter, source)
+    values, refused = await usable_values(ctx, source, given["values"])
     writer = ValueWriter(ctx, source)
-    properties = await writer.prepare(given["values"]) | await writer.prepare(args.values)
+    properties = await writer.prepare(values) | await writer.prepare(args.values)
     title = _title(args, properties, given["title"], content.blocks)
     draft.notes += writer.notes
 
     blocks = without_repeated_heading(content.blocks, [], plain(title), level=1)
-    if homeless:
-        blocks.insert(0, as_code_block(homeless))
-        draft.notes.append(f"Front matter with no property to go to is kept as a code block: {listing(homeless)}.")
+    if homeless or refused:
+        blocks.insert(0, as_code_block(homeless | refused))
+        draft.notes += front_matter_notes(homeless, refused)
     resolve_references(blocks, {})
     await run_queries(draft, blocks)
     await look_up(draft, blocks)

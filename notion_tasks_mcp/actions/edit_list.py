@@ -5,28 +5,26 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self, get_args
 
-from anyio.to_thread import run_sync
 from pydantic import field_validator, model_validator
 
 from notion_tasks_mcp.actions.edit_style import StyleSpec, color_named
 from notion_tasks_mcp.calls.arguments import field_named, squash
 from notion_tasks_mcp.calls.declaration import Arguments, arg
 from notion_tasks_mcp.changes.plan import past_tense
-from notion_tasks_mcp.document.blocks import Block, block_count
-from notion_tasks_mcp.drafting.content import look_up, parse_content, read_content, run_queries
+from notion_tasks_mcp.document.blocks import Block
+from notion_tasks_mcp.drafting.content import look_up, read_content, run_queries
 from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.drafting.file_content import file_text
 from notion_tasks_mcp.editing.edit import Destination, Edit, Op, Relation
 from notion_tasks_mcp.editing.editor import Editor
 from notion_tasks_mcp.editing.kinds import kind_named
 from notion_tasks_mcp.editing.patterns import Pattern
 from notion_tasks_mcp.editing.text import Variables
-from notion_tasks_mcp.errors import InvalidInput, NotAllowed, NotFound, shorten
+from notion_tasks_mcp.errors import InvalidInput, shorten
 from notion_tasks_mcp.folders.front_matter import as_code_block
-from notion_tasks_mcp.folders.written_back import Recognised, has_relative_links, recognised_blocks
-from notion_tasks_mcp.local.folder import Folder
+from notion_tasks_mcp.folders.read_back import file_as_part, file_over, markdown_over
+from notion_tasks_mcp.folders.written_back import has_relative_links
 from notion_tasks_mcp.markdown import Parsed
-from notion_tasks_mcp.notion.uploads import MAX_LOCAL_BYTES
-from notion_tasks_mcp.notion.workload import computed
 
 MAX_EDITS = 500
 MAX_LISTED = 100
@@ -68,6 +66,8 @@ class EditSpec(Arguments):
     markdown: str | None = arg(
         default=None, also=("content", "text", "with", "replace", "replacement", "new", "newStr", "newText", "value")
     )
+    file: str | None = arg(default=None, also=("path", "filePath"))
+    encoding: str | None = arg(default=None, also=("charset",))
     all: bool = arg(default=False, also=("replaceAll", "every", "replaceAllMatches"))
     before: str | None = arg(default=None)
     after: str | None = arg(default=None)
@@ -156,7 +156,11 @@ class EditSpec(Arguments):
     @model_validator(mode="after")
     def _check_op(self) -> Self:
         relations = self._given(_RELATIONS)
-        if self.op in _WRITING_OPS and self.markdown is None:
+        if self.file is not None and (self.markdown is not None or self.op not in _WRITING_OPS or not self.file):
+            raise ValueError("file is a path in place of markdown, for append, prepend, before, after and replace")
+        if self.encoding and not self.file:
+            raise ValueError("encoding goes with file")
+        if self.op in _WRITING_OPS and self.markdown is None and self.file is None:
             raise ValueError(f"{self.op} needs markdown")
         if self.op not in (*_WRITING_OPS, "wrap") and self.markdown:
             raise ValueError(f"{self.op} takes no markdown")
@@ -204,6 +208,16 @@ def _is_op(word: str) -> bool:
     return _op_named(word) in get_args(Op)
 
 
+async def with_files_read(draft: Draft, specs: Sequence[EditSpec]) -> list[EditSpec]:
+    """Each edit that names a file, with the file's text as its `markdown` too."""
+
+    async def read(spec: EditSpec, path: str) -> EditSpec:
+        text = await file_text(draft.session, path, spec.encoding, draft.notes)
+        return spec.model_copy(update={"markdown": text.replace("\r\n", "\n").removesuffix("\n")})
+
+    return [await read(spec, spec.file) if spec.file else spec for spec in specs]
+
+
 async def prepare_edit(
     draft: Draft, spec: EditSpec, variables: Variables, other_page: Editor | None = None, present: Sequence[Block] = ()
 ) -> tuple[Edit, dict[str, Any]]:
@@ -212,6 +226,7 @@ async def prepare_edit(
     `present` is the body that it edits, whose own export the markdown may be.
     """
     markdown = spec.markdown or ""
+    rewords = spec.find and spec.op == "replace" and spec.through is None
     is_placed = spec.op in _WRITING_OPS and not spec.replaces_body
     has_bare_columns = is_placed and _BARE_COLUMNS.fullmatch(markdown) is not None
     if has_bare_columns:  # read on its own, a lone column would become ordinary blocks
@@ -219,11 +234,15 @@ async def prepare_edit(
         has_bare_columns = [block.type for block in parsed.blocks] == ["column_list"]
     elif spec.regex and spec.op == "replace" and spec.through is None:  # it is read once its groups are known
         parsed = Parsed([])
+    elif spec.file and spec.replaces_body:
+        parsed = await file_over(draft.session, spec.file, markdown, present, draft.notes)
+    elif spec.file and not rewords:
+        kept = present if spec.op == "replace" else ()
+        parsed = await file_as_part(draft.session, spec.file, markdown, kept, draft.notes)
     elif present and spec.replaces_body and has_relative_links(markdown):
-        parsed = await _read_export(draft, markdown, present)
+        parsed = await markdown_over(draft.session, markdown, present, draft.notes)
     else:
         parsed = await read_content(draft, markdown)
-    rewords = spec.find and spec.op == "replace" and spec.through is None
     blocks = [] if rewords else parsed.blocks  # the editor reads that in its context
     if parsed.front_matter and not spec.replaces_body:
         blocks = [as_code_block(parsed.front_matter), *blocks]
@@ -260,28 +279,6 @@ def _edit_of(spec: EditSpec, variables: Variables, other_page: Editor | None) ->
         style=spec.set.style() if spec.set else None,
         descending=spec.descending,
     )
-
-
-async def _read_export(draft: Draft, markdown: str, present: Sequence[Block]) -> Parsed:
-    parsed = await parse_content(markdown)
-    size = block_count(present) + block_count(parsed.blocks)
-    for match in await computed(size, recognised_blocks, markdown, parsed, present):
-        if not await _is_another_file(draft, match):
-            match.restore()
-    draft.notes += parsed.warnings
-    return parsed
-
-
-async def _is_another_file(draft: Draft, match: Recognised) -> bool:
-    """A local image may have the name of the page's own and yet be meant to replace it."""
-    path, url = match.written.props.get("path"), match.original.file_url
-    if not (path and url and draft.session.settings.files):
-        return False
-    try:
-        local = await run_sync(Folder(draft.session.settings.files).read, path, MAX_LOCAL_BYTES)
-    except (NotFound, NotAllowed):  # an export's paths start from its own folder, which may be any
-        return False
-    return local != (await draft.session.api.download(url))[0]
 
 
 def apply_edits(editor: Editor, edits: Sequence[Edit], where: str = "") -> list[str]:

@@ -7,7 +7,14 @@ from typing import Any
 from pydantic import model_validator
 
 from notion_tasks_mcp.actions.after_reading import AfterReading
-from notion_tasks_mcp.actions.edit_list import EDITS_HELP, MAX_EDITS, EditSpec, apply_edits, prepare_edit
+from notion_tasks_mcp.actions.edit_list import (
+    EDITS_HELP,
+    MAX_EDITS,
+    EditSpec,
+    apply_edits,
+    prepare_edit,
+    with_files_read,
+)
 from notion_tasks_mcp.actions.edited_pages import MAX_PAGES, edited_rows, tie_to_row, with_subpages
 from notion_tasks_mcp.actions.selection import distinct
 from notion_tasks_mcp.api.concurrency import each, each_in_order, together
@@ -16,8 +23,9 @@ from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import DEFAULT_MAX_CHARS, Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.document.blocks import Block, block_count, walk
-from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.document.richtext import Json, fold
 from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.drafting.file_values import front_matter_notes, usable_values
 from notion_tasks_mcp.drafting.page_properties import update_page, writer_for
 from notion_tasks_mcp.drafting.rewriting import Outcome, Rewrite, plan_rewrites
 from notion_tasks_mcp.drafting.value_lines import ValueLines, picture_words
@@ -89,6 +97,7 @@ class EditPage(Write):
 async def edit_page(ctx: Context, args: EditPage) -> Plan:
     """Change a page's content, title or icon. Unchanged blocks keep their ids and comments."""
     draft = Draft(ctx, dry_run=args.dry_run)
+    args = args.model_copy(update={"edits": await with_files_read(draft, args.edits)})
     elsewhere = list(dict.fromkeys(spec.to_page for spec in args.edits if spec.to_page))
     targets, destination_pages = await with_bodies_ahead(
         ctx,
@@ -123,7 +132,9 @@ async def edit_page(ctx: Context, args: EditPage) -> Plan:
         front_matter |= values
     await computed(_effort(size, edits), _apply_to_each, draft, targets, editors, edits)
     properties = {
-        page.id: await _properties(draft, page, editors[page.id], front_matter, args.title, readings.get(page.id))
+        page.id: await _properties(
+            draft, page, editors[page.id], bodies[page.id], front_matter, args, readings.get(page.id)
+        )
         for page in targets
     }
     for key, reading in readings.items():
@@ -299,8 +310,9 @@ async def _properties(
     draft: Draft,
     page: Page,
     editor: Editor,
+    body: list[Block],
     front_matter: dict[str, Any],
-    title: str | None,
+    args: EditPage,
     reading: AfterReading | None,
 ) -> Json:
     present = await shown_values(draft.session, page) if front_matter else {}
@@ -309,17 +321,43 @@ async def _properties(
         values = reading.merged_values(page, values, present)
     has_properties = page.source_id or page.is_in_wiki
     if not has_properties and (homeless := {key: value for key, value in values.items() if key != "title"}):
-        editor.blocks.insert(0, as_code_block(homeless))
+        _put_first(editor, body, as_code_block(homeless))
         draft.notes.append("The front matter is kept as a code block, since the page has no properties.")
         values = {key: value for key, value in values.items() if key == "title"}
-    if title is not None:
-        values[next((name for name, value in page.properties.items() if value["type"] == "title"), "title")] = title
+    elif values and any(spec.file for spec in args.edits):
+        values = await _values_from_file(draft, page, editor, body, values)
+    if args.title is not None:
+        values[next((name for name, value in page.properties.items() if value["type"] == "title"), "title")] = (
+            args.title
+        )
     if not values:
         return {}
     writer = await writer_for(draft, page)
     properties = await writer.prepare(values, page)
     draft.notes += writer.notes
     return properties
+
+
+async def _values_from_file(
+    draft: Draft, page: Page, editor: Editor, body: list[Block], values: dict[str, Any]
+) -> dict[str, Any]:
+    """As in `createPage`, front matter that the row cannot hold is kept above its body."""
+    columns = {"title", *map(fold, page.properties)}
+    homeless = {key: value for key, value in values.items() if fold(key) not in columns}
+    held = {key: value for key, value in values.items() if key not in homeless}
+    usable, refused = await usable_values(draft.session, await draft.session.objects.source_of(page), held)
+    if homeless or refused:
+        _put_first(editor, body, as_code_block(homeless | refused))
+        draft.notes += front_matter_notes(homeless, refused)
+    return usable
+
+
+def _put_first(editor: Editor, body: list[Block], code: Block) -> None:
+    """The code block that held the front matter before is kept, so that the same file again changes nothing."""
+    old = body[0] if body else None
+    if old and old.props == code.props and all(block.id != old.id for block in walk(editor.blocks)):
+        code = replace(old, text=code.text)
+    editor.blocks.insert(0, code)
 
 
 def _preview(rewrites: Sequence[Rewrite]) -> list[str]:

@@ -10,21 +10,17 @@ from notion_tasks_mcp.api.concurrency import each, together
 from notion_tasks_mcp.api.door import REQUESTS_IN_FLIGHT
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import LongRead, action, arg
-from notion_tasks_mcp.calls.paging import page_of_lines
-from notion_tasks_mcp.document.blocks import SUBPAGES, Block, block_count, short_ref, walk
+from notion_tasks_mcp.document.blocks import Block, block_count, short_ref
 from notion_tasks_mcp.document.identity import subpages_in
 from notion_tasks_mcp.document.richtext import rich
 from notion_tasks_mcp.drafting.content import CUT_MARK
-from notion_tasks_mcp.editing.line_diff import unified_lines
 from notion_tasks_mcp.editing.places import Stretch, ambiguous, headings
 from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
 from notion_tasks_mcp.folders.front_matter import front_matter, shown_values
-from notion_tasks_mcp.ids import compact
 from notion_tasks_mcp.markdown import to_markdown
 from notion_tasks_mcp.notion.ahead import with_bodies_ahead
 from notion_tasks_mcp.notion.excerpts import Excerpt, Position, fill_layout, read_excerpt, sections_named
 from notion_tasks_mcp.notion.objects import Page
-from notion_tasks_mcp.notion.uploads import file_name
 from notion_tasks_mcp.notion.wikis import Home, home_blocks, page_to_read, top_pages
 from notion_tasks_mcp.notion.workload import computed
 from notion_tasks_mcp.result import Result
@@ -34,7 +30,6 @@ MAX_PAGES = 100
 HEADINGS_SHOWN = 60
 LEAST_ROOM = 100
 _WIKI_NOTE = "[This is the home of a wiki. getTree lists its pages, and queryDatabase their properties.]"
-_FENCE = re.compile(r"[\s>]*(`{3,}|~{3,})[^`]*$")
 _CURSOR = re.compile(r"(\d{1,3})(?:\.([0-9a-f]{8})(?:\.(\d{1,9}))?)?")
 
 
@@ -179,41 +174,3 @@ def _marker(excerpt: Excerpt, cursor: str, pages_left: int) -> str:
     names = [shorten(place.block.words, 40) for place in headings(excerpt.rest)]
     outline = f" Or read a section: {listing(names, HEADINGS_SHOWN, '; ')}." if names else ""
     return f'{CUT_MARK} {left}. Continue with cursor "{cursor}".{outline}]'
-
-
-class DiffPages(LongRead):
-    pages: list[str] = arg("the two pages", min_length=2, max_length=2)
-
-
-@action(example={"pages": ["Spec v1", "Spec v2"]}, also=("comparePages", "diff"))
-async def diff_pages(ctx: Context, args: DiffPages) -> Result:
-    """Compare two pages, as a unified diff of their markdown."""
-
-    pages = await with_bodies_ahead(ctx, args.pages, lambda: each(partial(page_to_read, ctx), args.pages))
-    names = [page.title or "Untitled" for page in pages]
-    if names[0] == names[1]:
-        names = [f"{names[0]} {compact(page.id)}" for page in pages]
-    bodies = await each(lambda page: ctx.trees.whole(page.id), pages)
-    heads = [front_matter(await shown_values(ctx, page)) for page in pages]
-    first, second = [
-        await computed(block_count(body), _compared_lines, head, body) for head, body in zip(heads, bodies, strict=True)
-    ]
-    hunks = await computed(len(first) + len(second), unified_lines, first, second, context=1)
-    lines = [f"--- {names[0]}", f"+++ {names[1]}", *hunks] if hunks else []
-    is_partial = any(block.type in SUBPAGES or "hosted" in block.props for block in walk(bodies[0]))
-    same = "No differences."
-    if is_partial:
-        same += " What subpages, databases and files hold was not compared."
-    return Result(page_of_lines(lines, args) or same, {"diff": "\n".join(lines), "same": not lines})
-
-
-def _compared_lines(head: str, blocks: list[Block]) -> list[str]:
-    """Without references, since a copy's blocks are others, and without blank lines, unless they are code."""
-    markdown = to_markdown(blocks, link=lambda b: file_name(b.file_url or "") if "hosted" in b.props else None)
-    lines, fence = [], None
-    for line in re.sub(r' ref="[0-9a-f]{8}"', "", head + markdown).split("\n"):
-        if (found := _FENCE.match(line)) and fence in (None, found[1]):
-            fence = None if fence else found[1]
-        if fence or line.strip():
-            lines.append(line)
-    return lines

@@ -5,6 +5,7 @@ from notion_tasks_mcp.actions import (
     batch,
     changing_rows,
     comments,
+    comparing,
     copying,
     creating,
     databases,
@@ -27,7 +28,8 @@ from notion_tasks_mcp.actions import (
 from notion_tasks_mcp.calls.declaration import Action
 
 MODULES = (
-    *(finding, reading, queries, creating, editing, copying, merging, splitting, rows, changing_rows, organising),
+    *(finding, reading, comparing),
+    *(queries, creating, editing, copying, merging, splitting, rows, changing_rows, organising),
     *(databases, importing, importing_pages, exporting, comments, users, files, audit, raw, batch, history),
 )
 

@@ -1,6 +1,6 @@
 """One document file as the content of a page, with no other file imported beside it."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from functools import partial
 
 from anyio.to_thread import run_sync
@@ -34,15 +34,15 @@ async def file_text(session: Session, path: str, encoding: str | None, notes: li
     return decoded.text
 
 
-async def parse_document(session: Session, path: str, text: str) -> DocumentFile:
-    folder = Folder(session.settings.files)
-    is_in_vault = any((above / ".obsidian").is_dir() for above in folder.folders_above(path))
-    return await run_sync(partial(parse_file, text, path, keeps_newlines=is_in_vault, runs_queries=True))
+def file_parser(session: Session, path: str) -> Callable[[str], DocumentFile]:
+    is_in_vault = any((above / ".obsidian").is_dir() for above in Folder(session.settings.files).folders_above(path))
+    return partial(parse_file, name=path, keeps_newlines=is_in_vault, runs_queries=True)
 
 
 async def read_document(draft: Draft, path: str, encoding: str | None) -> DocumentFile:
     """The file as the body of a new page."""
-    document = await parse_document(draft.session, path, await file_text(draft.session, path, encoding, draft.notes))
+    text = await file_text(draft.session, path, encoding, draft.notes)
+    document = await run_sync(file_parser(draft.session, path), text)
     await settle(draft.session, path, document, draft.notes)
     return document
 

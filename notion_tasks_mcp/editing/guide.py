@@ -10,7 +10,7 @@ kind (callout, todo, bullet, h2, table, columns, column…), color: blocks of th
 Beside block: the nearest such block that holds it. A section narrows any of them.
 Several matches need all:true or nth (-1: last). through: up to that later sibling, or "end".
 ## Ops
-append, prepend, before, after, replace: with markdown. delete, check, uncheck.
+append, prepend, before, after, replace: with markdown, or file (a path under --files). delete, check, uncheck.
 move, copy: with before, after or into; toPage?
 turnInto: into a kind, keeping text and children. A section into "toggle" folds under its heading.
 style set:{color,icon,bold,italic,underline,strikethrough,code,link,language,ratio,url,headerRow,headerColumn}.

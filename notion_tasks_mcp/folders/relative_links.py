@@ -74,7 +74,7 @@ class RelativeLinks:
             target = block.props.get("page_id") or block.props.get("database_id")
             if block.type == "link_to_page" and (path := path_to(target)):
                 block.type, block.id, block.props = "child_page", target, {"title": PurePosixPath(path).stem}
-        return to_markdown(blocks, link=lambda block: path_to(block.id)).replace(origin, "")
+        return to_markdown(blocks, link=lambda block: path_to(block.id), in_file=True).replace(origin, "")
 
 
 def _anchors(blocks: Iterable[Block]) -> Iterator[tuple[str, str]]:

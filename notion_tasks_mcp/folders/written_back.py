@@ -6,7 +6,7 @@ in the front matter. Read as ordinary markdown, those would replace the things t
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Any
@@ -62,14 +62,17 @@ def has_relative_links(markdown: str) -> bool:
     return _RELATIVE_LINK.search(markdown) is not None
 
 
-def recognised_blocks(markdown: str, parsed: Parsed, present: Sequence[Block]) -> list[Recognised]:
+def recognised_blocks(
+    markdown: str, parsed: Parsed, present: Sequence[Block], parse: Callable[[str], Parsed]
+) -> list[Recognised]:
     """The blocks of `parsed` that read just as the export of a present block does.
 
+    `parse` is what made `parsed` of the markdown.
     If that accounts for every relative link, `parsed` loses its warnings about them.
     """
     # The reader drops a relative link, so the text is read again with each one under a made-up host.
     origin = f"https://{uuid4().hex}.invalid/"
-    with_links = parse_markdown(_RELATIVE_LINK.sub(rf"]({origin}\1)", markdown))
+    with_links = parse(_RELATIVE_LINK.sub(rf"]({origin}\1)", markdown))
     blocks, twins = list(walk(parsed.blocks)), list(walk(with_links.blocks))
     if len(blocks) != len(twins):
         return []

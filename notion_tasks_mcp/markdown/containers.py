@@ -25,7 +25,7 @@ _INDENTED_OPTIONS = re.compile(r"(?: {4}(?:type|open|attrs|new|select|markdown):
 _TYPE_OPTION = re.compile(r"type: *+([\w-]++)")
 _START = re.compile(
     rf"[ \t]*+(?:(?P<fence>{patterns.CONTAINER_FENCE})|{patterns.TAB_START}"
-    rf"|{patterns.ADMONITION_START}[\w-]*+[ \t]*+(?:\"|$))",
+    rf"|{patterns.ADMONITION_START}[\w-]*+(?: inline| end)*+[ \t]*+(?:\"|$))",
     re.MULTILINE,
 )
 _TABS = ("tab", "tab-item")

@@ -143,8 +143,8 @@ class _Converter(MarkdownConverter):
             case "br":
                 return "<br/>"
             case "img":
-                source = image_source({key: str(value) for key, value in node.attrs.items()}) or ""
-                image = element(name, {"src": source} | {key: node.get(key, "") for key in ("alt", "title")})
+                address = image_source({key: str(value) for key, value in node.attrs.items()}) or ""
+                image = element(name, {"src": address} | {key: node.get(key, "") for key in ("alt", "title")})
                 return self._after_pending_space(image)
             case "a" if node.get("id") or node.get("name"):
                 return _anchor(node) + text

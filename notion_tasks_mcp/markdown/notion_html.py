@@ -29,7 +29,8 @@ def take_page_header(tree: Tag) -> dict[str, Any]:
     if title is None or header is None:
         return {}
     icon, cover = header.find(class_=_has("page-header-icon")), header.find("img", class_=_has("page-cover-image"))
-    values = {"title": _words(title), "icon": icon and _icon_in(icon), "cover": cover and _address(cover)}
+    values: dict[str, object] = {"title": _words(title)}
+    values |= {"icon": icon and _icon_in(icon), "cover": cover and _address(cover)}
     for row in header.find_all("tr", class_=_has("property-row")):
         name, cell = row.find("th"), row.find("td")
         if name and cell:
@@ -136,7 +137,7 @@ def _toggle(details: Tag) -> None:
 def _columns(node: Tag) -> None:
     wrapped = (inner for child in node.find_all(True, recursive=False) for inner in (child, *child.children))
     columns = [part for part in wrapped if isinstance(part, Tag) and "column" in classes_of(part)]
-    widths = [width[1] if (width := _WIDTH.search(str(column.get("style")))) else None for column in columns]
+    widths = [found[1] if (found := _WIDTH.search(str(column.get("style")))) else None for column in columns]
     for column, width in zip(columns, widths, strict=True):
         become(column, "column", ratio=width if len(set(widths)) > 1 else None)
     if columns:
@@ -206,7 +207,7 @@ def _color(node: Tag) -> str | None:
 def _icon_in(holder: Tag) -> str | None:
     if image := holder.find("img"):
         return _address(image)
-    named = holder.find(attrs={"data-emoji": True})
+    named = holder.find("span", attrs={"data-emoji": True})
     return str(named["data-emoji"]) if named else _words(holder)
 
 

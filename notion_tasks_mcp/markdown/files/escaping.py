@@ -1,4 +1,4 @@
-"""Escapes for what is syntax only in a file. A read leaves these out, since the `markdown` argument takes it as text."""
+"""Escapes for what is syntax only in a file. A read needs none: the `markdown` argument takes it as text."""
 
 import re
 from collections.abc import Iterator
