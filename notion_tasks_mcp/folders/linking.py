@@ -30,8 +30,8 @@ from notion_tasks_mcp.folders.problems import Problems
 from notion_tasks_mcp.folders.reading import FilePage
 from notion_tasks_mcp.ids import compact, is_placeholder, parse_link, placeholder, url_of
 from notion_tasks_mcp.local.file_tree import FileTree
-from notion_tasks_mcp.markdown.files.inline_reader import media_kind
 from notion_tasks_mcp.markdown.files.links import FileLink, file_link
+from notion_tasks_mcp.markdown.media import media_kind
 from notion_tasks_mcp.notion.workload import in_turns
 
 LEADS_NOWHERE = "Links to nothing in the folder became text"
