@@ -80,7 +80,7 @@ class Lookup:
             return await self.titled(name, scope, thorough=thorough)
         # It is far more often a path than a title, so the title that it starts with is searched for meanwhile.
         as_title, _ = await together(
-            lambda: self.titled(name, scope, thorough=False), lambda: self._glance_at_start(name)
+            lambda: self.titled(name, scope, thorough=False), lambda: self._search_for_start(name)
         )
         as_path = Matches()
         for above, title in splits:
@@ -94,10 +94,11 @@ class Lookup:
             return as_title
         return Matches(as_path.items, as_path.complete and as_title.complete)
 
-    async def _glance_at_start(self, path: str) -> None:
+    async def _search_for_start(self, path: str) -> None:
         start = path.partition("/")[0]
-        if start.strip() and not (parse_link(start) or start.endswith(":")):
-            await self._search.glance(start, Scope())
+        is_url_scheme = start.endswith(":")
+        if start.strip() and not (is_url_scheme or parse_link(start)):
+            await self._search.read(start, Scope())
 
     async def _lately_written(self, title: str, scope: Scope) -> dict[str, Item | None]:
         """By id, what this server wrote under that title, as it is now. None if it is gone or out of scope."""

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import anyio
+
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.blocks import SUBPAGES, Block, walk
 from notion_tasks_mcp.errors import NotionError
@@ -24,17 +26,23 @@ class Trees:
         self._content = content
         self._reach = reach
         self._read_ahead: dict[str, list[Block]] = {}
+        self._reading_ahead: dict[str, anyio.Event] = {}
 
     async def read_ahead(self, page_id: str) -> None:
         """Keep a page's top level for the next `top_level`. An id that is no page's is left to its lookup to refuse."""
+        has_ended = self._reading_ahead[page_id] = anyio.Event()
         try:
             self._read_ahead[page_id] = await self._content.children(page_id)
         except NotionError as error:
             if not is_absent(error):
                 raise
+        finally:
+            has_ended.set()
 
     async def top_level(self, parent_id: str) -> list[Block]:
         """Blocks that have children come back `unread`."""
+        if under_way := self._reading_ahead.pop(parent_id, None):
+            await under_way.wait()
         blocks = self._read_ahead.pop(parent_id, None)  # only once, since callers edit the blocks
         if blocks is None:
             blocks = await self._content.children(parent_id)

@@ -73,6 +73,13 @@ async def test_a_body_that_cannot_be_read_ahead_does_not_hide_what_the_id_is(not
         await notion.run("getPage", {"page": named["beds"]})
 
 
+async def test_a_walk_waits_for_a_long_body_that_is_being_read_ahead(notion, emulator):
+    page = emulator.add_page(None, "Long", ["Filler"] * 250 + ["Text"])
+    emulator.latency = 0.3
+    await notion.run("editPage", {"page": page, "edits": REWORD, "subpages": True})
+    assert sum(entry.path.endswith("/children") for entry in emulator.log) == 3
+
+
 async def test_no_body_outside_the_root_is_asked_for(connect, emulator, named):
     with pytest.raises(NotAllowed):
         await connect(root=named["one"]).run("getPage", {"page": named["two"]})
