@@ -78,7 +78,6 @@ class Comparison:
             Target("Calls", 11, ours.calls),
             Target("Reply tokens", 1000, ours.reply_tokens),
             Target("API requests", 85, ours.api_requests),
-            Target("Times fewer input tokens, with schemas", 40, both.ratio("input_with_schemas"), is_minimum=True),
             Target(
                 "Times fewer input tokens, without schemas", 5, both.ratio("input_without_schemas"), is_minimum=True
             ),

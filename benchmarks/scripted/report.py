@@ -34,7 +34,7 @@ def summary(comparison: Comparison) -> str:
             f"`{official.name}` ({official.schema_tokens:,}). A ratio is the official server's figure over ours, so "
             f"below 1 it does better. Left out, because the official server cannot do it: {', '.join(left_out)}.",
             _table(header, measures),
-            "The targets are for the study's tasks: the counts over all ten, the ratios over those that both can do.",
+            "The targets are for the study's tasks: the counts over all ten, the ratio over those that both can do.",
             _table(["Target", "Bound", "Measured", "Met"], map(_target_cells, comparison.targets())),
         ]
     )

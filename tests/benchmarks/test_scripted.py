@@ -59,6 +59,11 @@ async def test_our_time_is_the_simulated_latency():
     assert (cost.turns, cost.calls, cost.api_requests, cost.seconds) == (2, 1, 2, 0.6)
 
 
+async def test_every_task_starts_cold():
+    first, again = [(await running.run(task_named("search-content"), Ours())).cost for _ in range(2)]
+    assert again.api_requests == first.api_requests > 12  # each of its twelve pages is read
+
+
 async def test_a_failed_solution_is_never_costed(monkeypatch):
     monkeypatch.setattr(running, "solution_for", lambda task_id, kind: solution_for(task_id, "wrong"))
     with pytest.raises(running.ReferenceFailed, match=r"create-note on .*Shopping"):
@@ -79,7 +84,7 @@ def test_what_one_server_cannot_do_counts_for_our_budgets_but_for_no_ratio(tmp_p
         "input_with_host_prompt": 1.46,
     }
     targets = [(target["measured"], target["is_met"]) for target in saved["targets"]]
-    assert targets == [(2, True), (1050, False), (4, True), (20, False), (2, False)]
+    assert targets == [(2, True), (1050, False), (4, True), (2, False)]
     report = (tmp_path / "scripted.md").read_text(encoding="utf-8")
     assert "| ours-alone | 2 / cannot |" in report
     assert "| Reply tokens | at most 1,000 | 1,050 | **no** |" in report
