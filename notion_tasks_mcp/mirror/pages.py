@@ -5,7 +5,7 @@ import sqlite3
 from dataclasses import replace
 
 from notion_tasks_mcp.document.richtext import fold
-from notion_tasks_mcp.mirror import bodies, derived
+from notion_tasks_mcp.mirror import bodies, derived, row_sets
 from notion_tasks_mcp.mirror.records import PAGE_COLUMNS, StoredPage
 
 SCHEMA = [
@@ -112,5 +112,6 @@ def erase(db: sqlite3.Connection, page_id: str) -> None:
     while waiting:
         gone = waiting.pop()
         bodies.drop(db, gone)
+        row_sets.erase(db, gone)
         db.execute("delete from pages where id = ?", (gone,))
         waiting += [row["id"] for row in db.execute("select id from pages where parent = ?", (gone,))]

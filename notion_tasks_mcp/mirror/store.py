@@ -8,9 +8,10 @@ from typing import Literal
 
 from anyio.lowlevel import checkpoint
 
-from notion_tasks_mcp.mirror import bodies, derived, pages
+from notion_tasks_mcp.mirror import bodies, derived, pages, row_sets
 from notion_tasks_mcp.mirror.file import MirrorFile, Values, Work
 from notion_tasks_mcp.mirror.records import Body, Listing, StoredPage, storable
+from notion_tasks_mcp.mirror.row_sets import RowSet, StoredRow
 
 # Filling stops short of the cap, so that it does not push out what it has just read.
 FULL_SHARE = 0.9
@@ -24,8 +25,13 @@ SCHEMA = [
     "create table marks (name text primary key, time real not null)",
     *pages.SCHEMA,
     *bodies.SCHEMA,
+    *row_sets.SCHEMA,
     *derived.SCHEMA,
 ]
+
+
+_HOLDS = """select 1 from pages where id = :id union all select 1 from stored_rows where id = :id
+union all select 1 from row_sets where :id in (source, database)"""
 
 
 class Mirror:
@@ -102,13 +108,40 @@ class Mirror:
         self.file.write(drop)
 
     def erase(self, page_id: str) -> None:
-        """A page, row or database, with all that is under it."""
-        if self.page(page_id):
-            self.file.write(lambda db: pages.erase(db, page_id))
+        """A page, row, data source or database, with all that is under it."""
+
+        def erase(db: sqlite3.Connection) -> None:
+            pages.erase(db, page_id)
+            row_sets.erase(db, page_id)
+
+        if self.read(_HOLDS, {"id": page_id}):
+            self.file.write(erase)
             self.file.scrub()
 
+    def row_set(self, key: str) -> RowSet | None:
+        found = self.read(f"{row_sets.WHOLE} limit 1", {"key": key})
+        return row_sets.described(found[0]) if found and found[0]["id"] is None else None
+
+    def rows_of(self, key: str) -> tuple[RowSet | None, list[StoredRow]]:
+        found = self.read(row_sets.WHOLE, {"key": key})
+        row_set = next((row_sets.described(row) for row in found if row["id"] is None), None)
+        return row_set, [StoredRow(*row) for row in found if row["id"]]
+
+    def put_rows(self, row_set: RowSet, rows: Sequence[StoredRow]) -> None:
+        self.add(lambda db: row_sets.put(db, row_set, rows))
+
+    def update_rows(self, old: RowSet, new: RowSet, changed: Sequence[StoredRow]) -> None:
+        self.add(lambda db: row_sets.update(db, old, new, changed))
+
+    def drop_rows(self, key: str) -> None:
+        if self.row_set(key):
+            self.file.write(lambda db: row_sets.drop(db, "key", key))
+
+    def note_archived(self, source_id: str) -> None:
+        self.file.write(lambda db: row_sets.note_archived(db, source_id))
+
     def add(self, work: Work) -> None:
-        """A write that takes up room. At the cap, the bodies that were read longest ago make way."""
+        """A write that takes up room. At the cap, rows and the bodies that were read longest ago make way."""
         if self.file.size > self.file.cap:
             self.file.write(_evict)
             if self.file.size > self.file.cap:
@@ -139,6 +172,7 @@ def _derive_for_a_turn(db: sqlite3.Connection) -> None:
 
 
 def _evict(db: sqlite3.Connection) -> None:
+    row_sets.evict(db)
     oldest = "select page from listings group by page order by max(read_at) limit ?"
     for row in db.execute(oldest, (BODIES_EVICTED,)).fetchall():
         bodies.drop(db, row["page"])

@@ -9,6 +9,7 @@ from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.document.wire import block_from_api
 from notion_tasks_mcp.notion.archives import Archived, ArchiveScan
 from notion_tasks_mcp.notion.scans import Scan
+from notion_tasks_mcp.properties.schema import Field
 
 
 class RowReader(Protocol):
@@ -45,6 +46,12 @@ class Content(Protocol):
     def rows_and_archive(self, source_id: str, property_ids: Sequence[str], archived: Archived) -> ArchiveReader:
         """The same, for a caller to whom archived rows matter."""
 
+    def table(self, source_id: str, fields: Sequence[Field]) -> ArchiveReader:
+        """For one reading to the end, by a caller who tests each row itself: rows may come that its filter leaves out.
+
+        They hold their values, times, authors and URL. Archived rows are only noticed.
+        """
+
 
 class LiveContent:
     """The `Content` that asks Notion every time. Whatever checks a write uses this one."""
@@ -61,3 +68,6 @@ class LiveContent:
 
     def rows_and_archive(self, source_id: str, property_ids: Sequence[str], archived: Archived) -> ArchiveReader:
         return ArchiveScan(self._api, source_id, property_ids, archived, self._cache)
+
+    def table(self, source_id: str, fields: Sequence[Field]) -> ArchiveReader:
+        return self.rows_and_archive(source_id, [field.id for field in fields], "noticed")

@@ -8,6 +8,7 @@ from notion_tasks_mcp.errors import Ambiguous, NotAllowed, NotFound
 from notion_tasks_mcp.ids import parse_link
 from notion_tasks_mcp.notion.children import Children, Matches, Wanted, joined
 from notion_tasks_mcp.notion.links import Links, is_linked
+from notion_tasks_mcp.notion.mirroring.titles import KnownTitles
 from notion_tasks_mcp.notion.objects import Database, Item, ObjectKind, Objects, Page, Source
 from notion_tasks_mcp.notion.reach import Reach
 from notion_tasks_mcp.notion.search import Scope, Search, without_doubles
@@ -26,7 +27,14 @@ class Lookup:
     """Cheap means come first. With `thorough` false, only those are used."""
 
     def __init__(
-        self, search: Search, children: Children, links: Links, objects: Objects, reach: Reach, recent: Recent
+        self,
+        search: Search,
+        children: Children,
+        links: Links,
+        objects: Objects,
+        reach: Reach,
+        recent: Recent,
+        known_titles: KnownTitles,
     ) -> None:
         self._search = search
         self._children = children
@@ -34,6 +42,7 @@ class Lookup:
         self._objects = objects
         self._reach = reach
         self._recent = recent
+        self._known_titles = known_titles
         self._known: dict[tuple[str, Scope, bool], Matches] = {}
 
     async def named(self, name: str, scope: Scope, *, thorough: bool = True) -> Matches:
@@ -113,6 +122,7 @@ class Lookup:
         written = await self._lately_written(title, scope)
         hits = [hit for hit in self._search.titled(title, scope) if hit.id not in written]
         found = [*hits, *filter(None, written.values())]
+        found += await self._known_titles.beside(found, title, scope)
         current = [i for i in found if fold(i.title) == fold(title) and i.in_trash == scope.trashed]
         return Matches(await self._reach.only_within(without_doubles(current)), self._search.is_settled(title, scope))
 

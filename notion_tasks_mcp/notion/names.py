@@ -13,6 +13,7 @@ from notion_tasks_mcp.notion.children import BareRow, Children, Matches
 from notion_tasks_mcp.notion.links import Links, is_linked
 from notion_tasks_mcp.notion.lookup import Lookup, Recent, path_splits
 from notion_tasks_mcp.notion.memory import Memory
+from notion_tasks_mcp.notion.mirroring.titles import KnownTitles
 from notion_tasks_mcp.notion.objects import Database, Item, Objects, Page, Source
 from notion_tasks_mcp.notion.reach import ItemT, Reach
 from notion_tasks_mcp.notion.search import Scope, Search
@@ -35,6 +36,7 @@ class Names:
         children: Children,
         *,
         recent: Recent,
+        known_titles: KnownTitles,
         shown_refs: Memory[str],
         note: Callable[[str], None],
         allows_doubt: bool,
@@ -48,7 +50,7 @@ class Names:
         self._note = note
         self._allows_doubt = allows_doubt
         self._links = Links(api, objects, reach, note)
-        self._lookup = Lookup(search, children, self._links, objects, reach, recent)
+        self._lookup = Lookup(search, children, self._links, objects, reach, recent, known_titles)
 
     async def page(self, name: str) -> Page:
         item = await self.page_or_wiki(name)

@@ -15,6 +15,8 @@ from notion_tasks_mcp.notion.memory import Memory
 from notion_tasks_mcp.notion.mirroring.background import Background
 from notion_tasks_mcp.notion.mirroring.bodies import MirroredBodies
 from notion_tasks_mcp.notion.mirroring.content import MirroredContent
+from notion_tasks_mcp.notion.mirroring.rows import RowAccess
+from notion_tasks_mcp.notion.mirroring.titles import KnownTitles
 from notion_tasks_mcp.notion.mirroring.witness import Witness
 from notion_tasks_mcp.notion.names import Names
 from notion_tasks_mcp.notion.objects import Objects
@@ -74,7 +76,7 @@ class Session:
             self.reach = Reach(self.objects, partial(_find_root, shared, activity))
             self.api = Api(shared.door, activity, self.reach.conceal_titles)
             self.objects = Objects(self.api)
-        self.witness = Witness(self._mirror_to_fill, self.reach)
+        self.witness = Witness(self._mirror_to_fill, self.reach, checks_writes=mirror_use == "live")
         self.content: Content = LiveContent(self.api, shared.cache)
         if own_mirror or shared.settings.mirror != "off":
             self.api.watcher = self.witness
@@ -90,6 +92,7 @@ class Session:
             self.search,
             self.children,
             recent=shared.recent,
+            known_titles=KnownTitles(self._mirror_to_fill, self.objects),
             shown_refs=shared.shown_refs,
             note=self.notes.append,
             allows_doubt=not writes,
@@ -113,7 +116,14 @@ class Session:
 
     def _mirrored_content(self, *, recalls: bool) -> Content:
         bodies = MirroredBodies(self.api, self.objects, self.reach, self.witness, self._mirror_to_fill, recalls=recalls)
-        return MirroredContent(LiveContent(self.api, self.shared.cache), bodies)
+        live = LiveContent(self.api, self.shared.cache)
+
+        def row_access() -> RowAccess | None:
+            """A write chooses its rows from Notion, for nothing would confirm the rows that it passed over."""
+            mirror = None if self.writes else self._mirror_to_fill()
+            return RowAccess(self.api, live, mirror, self.shared.cache, recalls) if mirror else None
+
+        return MirroredContent(live, bodies, self.witness, row_access)
 
 
 async def _find_root(shared: Shared, activity: Activity) -> str:

@@ -209,6 +209,7 @@ class _Reading:
         asked = with_inputs(session, stored.schema, [*stored.fields, *(fetch.kept_of(stored) or ()), *tested])
         new_reader = fetch.shared_rows.reader if fetch.shared_rows else session.content.rows_and_archive
         self._scan = new_reader(stored.schema.id, [field.id for field in asked], fetch.archived)
+        self._asked = asked
         self._ages = Ages(session, stored.schema.id)
         self._read = 0
         comes_in_order = places is None and fetch.archived != "included" and not fetch.shared_rows
@@ -219,6 +220,8 @@ class _Reading:
 
     async def run(self, filters: list[Json], clauses: Clauses) -> None:
         listing = self._tally.listing if self._tally else None
+        if not filters and self._only_feeds_sql:
+            self._scan = self._loader.session.content.table(self._stored.schema.id, self._asked)
         if listing and listing.order:
             order, direction = listing.order, "descending" if listing.descending else "ascending"
             key = {"timestamp": order.type} if order.traits.shape == "timestamp" else {"property": order.id}
@@ -240,6 +243,13 @@ class _Reading:
             await self._pass(combined(filters, clauses), [])
         if not self._scan.complete:
             self._loader.note_cap(self._stored)
+
+    @property
+    def _only_feeds_sql(self) -> bool:
+        """Whether it reads to the end in one pass, for nothing but the query, which tests each row again."""
+        fetch = self._loader.fetch
+        is_plain = fetch.archived == "noticed" and not fetch.shared_rows and fetch.kept_of(self._stored) is None
+        return is_plain and self._tally is None and self._places is None and not self._view.sorts
 
     def _default_sorts(self, listing: Listing | None) -> list[Json]:
         """Read newest first, the rows of one minute need no probe for their order. Only an early stop forbids it."""

@@ -8,21 +8,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from notion_tasks_mcp.api.door import Api
-from notion_tasks_mcp.document.blocks import CREATABLE_TYPES, SUBPAGES, Block
+from notion_tasks_mcp.document.blocks import SUBPAGES, Block
 from notion_tasks_mcp.document.wire import block_from_api
 from notion_tasks_mcp.errors import NotionError
 from notion_tasks_mcp.mirror.records import Listing, StoredPage, is_settled
 from notion_tasks_mcp.mirror.store import Mirror
 from notion_tasks_mcp.notion.mirroring import sightings
+from notion_tasks_mcp.notion.mirroring.proofs import TRUSTED_SECONDS, is_fixed_block, keeps_its_children
 from notion_tasks_mcp.notion.mirroring.witness import Witness
 from notion_tasks_mcp.notion.objects import Objects
 from notion_tasks_mcp.notion.reach import Reach
 from notion_tasks_mcp.notion.trees import is_unlistable
-
-# The proofs rest on what Notion is reported to do, so a copy is not trusted for ever.
-TRUSTED_SECONDS = 24 * 3600
-# Any other mention shows a name or title that can change elsewhere.
-FIXED_MENTIONS = ("date", "template_mention")
 
 
 @dataclass
@@ -80,7 +76,7 @@ class MirroredBodies:
             blocks, listing = await self._listed(mirror, holder, parent_id)
         reading.listings.append(listing)
         for block in (block for block in blocks if block.unread and not block.is_mirror):
-            inner = _Holder(reading, holder.is_provable and _keeps_its_children(block))
+            inner = _Holder(reading, holder.is_provable and keeps_its_children(block))
             self._holders.setdefault(str(block.id), []).append(inner)
             reading.unread.add(str(block.id))
         await self._store(mirror, reading, parent_id)
@@ -145,17 +141,5 @@ class MirroredBodies:
             if block.type in SUBPAGES
         ]
         edits = {raw["id"]: sightings.edit_of(raw) for raw in listed if "id" in raw}
-        is_provable = holder.is_provable and all(map(_changes_only_by_an_edit, blocks))
+        is_provable = holder.is_provable and all(map(is_fixed_block, blocks))
         return blocks, Listing.of(parent_id, blocks, edits, read_at, is_provable=is_provable)
-
-
-def _keeps_its_children(block: Block) -> bool:
-    """What is in a synced block can be edited from another page, and meeting notes are written by Notion."""
-    return block.type in CREATABLE_TYPES and block.type != "synced_block"
-
-
-def _changes_only_by_an_edit(block: Block) -> bool:
-    """A subpage can be renamed or moved, a file's link expires, and a synced original can leave the root."""
-    mentions = (span.mention for text in block.texts() for span in text if span.mention)
-    is_fixed = block.type in CREATABLE_TYPES and block.file_url is None and not block.is_mirror
-    return is_fixed and all(mention.kind in FIXED_MENTIONS for mention in mentions)

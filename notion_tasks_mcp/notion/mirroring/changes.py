@@ -10,13 +10,12 @@ from datetime import datetime
 
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.richtext import Json
-from notion_tasks_mcp.errors import NotionError
 from notion_tasks_mcp.mirror.records import is_settled
+from notion_tasks_mcp.notion.mirroring.trash import LATEST_FIRST
 from notion_tasks_mcp.notion.session import Session
 
 # How far behind an edit the index is allowed to be. What takes longer is found when every page is checked.
 LAG_SECONDS = 300
-_LATEST_FIRST = {"sort": {"timestamp": "last_edited_time", "direction": "descending"}}
 
 
 async def follow_search(session: Session, began: float, *, to_the_end: bool, most_requests: float = math.inf) -> None:
@@ -25,7 +24,7 @@ async def follow_search(session: Session, began: float, *, to_the_end: bool, mos
     until = mirror.mark("followed_until")
     has_caught_up = has_ended = False
     requests = 0
-    async with aclosing(session.api.pages("POST", "search", _LATEST_FIRST)) as replies:
+    async with aclosing(session.api.pages("POST", "search", LATEST_FIRST)) as replies:
         async for reply in replies:
             requests += 1
             hits = [hit for hit in reply["results"] if "parent" in hit]
@@ -44,16 +43,6 @@ async def follow_search(session: Session, began: float, *, to_the_end: bool, mos
     mirror.set_mark("followed_until", began_at)
     if has_ended:
         mirror.set_mark("listed_at", began_at)
-
-
-async def follow_trash(session: Session) -> None:
-    """A row leaves no other trace when it is trashed. Not every description of the API has this filter."""
-    trashed_pages = {"filter": {"property": "object", "value": "page", "in_trash": True}}
-    try:
-        await session.api.repeatable("POST", "search", _LATEST_FIRST | trashed_pages)
-    except NotionError as error:
-        if error.status != 400:
-            raise
 
 
 async def _check_databases(session: Session, hits: list[Json]) -> None:

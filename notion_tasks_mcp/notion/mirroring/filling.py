@@ -13,8 +13,9 @@ from notion_tasks_mcp.mirror.pages import IS_UNDER_TOP
 from notion_tasks_mcp.mirror.records import SETTLED_SECONDS, StoredPage
 from notion_tasks_mcp.notion.archives import archive_note
 from notion_tasks_mcp.notion.content import LiveContent
-from notion_tasks_mcp.notion.mirroring.changes import follow_search, follow_trash
+from notion_tasks_mcp.notion.mirroring.changes import follow_search
 from notion_tasks_mcp.notion.mirroring.coverage import Coverage
+from notion_tasks_mcp.notion.mirroring.trash import latest_trashed
 from notion_tasks_mcp.notion.objects import Source
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.notion.trees import is_unlistable
@@ -107,7 +108,7 @@ class Filling:
         await follow_search(self._session, self._began, to_the_end=to_the_end, most_requests=most_requests)
         self._is_thorough = self._is_thorough or self._requests_to_check_all() <= CHEAP_REQUESTS
         if rows and not self._is_thorough:
-            await follow_trash(self._session)
+            await latest_trashed(self._session.api)
         await mirror.file.catch_up()
 
     def _requests_to_check_all(self) -> float:

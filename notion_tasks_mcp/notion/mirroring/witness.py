@@ -10,7 +10,7 @@ from notion_tasks_mcp.mirror.records import Edit, StoredPage
 from notion_tasks_mcp.mirror.store import Mirror
 from notion_tasks_mcp.notion.memory import Memory
 from notion_tasks_mcp.notion.mirroring import sightings
-from notion_tasks_mcp.notion.objects import Item, item_from_api, parent_of
+from notion_tasks_mcp.notion.objects import Item, Source, item_from_api, parent_of
 from notion_tasks_mcp.notion.reach import Reach
 
 PAGES_REMEMBERED = 10_000
@@ -19,7 +19,9 @@ PAGES_REMEMBERED = 10_000
 class Witness:
     """One session's. It makes no request. `mirror` gives None for as long as the root is not known."""
 
-    def __init__(self, mirror: Callable[[], Mirror | None], reach: Reach) -> None:
+    def __init__(self, mirror: Callable[[], Mirror | None], reach: Reach, *, checks_writes: bool) -> None:
+        self._checks_writes = checks_writes
+        self._sources: Memory[Source] = Memory()
         self._mirror = mirror
         self._reach = reach
         self._edits: Memory[Edit] = Memory(PAGES_REMEMBERED)
@@ -28,6 +30,10 @@ class Witness:
     def edit_of(self, page_id: str) -> Edit | None:
         """As Notion told it to this session. Search, which lags, does not count."""
         return self._edits.get(page_id)
+
+    def source(self, source_id: str) -> Source | None:
+        """As this session last saw it."""
+        return self._sources.get(source_id)
 
     async def admits(self, mirror: Mirror, page_id: str) -> bool:
         """Whether the mirror has the page, once it has been given one that turns out to be inside the root."""
@@ -41,28 +47,32 @@ class Witness:
 
     def __call__(self, exchange: Exchange) -> None:
         mirror, outcome = self._mirror(), exchange.outcome
-        kind, _, rest = exchange.path.partition("/")
-        item_id = rest.partition("/")[0]
+        kind = exchange.path.partition("/")[0]
         if isinstance(outcome, NotionError):
-            is_about_itself = exchange.path in (f"{kind}/{item_id}", f"blocks/{item_id}/children")
-            if mirror and outcome.status == 404 and outcome.code and is_about_itself and not exchange.is_write:
-                _erase_absent(mirror, kind, item_id)
-        elif kind in ("pages", "databases", "data_sources", "search"):
-            if exchange.is_write and self._reach.confined and not (outcome.get("in_trash") or _is_plain(outcome)):
-                return  # the reply to a write is not censored, and its title may mention a page outside the root
+            if mirror:
+                _note_refusal(mirror, exchange, outcome)
+        elif kind in ("pages", "databases", "data_sources", "search") and self._may_be_stored(exchange, outcome):
             has_all = "filter_properties" not in exchange.query
             self.see(outcome.get("results") or [outcome], exchange.sent_at, has_all=has_all, may_lag=kind == "search")
-        if mirror and exchange.is_write and kind == "blocks":
-            _note_block_write(mirror, item_id, outcome)
+        if mirror and kind == "blocks" and (exchange.is_write or self._checks_writes):
+            _note_touched_block(mirror, exchange)
+
+    def _may_be_stored(self, exchange: Exchange, reply: Json) -> bool:
+        """The reply to a write is not censored, and its title may mention a page outside the root."""
+        if not (exchange.is_write and self._reach.confined) or reply.get("in_trash"):
+            return True
+        return "object" in reply and not any(span.mention for span in item_from_api(reply).rich_title)
 
     def see(self, objects: list[Json], seen_at: float, *, has_all: bool, may_lag: bool = False) -> None:
         """`has_all` says that pages come with all their properties."""
         mirror = self._mirror()
         seen = []
         for raw in (raw for raw in objects if "parent" in raw):
+            if raw["object"] == "data_source":
+                self._sources.put(raw["id"], Source(raw))
             if raw.get("in_trash") or raw.get("is_archived"):
                 if mirror:
-                    mirror.erase(raw["id"])
+                    _erase_removed(mirror, raw)
             elif page := self._sighting(mirror, raw, seen_at, has_all):
                 seen.append(page)
                 if raw["object"] == "page" and not may_lag:
@@ -83,26 +93,42 @@ class Witness:
         return sightings.of_source(raw, seen_at) if is_new else None
 
 
-def _is_plain(raw: Json) -> bool:
-    return "object" in raw and not any(span.mention for span in item_from_api(raw).rich_title)
-
-
 def _parent_in(raw: Json) -> Json | None:
     return raw.get("database_parent" if raw["object"] == "data_source" else "parent")
 
 
-def _erase_absent(mirror: Mirror, kind: str, item_id: str) -> None:
-    """Notion also answers 404 to the id of a page that is asked for as a database, and the other way round."""
-    if (page := mirror.page(item_id)) is None:
+def _erase_removed(mirror: Mirror, raw: Json) -> None:
+    mirror.erase(raw["id"])
+    if raw.get("is_archived") and (source_id := raw["parent"].get("data_source_id")):
+        mirror.note_archived(source_id)
+
+
+def _note_refusal(mirror: Mirror, exchange: Exchange, error: NotionError) -> None:
+    if error.code == "unauthorized":  # the token is revoked, so nothing is shared with it any more
+        mirror.file.delete()
+    if error.code != "object_not_found" or exchange.is_write:
         return
-    paths = ("databases",) if page.kind == "database" else ("pages", "blocks")
-    if kind in paths:
+    match exchange.path.split("/"):
+        case ["data_sources", item_id] | ["data_sources", item_id, "query"]:
+            is_gone = mirror.page(item_id) is None
+        # Notion also answers so to the id of a page that is asked for as a database, and the other way round.
+        case ["databases", item_id]:
+            is_gone = (page := mirror.page(item_id)) is None or page.kind == "database"
+        case ["pages", item_id] | ["blocks", item_id] | ["blocks", item_id, "children"]:
+            is_gone = (page := mirror.page(item_id)) is not None and page.kind != "database"
+        case _:
+            return
+    if is_gone:
         mirror.erase(item_id)
 
 
-def _note_block_write(mirror: Mirror, block_id: str, outcome: Json | NotionError) -> None:
-    """What is read in the minute of an edit proves nothing, so the page is not patched but read again when needed."""
-    reply = {} if isinstance(outcome, NotionError) else outcome
+def _note_touched_block(mirror: Mirror, exchange: Exchange) -> None:
+    """The block is being written to, or its check has found that the mirror was wrong about it.
+
+    What is read in the minute of an edit proves nothing, so the page is not patched, but read again when it is needed.
+    """
+    block_id = exchange.path.split("/")[1]
+    reply = {} if isinstance(exchange.outcome, NotionError) else exchange.outcome
     if reply.get("in_trash") and reply.get("type") in SUBPAGES:
         mirror.erase(block_id)
     parent = parent_of(reply.get("parent"))
