@@ -301,6 +301,8 @@ COLLISIONS: dict[str, list[Collision]] = {
         acts.writes_in(made("About Sage")), acts.writes_in("Archive"), acts.adds_page_under(made("About Beet"))
     ),
     "undo": _kept(acts.edits("Opening words"), acts.edits("Doc"), acts.edits(made("Quoted")), acts.deletes("Plan")),
+    "back up": _kept(acts.edits("Deep"), acts.trashes("Doc")),
+    "restore a backup": _kept(acts.edits(made("Deep")), acts.writes_in(made("Guide")), acts.trashes("Archive")),
     "export": _kept(acts.edits("Deep"), acts.trashes("Doc")),
     "add a tag": [
         Collision(acts.tags("Rake", MARK), outcome=_has("Rake", Tags=["dry", MARK, "late"])),

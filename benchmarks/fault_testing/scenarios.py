@@ -89,6 +89,7 @@ def _call(action: str, name: str = "", *, after: Scenario | None = None, **param
 _REWRITE = _call("editPage", "rewrite", page="Doc", edits=[{"op": "replace", "markdown": REWRITE}], title="Guide")
 _HERBS = _call("updateDatabase", database="Seeds", views=[{"name": "Herbs", "where": "Kind = 'Herb'"}])
 _VIEW = '<view database="Seeds" name="Quick" where="Days < 20"/>'
+_BACKUP = Scenario("back up", "export", {"page": "Doc", "format": "backup", "path": "saved"}, undoable=False)
 _STEPS = [
     {"action": "createPage", "params": {"parent": "Home", "title": "Box", "markdown": "Lid"}},
     {"action": "movePages", "params": {"pages": ["Notes"], "parent": "$1"}},
@@ -175,6 +176,8 @@ SCENARIOS = (
         title="About {{Name}}",
         markdown="Sooner than {{Name}}:\n\n- {{select Name from Seeds where Days < :Days}}",
     ),
+    _BACKUP,
+    _call("importPages", "restore a backup", after=_BACKUP, path="saved", parent="Archive", title="Guide"),
     _call("undo", after=_REWRITE),
     Scenario("export", "export", {"page": "Doc", "path": "out", "overwrite": True}, undoable=False),
 )

@@ -7,6 +7,8 @@ from notion_tasks_mcp.calls.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
+from notion_tasks_mcp.folders.backup.opening import backup_in, path_to_open
+from notion_tasks_mcp.folders.backup.restoring import restore
 from notion_tasks_mcp.folders.importing.importer import Importer
 from notion_tasks_mcp.ids import compact, url_of
 from notion_tasks_mcp.local.file_tree import FileTree, open_tree
@@ -21,23 +23,36 @@ class ImportPages(Write):
     path: str = arg("a folder or zip under --files", also=("folder", "directory", "dir", "zip", "file", "from"))
     parent: str = arg("a page, or a database for rows", also=("parentPage", "page", "database", "under", "into", "to"))
     title: str | None = arg("of the top page; default: its own", default=None, also=("name",))
+    only: str | None = arg("of a backup: one page, row or database, by title or id", default=None)
 
 
 @action(
     example={"path": "docs", "parent": "Handbook"},
-    also=("importFolder", "importDirectory", "importZip", "importMarkdown", "importVault", "importFiles"),
+    also=(
+        "importFolder",
+        "importDirectory",
+        "importZip",
+        "importMarkdown",
+        "importVault",
+        "importFiles",
+        "restoreBackup",
+    ),
 )
 async def import_pages(ctx: Context, args: ImportPages) -> Plan:
     """Turn a folder or zip into a page tree, with its links and images.
 
     It reads docs (MkDocs, Docusaurus, GitHub), an Obsidian vault, Notion's exports and export's own files.
     index.md or README.md is its folder's page, and a CSV is a database. With a database as parent, files become rows
-    and front matter their values. Each call makes new pages.
+    and front matter their values. Each call makes new pages. It also restores a backup, into any workspace.
     """
     folder = Folder(ctx.settings.files)
     parent = await ctx.names.parent(args.parent)
     draft = Draft(ctx, dry_run=args.dry_run)
-    with await run_sync(open_tree, folder, args.path) as tree:
+    with await run_sync(open_tree, folder, path_to_open(folder, args.path)) as tree:
+        if (top := await run_sync(backup_in, tree)) is not None:
+            return await restore(ctx, tree, top, parent, only=args.only, title=args.title, dry_run=args.dry_run)
+        if args.only:
+            raise InvalidInput("only is for a backup, and this is none. Give the path of the one file or folder.")
         await _import_files(draft, tree, parent, (args.title or "").strip())
     return await run_sync(draft.finished)
 

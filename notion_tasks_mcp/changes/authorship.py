@@ -158,13 +158,14 @@ class Authorship:
 
     async def _owns_page(self, page: Page) -> bool:
         sent = self.work.values[page.id]
-        if page.is_archived or not holds_values(page, sent) or has_other_values(page, sent):
+        was_archived_since = page.is_archived and not self.work.fields[page.id].get("is_archived")
+        if was_archived_since or not holds_values(page, sent) or has_other_values(page, sent):
             return False
         if await self._is_surely_unedited(page):
             # An edit of a subpage does not show in its parent's time.
             return all([await self.owns(*inner) for inner in self.work.inside[page.id]])
         is_all_ours = all(await each(self.owns_block, await self._present.children(page.id) or []))
-        return is_all_ours and not await self._has_comments(page)
+        return is_all_ours and not await self._has_comments_of_others(page)
 
     async def _is_surely_unedited(self, page: Page) -> bool:
         if self._verified and page.edited.at and page.edited.at < self._verified:
@@ -176,13 +177,14 @@ class Authorship:
         async with self._asking_who_we_are:  # rows are judged side by side, and the answer is cached only once it is in
             return await own_author(self._session) is not None
 
-    async def _has_comments(self, page: Page) -> bool:
+    async def _has_comments_of_others(self, page: Page) -> bool:
         try:
-            return bool((await self._session.api.get("comments", {"block_id": page.id, "page_size": 1}))["results"])
+            comments = await self._session.api.results("GET", "comments", query={"block_id": page.id})
         except NotionError as error:
             if not (error.code and error.status in (400, 403, 404)):
                 raise
             return False
+        return any(comment["id"] not in self.work.created for comment in comments)
 
 
 def _has_its_looks(item: Item, sent: Json) -> bool:

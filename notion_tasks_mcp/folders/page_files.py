@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from urllib.parse import urlsplit
 
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.blocks import SUBPAGES, Block, block_count, walk
@@ -17,7 +16,7 @@ from notion_tasks_mcp.local.bundle import FileNames, with_suffix
 from notion_tasks_mcp.notion.archives import Archived
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.notion.session import Session
-from notion_tasks_mcp.notion.uploads import file_name, hosted_links
+from notion_tasks_mcp.notion.uploads import download_renewing, file_name, hosted_links
 from notion_tasks_mcp.notion.wikis import Home, home_blocks, home_of, top_pages
 from notion_tasks_mcp.notion.workload import computed
 from notion_tasks_mcp.properties.cells import Table
@@ -96,7 +95,7 @@ class PageFiles:
         missed = [f"Left out, {why}: {listing(dict.fromkeys(names), 5)}." for why, names in self._missed.items()]
         of_databases = ", and no database's property types, formulas, views or templates"
         never_held = f"These files hold no comments, authors or edit times{of_databases if self._tables else ''}."
-        return [*missed, *dict.fromkeys(self._table_notes), never_held]
+        return [*missed, *dict.fromkeys(self._table_notes), f'{never_held} format: "backup" has them.']
 
     async def gather(self, page: Page, path: PurePosixPath) -> None:
         """Read everything but the hosted files."""
@@ -247,14 +246,8 @@ class PageFiles:
         self._missed.setdefault(why, []).append(what)
 
     async def _fetch(self, download: _Download) -> bytes:
-        api = self._session.api
         try:
-            try:
-                return (await api.download(download.url))[0]
-            except NotionError:  # the link lasts an hour, and a large export can take longer
-                links = hosted_links(await api.get(download.holder))
-                same = (link for link in links if urlsplit(link).path == urlsplit(download.url).path)
-                return (await api.download(next(same, download.url)))[0]
+            return await download_renewing(self._session.api, download.url, download.holder)
         except NotionError as error:
             raise NotionError(
                 f'"{download.path}" could not be downloaded, so nothing was written. {error} '

@@ -56,10 +56,11 @@ class Session:
         writes: bool = True,
         mirror_use: MirrorUse = "live",
         own_mirror: Mirror | None = None,
+        api: Api | None = None,
     ) -> None:
         """`writes` says that it serves a write or a dry run, which must not act on a name that is in doubt.
 
-        `own_mirror` is filled in place of the token's.
+        `own_mirror` is filled in place of the token's. `api` answers in place of Notion, where there is no root.
         """
         self.writes = writes
         self.wants_fresh = mirror_use == "fill"
@@ -68,7 +69,7 @@ class Session:
         """Lines for the end of a read's reply. A plan takes them only where it asks for them."""
         self.shared = shared
         self.settings = shared.settings
-        self.api = Api(shared.door, activity)
+        self.api = api or Api(shared.door, activity)
         self.objects = Objects(self.api)
         self.reach = Reach(self.objects, None)
         if shared.settings.root:

@@ -8,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from anyio.to_thread import run_sync
 
+from notion_tasks_mcp.api.door import Api
 from notion_tasks_mcp.document.data_urls import data_url_file
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import InvalidInput, NotionError
@@ -46,6 +47,16 @@ def hosted_links(value: Any) -> Iterator[str]:
     elif isinstance(value, list):
         for held in value:
             yield from hosted_links(held)
+
+
+async def download_renewing(api: Api, url: str, holder: str) -> bytes:
+    """A link lasts an hour, and long work can outlast it. `holder` is the API path that gives a fresh one."""
+    try:
+        return (await api.download(url))[0]
+    except NotionError:
+        links = hosted_links(await api.get(holder))
+        same = (link for link in links if urlsplit(link).path == urlsplit(url).path)
+        return (await api.download(next(same, url)))[0]
 
 
 class Uploads:
@@ -94,7 +105,7 @@ class Uploads:
     async def again(self, origin: Json) -> str:
         if "path" in origin:
             name, content = await run_sync(read_again, Folder(self._session.settings.files), origin, MAX_LOCAL_BYTES)
-            return await self._upload(name, content, "", origin)
+            return await self._upload(origin.get("name", name), content, "", origin)
         if "data" in origin:
             return await self.embedded(origin["data"])
         return await self.hosted(None, origin["holder"], origin["file"])

@@ -151,6 +151,7 @@ async def test_nothing_outside_shows_or_changes_through_what_is_inside(confined,
         ("getPage", {"page": ["Root", "Task"]}),
         ("copyAndModify", {"page": "Root", "parent": "Root"}),
         ("export", {"page": "Root", "path": "out"}),
+        ("export", {"format": "backup", "path": "out"}),
     ],
 )
 async def test_the_whole_root_shows_nothing_outside(confined, emulator, tmp_path, action, params):
@@ -159,6 +160,20 @@ async def test_the_whole_root_shows_nothing_outside(confined, emulator, tmp_path
     assert "SECRET" not in json.dumps(
         [result.text, result.data, exported, [e.body for e in writes(emulator)]], default=str
     )
+
+
+async def test_a_backup_is_neither_taken_of_nor_restored_to_the_outside(confined, connect, emulator, site, tmp_path):
+    backup = {"format": "backup", "path": "saved"}
+    for subject in ({"page": site.page}, {"database": site.table.id}):
+        with pytest.raises(NotAllowed, match="--root"):
+            await confined.run("export", backup | subject)
+    await connect(files=tmp_path / "files").run("export", backup | {"page": site.root})
+    with pytest.raises(NotAllowed, match="--root"):
+        await confined.run("importPages", {"path": "saved", "parent": site.page})
+    await confined.run("importPages", {"path": "saved", "parent": "Doc"})
+    sent = json.dumps([entry.body for entry in writes(emulator)])
+    assert "Tasks" in sent
+    assert not any(outside in sent for outside in site.outside)
 
 
 async def test_nothing_inside_can_be_pointed_or_moved_outside(confined, emulator, site):

@@ -72,6 +72,14 @@ def trashed_blocks_are_gone(sent, answer):
     return REFUSAL | {"status": 404, "code": "object_not_found"} if is_gone else reply
 
 
+def key_ignored(key, sent, answer):
+    sent.body.pop(key, None)
+
+
+def key_refused(key, sent, answer):
+    return REFUSAL if key in sent.body else None
+
+
 def appends_refused(sent, answer):
     return REFUSAL if sent.is_to("PATCH", "/children") else None
 
@@ -153,6 +161,10 @@ def other_notion(probe, outcome):
         ("blocks_of_a_trashed_page", "unmarked"): changing("GET", "blocks/", lambda got: got.update(in_trash=False)),
         ("blocks_of_a_trashed_page", "not_found"): trashed_blocks_are_gone,
         ("locked_page", "refused"): appends_refused,
+        ("archiving_a_row", "ignored"): partial(key_ignored, "is_archived"),
+        ("archiving_a_row", "refused"): partial(key_refused, "is_archived"),
+        ("comment_author_names", "ignored"): partial(key_ignored, "display_name"),
+        ("comment_author_names", "refused"): partial(key_refused, "display_name"),
         ("title_filter_case", "minded"): minding_case,
         ("title_filter_case", "minded_by_equals"): partial(
             title_filters, lambda runs, wanted: runs[0]["plain_text"] in wanted

@@ -46,6 +46,8 @@ class Create(ObjectStep):
     """Existing objects that a read-back could mistake for it."""
     thread_on: str | None = None
     """The page or block that holds the thread, if it is a comment."""
+    new_thread: str | None = None
+    """The placeholder of the thread that a comment starts, for the replies that follow it."""
     key: dict[str, str] = field(default_factory=dict)
     relative: list[str] = field(default_factory=list)
     """In an upsert, these are as in the `Update` that it becomes if someone adds a row with its key."""
@@ -72,6 +74,10 @@ class Create(ObjectStep):
         return [*filter(None, holders), *super().targets()]
 
     def bound(self, reply: Json) -> Bound:
+        if self.new_thread:
+            if "discussion_id" not in reply:
+                raise UnknownOutcome("Notion did not name the new comment's thread.", details={"passing": True})
+            return {self.id: reply["id"], self.new_thread: reply["discussion_id"]}
         if not self.first_source:
             return {self.id: reply["id"]}
         if not reply.get("data_sources"):

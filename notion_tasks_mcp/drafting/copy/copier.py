@@ -50,8 +50,10 @@ class Copier:
         *,
         removes_source: str | None = None,
         variables: Variables | None = None,
+        max_pages: int = MAX_PAGES,
     ) -> None:
         self.draft = draft
+        self.max_pages = max_pages
         self.variables = variables or Variables({})
         self.copies: dict[str, str] = {}
         """The id of each page, database and block that is copied, with its copy's placeholder."""
@@ -63,20 +65,20 @@ class Copier:
         self._subpages = subpages
         self._removes_source = removes_source
         self._bodies: list[list[Block]] = []
-        self._lost: list[str] = []
+        self.lost: list[str] = []
 
     def lose(self, what: str) -> None:
         if self._removes_source:
             raise InvalidInput(f"{self._removes_source} would lose {what}. Nothing was changed.")
-        self._lost.append(what)
+        self.lost.append(what)
 
     async def page(self, source: Page, blocks: list[Block] | None = None) -> NewPage:
         """A page's title, icon, cover and body; `blocks` is the body if it was read and edited already."""
         if source.id not in self.copies:
             self.copies[source.id] = placeholder()
         self.counts["page"] += 1
-        if self.counts["page"] > MAX_PAGES:
-            raise InvalidInput(f"A copy takes at most {MAX_PAGES:,} pages and rows. Copy it in parts.")
+        if self.counts["page"] > self.max_pages:
+            raise InvalidInput(f"A copy takes at most {self.max_pages:,} pages and rows. Copy it in parts.")
         if blocks is None:
             blocks = await self.draft.session.trees.whole(source.id)
             self.variables.in_blocks(blocks)
@@ -145,13 +147,13 @@ class Copier:
             return await self._stand_in(source)
         copy = source.alone()
         copy.id = placeholder()
-        if source.id:
-            self.copies.setdefault(source.id, copy.id)
         if copy.props.pop("hosted", None):
             what = f'the {source.type} "{file_name(source.file_url or "")}"'
             if not (upload := await self.upload(source.file_url, f"blocks/{source.id}", what)):
                 return [Block("paragraph", source.caption)] if source.caption else []
             copy.props["upload"] = upload
+        if source.id:
+            self.copies.setdefault(source.id, copy.id)
         if has_hosted_icon(source):
             del copy.props["icon"]
             self.lose(f"the icon of {name_of(copy)}")
@@ -170,8 +172,8 @@ class Copier:
         return kept
 
     def name_losses(self, lead: str) -> None:
-        if self._lost:
-            named = [what if count == 1 else f"{count} × {what}" for what, count in Counter(self._lost).items()]
+        if self.lost:
+            named = [what if count == 1 else f"{count} × {what}" for what, count in Counter(self.lost).items()]
             self.draft.notes.append(f"{lead}: {listing(named, 20, '; ')}.")
 
     def relink(self) -> None:
@@ -185,13 +187,18 @@ class Copier:
                     block.props[key] = self.copies[block.props[key]]
             if block.is_mirror and is_placeholder(block.props["synced_from"]):
                 self.draft.writer.wanted.add(block.props["synced_from"])
-            block.map_texts(partial(self._relinked, skipped=made))
+            _map_links(block, partial(self._relinked, skipped=made))
             final = block.alone()
-            final.map_texts(partial(self._relinked, skipped=set()))
+            _map_links(final, self.relinked)
             if final != block.alone():  # it links to a block, whose copy may be written after it
-                links = (span.link or "" for text in final.texts() for span in text)
-                self.draft.writer.wanted.update(str(parse_id(i)) for link in links for i in ANY_ID.findall(link))
                 self.draft.writer.update_last(block.alone(), final)
+
+    def relinked(self, text: RichText) -> RichText:
+        """For text that is written once every copy exists. The ids of the blocks that it links to will be learnt."""
+        final = self._relinked(text, skipped=set())
+        links = (new.link or "" for old, new in zip(text, final, strict=True) if new.link != old.link)
+        self.draft.writer.wanted.update(str(parse_id(i)) for link in links for i in ANY_ID.findall(link))
+        return final
 
     def summary(self) -> str:
         """What was copied besides the first page, as the end of a sentence."""
@@ -212,6 +219,14 @@ class Copier:
         if self.copies[link.block] in skipped:
             return span
         return replace(span, link=f"{url_of(self.copies[link.id])}#{compact(self.copies[link.block])}")
+
+
+def _map_links(block: Block, change: Callable[[RichText], RichText]) -> None:
+    """In its text, and in the address of a bookmark or an embed."""
+    block.map_texts(change)
+    if block.type in ("bookmark", "embed") and block.props.get("url"):
+        [address] = change((Span("", link=block.props["url"]),))
+        block.props["url"] = address.link
 
 
 async def copy_subpage(copier: Copier, block: Block, properties: Json | None = None) -> list[Block]:

@@ -7,7 +7,7 @@ from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.fitting import fitted_field
 from notion_tasks_mcp.document.identity import name_of, subpages_in
 from notion_tasks_mcp.document.richtext import Json, RichText, text_to_api
-from notion_tasks_mcp.drafting.copy.copier import MAX_PAGES, Copier
+from notion_tasks_mcp.drafting.copy.copier import Copier
 from notion_tasks_mcp.drafting.page_properties import carried_properties, filled_properties
 from notion_tasks_mcp.drafting.writer import NewPage
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
@@ -130,9 +130,9 @@ async def _rows(copier: Copier, source: Source, fields: list[Field]) -> list[Row
     if archived := sum(row.is_archived for row in rows):
         copier.lose(f"{counted(archived, 'archived row')} of {source.label}, and links to archived rows")
         rows = [row for row in rows if not row.is_archived]
-    if copier.counts["page"] + len(rows) > MAX_PAGES:
+    if copier.counts["page"] + len(rows) > copier.max_pages:
         raise InvalidInput(
-            f"{source.label} has {len(rows):,} rows, and a copy takes at most {MAX_PAGES:,} pages and rows. "
+            f"{source.label} has {len(rows):,} rows, and a copy takes at most {copier.max_pages:,} pages and rows. "
             "Copy it with rows: false, then fill it with addRows and sql."
         )
     copier.counts["row"] += len(rows)

@@ -1,8 +1,8 @@
-"""Pages that are in the trash, or locked."""
+"""Pages that are in the trash, locked or archived, and comments on them."""
 
 from notion_tasks_mcp.errors import NotionError
 from notion_tasks_mcp.live_check.comparing import Comparison
-from notion_tasks_mcp.live_check.lab import Lab, is_refused, paragraph
+from notion_tasks_mcp.live_check.lab import Lab, is_refused, paragraph, text
 from notion_tasks_mcp.live_check.probes.declaration import Met, probe
 
 
@@ -34,3 +34,28 @@ async def locked_page(lab: Lab) -> Met:
     outcome = "refused" if await is_refused(appending) else "writable"
     await lab.api.write("PATCH", f"pages/{page}", {"is_locked": False})
     return Met(outcome)
+
+
+@probe("archives", "ignored", "refused")
+async def archiving_a_row(lab: Lab) -> Met:
+    row = await lab.row(await lab.table("Archiving"), "Dill")
+    if await is_refused(lab.api.write("PATCH", f"pages/{row}", {"is_archived": True})):
+        return Met("refused", harm="The restore of a backup with archived rows stops at its last steps.")
+    if not (await lab.api.get(f"pages/{row}")).get("is_archived"):
+        return Met("ignored", harm="The archived rows of a backup are restored as active ones, unannounced.")
+    return Met("archives")
+
+
+@probe("shown", "ignored", "refused")
+async def comment_author_names(lab: Lab) -> Met:
+    body = {"parent": {"page_id": await lab.page("Signed")}, "rich_text": text("a")}
+    signed = body | {"display_name": {"type": "custom", "custom": {"name": "Ada"}}}
+    try:
+        comment = await lab.api.write("POST", "comments", signed)
+    except NotionError as error:
+        if error.status != 400:
+            raise
+        return Met("refused", harm="The restore of a backup stops at its comments.")
+    if (comment.get("display_name") or {}).get("resolved_name") != "Ada":
+        return Met("ignored", harm="Restored comments do not show who wrote them.")
+    return Met("shown")

@@ -79,7 +79,7 @@ async def _empty_leads(lab: Lab, table: Table, direction: str) -> bool:
 
 @probe("archive_status", "is_archived", "both", "neither")
 async def archive_switch(lab: Lab) -> Met:
-    """The API cannot archive a row, so a switch counts as known if asking for archived rows hides the active ones."""
+    """With no archived row to find, a switch counts as known if asking for archived rows hides the active ones."""
     table = await lab.plants("Archive", Spare={"number": {}})
 
     async def is_known(switch: Json) -> bool:
