@@ -216,7 +216,8 @@ class BlockSyntax(BlockParser):
         alert = _ALERT.match(text)
         inner = source.nested(text[alert.end() :] if alert else text.removeprefix("\t"), source.cursor)
         inner.has_title = alert is not None and not inner.src.startswith("\n")
-        source.append_token({"type": "quote", "alert": alert and alert[1][2:-1], "children": self.tokens_of(inner)})
+        kind = alert and alert[1][2:-1].partition("|")[0].strip()
+        source.append_token({"type": "quote", "alert": kind, "children": self.tokens_of(inner)})
         return position
 
     def _items(self, found: re.Match[str], source: TextState) -> int:

@@ -18,6 +18,8 @@ from notion_tasks_mcp.markdown.parsed import Warnings
 from notion_tasks_mcp.markdown.structure import gathered, table_of, with_text
 from notion_tasks_mcp.markdown.tags import Attributes, read_attributes, take, take_flag
 
+FOOTNOTES_STAY_TEXT = "Notion has no footnotes, so they stay text"
+
 _FIRST_ATTRIBUTE = re.compile(r"(?<![\w-])[\w-]++=[\"']")
 _FIRST_WORD = re.compile(r"[{.]*+([^\s,:{}]*+)\}?")
 _FOOTNOTE = re.compile(r"\[\^[^\]\s]++\]:")
@@ -110,13 +112,17 @@ class Builder(ABC):
     def _unused_definition(self, source: str) -> list[Block]:
         return [Block("paragraph", read_block_text(source, {}, self.warnings)[0])]
 
-    def _paragraph(self, source: str) -> list[Block]:
+    def _warn_of_lookalike(self, source: str) -> None:
+        """For a paragraph that was probably meant as something else."""
         if _FOOTNOTE.match(source):
-            self.warnings.add("Notion has no footnotes, so they stay text")
+            self.warnings.add(FOOTNOTES_STAY_TEXT)
         elif _QUERY_START.match(source):
             self.warnings.add("A query must end its line with }}, so this stays text", source)
         elif real := tag_meant_by(source):
             self.warnings.add(f"There is no such tag, so this stays text. The nearest is {real}", source)
+
+    def _paragraph(self, source: str) -> list[Block]:
+        self._warn_of_lookalike(source)
         source, attributes = _split_trailing_attributes(source)
         text, images = self.text(source)
         color = self.color(attributes)

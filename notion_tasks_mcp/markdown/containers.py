@@ -50,7 +50,7 @@ def _admonition(parser: BlockParser, found: re.Match[str], source: TextState) ->
     may_be_prose = not quoted and not (has_no_title and alert_props(head["kind"]))  # as in `!!! Read this first`
     if may_be_prose and not body.strip():
         return None
-    title = quoted["title"] if quoted else "" if has_no_title else head["rest"]
+    title = quoted["title"] if quoted else "" if has_no_title else _bare_title(head["kind"], head["rest"])
     children = _tokens(parser, source, body, found.start())
     if head["marker"] == "???":
         source.append_token(_titled("toggle", title or head["kind"].capitalize(), children))
@@ -79,6 +79,8 @@ def _fenced(parser: BlockParser, found: re.Match[str], source: TextState) -> int
     assert options
     children = _tokens(parser, source, dedented(source.src[options.end() : closer]), found.start())
     title = _fence_title(rest)
+    if title == rest.strip() and title and kind not in (*_TABS, *_TOGGLES):
+        title = _bare_title(found["fence_kind"], rest)
     if kind in _TABS:
         source.append_token(_titled("tab", title, children))
     elif kind in _TOGGLES:
@@ -89,6 +91,11 @@ def _fenced(parser: BlockParser, found: re.Match[str], source: TextState) -> int
         kind = stated[1] if (stated := _TYPE_OPTION.search(options[0])) else kind
         source.append_token({"type": "admonition", "kind": kind, "title": title, "children": children})
     return source.find_line_end_at(closer)
+
+
+def _bare_title(kind: str, rest: str) -> str:
+    """A kind that no colour stands for may be the title's first word, as in `::: Read this first`."""
+    return (rest if alert_props(kind) else kind + rest).strip()
 
 
 def _fence_title(rest: str) -> str:

@@ -57,7 +57,7 @@ def html_tree(html: str) -> BeautifulSoup:
     return builder.tree
 
 
-def become(node: Tag, name: str, **attributes: object) -> None:
+def become(node: Tag, name: str, /, **attributes: object) -> None:
     """Makes a node stand for one of the dialect's tags. It keeps its content, and its id."""
     kept = {"id": node.get("id")} | attributes
     node.name = OWN + name

@@ -159,8 +159,13 @@ def _figure(node: Tag, classes: set[str]) -> None:
     elif source := node.find("div", class_=_has("source"), recursive=False):
         link = source.find("a", href=True)
         target = str(link["href"]) if link else _words(source)
-        kind = media_kind(target.partition("?")[0]) or ("embed" if has_scheme(target) else "file")
-        _captioned(node, kind, src=target)
+        kind = media_kind(target.partition("?")[0])
+        if has_scheme(target):
+            _captioned(node, kind or "embed", src=target)
+        elif kind in ("pdf", "video", "audio"):
+            _captioned(node, kind, src=target)
+        else:  # the label is the file's name, which the export may have had to change; or else ends with it
+            _captioned(node, "file", src=target, name=re.split("[/:]", _words(source))[-1])
 
 
 def _captioned(figure: Tag, kind: str, **attributes: object) -> None:

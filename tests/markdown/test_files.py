@@ -16,6 +16,7 @@ from tests.trees import random_blocks
 SEEDS = range(int(os.environ.get("MARKDOWN_SEEDS", "40")))
 FILE_SYNTAX = (
     *("[[", "]]", "[[a]]", "![[a.png]]", "==", "==a==", "^^", "%%", "{/*", "*/}", "\\(", "\\)", "\\[", "\\]", "\\pi"),
+    *("^2^", "~2~", "[^1]:"),
     *(":::", ":::tip", "///", "!!! note", "??? a", '=== "a"', ":tada:", ":x:", "++a++", " ^a", "{#a}", "{: .a}", ": "),
     *(
         "[TOC]",
@@ -66,6 +67,8 @@ TABS = "<tabs>\n<tab>Pots\n\nsow\n</tab>\n<tab>Beds\n\ndig\n</tab>\n</tabs>"
         ("/// tip | Dry\n\nWater\n\n///", f"{TIP}**Dry**\n\nWater\n</callout>"),
         ('=== "Pots"\n\n    sow\n\n=== "Beds"\n    dig', TABS),
         ("//// tab | Pots\nsow\n////\n\n//// tab | Beds\ndig\n////", TABS),
+        ("::: Read this\na\n:::", "<callout>**Read this**\n\na\n</callout>"),
+        ("??? Read this\n    a", "<toggle>Read this\n\na\n</toggle>"),
         ("!!! Read this first", "\\!!! Read this first"),
         ("::: garden.beds\n\n:::tip", "\\::: garden.beds\n\n\\:::tip"),
     ],
@@ -114,6 +117,10 @@ def test_admonitions_and_tabs(parse, written, canonical):
             '<callout icon="https://www.notion.so/icons/sun_red.svg">Hot</callout>',
         ),
         ("---\n---\na", "a"),
+        ("5 m^2^ of H~2~O", "5 m² of H₂O"),
+        ("> [!tip|wide] Dry\n> Water", "> [!tip] Dry\n> Water"),
+        ('## Beds { id="north" }\n\n<b>a</b>{ .wide }', "## Beds\n\n**a**"),
+        ("<select><option>a</option></select>", "a"),
     ],
 )  # fmt: skip
 def test_a_files_syntax_is_converted_without_a_warning(written, canonical):
@@ -137,6 +144,9 @@ def test_a_files_syntax_is_converted_without_a_warning(written, canonical):
         (":::tip\n\n::: a.b", "\\:::tip\n\n\\::: a.b", ":::tip, ::: a.b"),
         (":material-check: a", ":material-check: a", ":material-check:"),
         ("---\na: &x 1\nb: *x\n---\nc", "```yaml\na: &x 1\nb: *x\n```\n\nc", "front matter"),
+        ("[^1]: a\n\n    b", "<p>[^1]: a\n\nb\n</p>", "footnotes"),
+        ("See issue {#12}", "See issue {#12}", "{#12}"),
+        ("** a**b", "\\*\\* a\\*\\*b", "**b"),
         ("---\na: b: c\n---\nd", "```yaml\na: b: c\n```\n\nd", "front matter"),
     ],
 )  # fmt: skip

@@ -59,6 +59,8 @@ def to_do(state, words, inside=""):
         ('<figure class="image"><a href="A/b.png"><img src="A/b.png"/></a><figcaption>Bed</figcaption></figure>',
          "![Bed](A/b.png)"),
         ('<figure><div class="source"><a href="A/b%20c.pdf">b c.pdf</a></div></figure>', '<pdf src="A/b%20c.pdf"/>'),
+        ('<figure><div class="source"><a href="A/b_c.zip">attachment:1:b+c.zip</a></div></figure>',
+         '<file src="A/b_c.zip" name="b+c.zip"/>'),
         ("<p><time>@May 1, 2027</time> <time>@May 1, 2027 9:00 AM</time></p>",
          '<date start="2027-05-01"/> @May 1, 2027 9:00 AM'),
         ('<img src="blank.gif" data-src="https://a.co/b.png">', "![](https://a.co/b.png)"),

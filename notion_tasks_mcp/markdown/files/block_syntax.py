@@ -5,7 +5,13 @@ import re
 from notion_tasks_mcp.markdown.block_syntax import BlockSyntax, BlockToken
 from notion_tasks_mcp.markdown.containers import indented_body
 from notion_tasks_mcp.markdown.files.foreign_tags import DRAWING, FRAME, file_attributes
-from notion_tasks_mcp.markdown.files.patterns import CONTENTS, DESCRIPTION_START, MODULE_EXPORT, MODULE_IMPORT
+from notion_tasks_mcp.markdown.files.patterns import (
+    CONTENTS,
+    DESCRIPTION_START,
+    FOOTNOTE_START,
+    MODULE_EXPORT,
+    MODULE_IMPORT,
+)
 from notion_tasks_mcp.markdown.files.tex import is_tex
 from notion_tasks_mcp.markdown.source import TextState
 
@@ -16,6 +22,7 @@ _RULES = {
     "display_tex": r"^ {0,3}\\\[(?P<tex>(?:[^\\\n]|\\[^\[\]]|\n(?![ \t]*+\n))++)\\\][ \t]*+$",
     "environment": r"^ {0,3}\\begin\{(?P<environment_name>[A-Za-z]++\*?)\}",
     "hidden": r"^ {0,3}(?P<hidden_start>%%|\{/\*)",
+    "footnote": rf"^ {{0,3}}{FOOTNOTE_START}",
     "description": rf"^ {{0,3}}{DESCRIPTION_START}",
 }
 _END_OF_STATEMENT = re.compile(r"\n[ \t]*+\n(?![ \t})\]])|\Z")
@@ -96,10 +103,18 @@ class FileSyntax(BlockSyntax):
         """What a definition list says of the term above it. mistune's `def_list` needs its own paragraphs."""
         if not source.tokens or source.tokens[-1]["type"] not in ("text", "description"):
             return None
-        line = source.line_at(found.start())
-        body, end = indented_body(source, found.start(), line)
-        inner = source.nested(f"{line[len(found[0]) :]}\n{body}", found.start())
-        source.append_token({"type": "description", "children": self.tokens_of(inner)})
+        return self._hanging({"type": "description"}, found, source)
+
+    def _footnote(self, found: re.Match[str], source: TextState) -> int:
+        """Its further paragraphs are indented, and must not be taken for code."""
+        return self._hanging({"type": "footnote", "label": found[0].strip()}, found, source)
+
+    def _hanging(self, token: BlockToken, marker: re.Match[str], source: TextState) -> int:
+        """Adds a token that holds the rest of a marker's line, and the indented lines below it."""
+        line = source.line_at(marker.start())
+        body, end = indented_body(source, marker.start(), line)
+        inner = source.nested(f"{line[len(marker[0]) :].lstrip()}\n{body}", marker.start())
+        source.append_token(token | {"children": self.tokens_of(inner)})
         return end
 
     def _ends_paragraph(self, source: TextState, position: int, line: str) -> bool:

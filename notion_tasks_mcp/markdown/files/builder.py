@@ -9,6 +9,7 @@ from notion_tasks_mcp.document.richtext import RichText, Span, merged, rich
 from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.markdown.appearance import alert_props
 from notion_tasks_mcp.markdown.block_syntax import BlockToken
+from notion_tasks_mcp.markdown.builder import FOOTNOTES_STAY_TEXT
 from notion_tasks_mcp.markdown.files.anchors import anchor_span
 from notion_tasks_mcp.markdown.files.foreign_tags import (
     DIVISIONS,
@@ -28,6 +29,7 @@ from notion_tasks_mcp.markdown.files.inline_reader import (
 from notion_tasks_mcp.markdown.media import linked_block
 from notion_tasks_mcp.markdown.parsed import Warnings
 from notion_tasks_mcp.markdown.source import dedented
+from notion_tasks_mcp.markdown.structure import TAB_LABEL, with_text
 from notion_tasks_mcp.markdown.tag_reader import TagReader
 from notion_tasks_mcp.markdown.tags import BLOCK_TAGS, VERBATIM_TAGS, element, take
 
@@ -71,10 +73,18 @@ class FileBuilder(TagReader):
                 return []
             case "description":
                 return self.parts([{"type": "quote", "alert": None, "children": token["children"]}])
+            case "footnote":
+                self.warnings.add(FOOTNOTES_STAY_TEXT)
+                note = with_text(Block("paragraph"), self.blocks(token["children"]))
+                note.text = merged((Span(token["label"] + (" " if note.text else "")), *note.text))
+                return [note]
             case "block_html":
                 self.warnings.add("Scripts and style sheets are shown as code")
                 return [Block("code", rich(token["raw"].strip(" \n")), {"language": "html"})]
         return super()._blocks_of(token)
+
+    def _warn_of_lookalike(self, source: str) -> None:
+        """A file's are found afterwards, by `name_leftovers`."""
 
     def _unused_definition(self, source: str) -> list[Block]:
         if source.lstrip().startswith(("[//]:", "[comment]:")):  # the usual way to hide a comment from GitHub
@@ -91,7 +101,7 @@ class FileBuilder(TagReader):
             return [Block("code", rich(token.get("raw", "")), {"language": "html"})]
         if anchor and blocks and blocks[0].text:
             blocks[0].text = (anchor_span(anchor), *blocks[0].text)
-        elif anchor and not (blocks and blocks[0].type in ("column", "tab_label")):
+        elif anchor and not (blocks and blocks[0].type in ("column", TAB_LABEL)):
             blocks.insert(0, Block("paragraph", (anchor_span(anchor),)))
         return blocks
 

@@ -9,7 +9,8 @@ _PAIRED = re.compile(r"={2,}+|\^{2,}+")
 _ALWAYS = re.compile(
     rf"\[\[++|%%++|\{{(?=/\*)|<(?=/?[A-Za-z])|\+(?=\+[a-z0-9+-]+\+\+)|:(?={patterns.SHORTCODE_NAME}:)"
     rf"|\^(?=[A-Za-z0-9-]++\Z)|(?={patterns.ATTRIBUTE_LIST})\{{"
-    rf"|\A(?:\\(?=begin)|(?={patterns.CONTENTS})\[|(?={patterns.DESCRIPTION_START}):)"
+    rf"|(?={patterns.SCRIPT})."
+    rf"|\A(?:\\(?=begin)|(?={patterns.CONTENTS}|{patterns.FOOTNOTE_START})\[|(?={patterns.DESCRIPTION_START}):)"
 )
 _STATEMENT = re.compile(rf"{patterns.MODULE_IMPORT}|{patterns.MODULE_EXPORT}")
 

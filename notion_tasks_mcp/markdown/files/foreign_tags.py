@@ -15,6 +15,7 @@ DIVISIONS = frozenset(
 TEXT_WRAPPERS = frozenset(
     (
         *("picture", "font", "small", "big", "abbr", "acronym", "cite", "q", "dfn", "var", "tt", "samp", "time"),
+        *("select", "option"),
         *("label", "button", "nobr", "bdi", "bdo", "ruby", "rt", "rp", "object", "g-emoji", "sup", "sub"),
     )
 )

@@ -25,7 +25,7 @@ COMMENTS_LEFT_OUT = "Comments were left out"
 DRAWINGS_LEFT_OUT = "Inline SVG drawings were left out"
 
 _syntax = cache(FileInlineSyntax)
-_ID = re.compile(r"(?<![^\s{:])#([\w:.-]++)")
+_ID = re.compile(r"(?<![^\s{:])(?:#\\?|id=[\"']?)([\w:.-]++)")
 _IMAGE_SIZE = re.compile(r"(?:\A|\|) *+\d++(?:x\d++)? *+\Z")  # Obsidian's `![Bed|300](…)`
 _STYLES: dict[str, dict[str, Any]] = {"mark": {"color": "yellow_background"}, "insert": {"underline": 1}}
 _LINE_ENDING_TAGS = ("p", "li", "div", "tr", "dt", "dd", "summary", "h1", "h2", "h3", "h4", "h5", "h6")

@@ -16,10 +16,11 @@ from notion_tasks_mcp.markdown.files.foreign_tags import (
     is_component,
 )
 from notion_tasks_mcp.markdown.files.links import WIKILINK
-from notion_tasks_mcp.markdown.files.patterns import ATTRIBUTE_LIST, SHORTCODE_NAME
+from notion_tasks_mcp.markdown.files.patterns import ATTRIBUTE_LIST, SCRIPT, SHORTCODE_NAME
 from notion_tasks_mcp.markdown.files.shortcodes import is_shortcode
 from notion_tasks_mcp.markdown.files.tex import TEX, is_equation
-from notion_tasks_mcp.markdown.inline_syntax import InlineSyntax, InlineToken
+from notion_tasks_mcp.markdown.inline_syntax import InlineSyntax, InlineToken, text_token
+from notion_tasks_mcp.markdown.scripts import raised_or_lowered
 from notion_tasks_mcp.markdown.tags import MENTION_TAGS, PAIRED_INLINE_TAGS, known_name
 
 MARK_START = r"(?<![A-Za-z0-9=])==(?=[^\s=])"
@@ -30,9 +31,10 @@ BLOCK_ID = r"(?<![^ \n])\^[A-Za-z0-9-]++\Z"
 COMMENT_START = r"%%|\{/\*"
 _COMMENT_ENDS = {"%%": "%%", "{/*": "*/}"}
 _HEADING_ID = re.compile(r"\{/\* *+#([\w-]++) *+\*/\}")
+_SURELY_ATTRIBUTES = re.compile(r"\{ *+(?:\.|#\D|id=)|\{ [\w-]++=\"")
 _OPENING_BRACKET = re.compile(r"!?\[")
 _OFTEN_UNCLOSED = ("p", "li", "div", "center", "wbr", "picture", "td", "tr")
-_STYLABLE_TOKENS = ("link", "image", "codespan", "run", "shortcode", "mark", "wikilink")
+_STYLABLE_TOKENS = ("link", "image", "codespan", "run", "shortcode", "mark", "wikilink", "tag")
 
 
 class FileInlineSyntax(InlineSyntax):
@@ -44,6 +46,7 @@ class FileInlineSyntax(InlineSyntax):
         self.register("wikilink", WIKILINK.pattern, FileInlineSyntax.parse_wikilink, before="link")
         self.register("mark", MARK_START, parse_mark)
         self.register("insert", INSERT_START, parse_insert)
+        self.register("script", SCRIPT, FileInlineSyntax.parse_script, before="emphasis")
         self.register("keys", KEYS, FileInlineSyntax.parse_keys)
         self.register("shortcode", SHORTCODE, FileInlineSyntax.parse_shortcode)
         self.register("block_id", BLOCK_ID, FileInlineSyntax.parse_block_id)
@@ -54,17 +57,21 @@ class FileInlineSyntax(InlineSyntax):
         expression = m["tex_inline"] or m["tex_display"]
         is_in_label = bool(state.brackets) and m["tex_display"] is not None
         if is_in_label or not is_equation(m):
-            state.append_token({"type": "text", "raw": m[0][1]})
+            state.append_token(text_token(m[0][1]))
             return m.start() + 2
         state.append_token({"type": "math", "raw": expression.strip()})
         return m.end()
 
     def parse_wikilink(self, m: re.Match[str], state: InlineState) -> int | None:
         inside = m["wiki_inside"]
-        is_code = inside != inside.strip() or inside.startswith(("[", ":")) or "],[" in inside.replace(" ", "")
+        is_code = inside.startswith((" ", "[", ":")) or "],[" in inside.replace(" ", "")
         if is_code or not inside.strip("#|^"):  # as in the shell's `[[ -f x ]]`
             return self.parse_link(_OPENING_BRACKET.match(state.src, m.start()) or m, state)
         state.append_token({"type": "wikilink", "raw": m[0]})
+        return m.end()
+
+    def parse_script(self, m: re.Match[str], state: InlineState) -> int:
+        state.append_token(text_token(raised_or_lowered(m[0][1:-1], "sup" if m[0][0] == "^" else "sub")))
         return m.end()
 
     def parse_keys(self, m: re.Match[str], state: InlineState) -> int:
@@ -96,7 +103,7 @@ class FileInlineSyntax(InlineSyntax):
     def parse_attribute_list(self, m: re.Match[str], state: InlineState) -> int | None:
         """It styles what it follows. Where it has no class or id and follows plain words, it may be meant as text."""
         follows_markup = bool(state.tokens) and state.tokens[-1]["type"] in _STYLABLE_TOKENS
-        ends_text = m.end() == len(state.src) and m[0].lstrip("{: ").startswith((".", "#"))
+        ends_text = m.end() == len(state.src) and _SURELY_ATTRIBUTES.match(m[0]) is not None
         if not (follows_markup or ends_text or m[0].startswith("{:")):
             return None
         state.append_token({"type": "attribute_list", "raw": m[0]})
