@@ -5,7 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from notion_tasks_mcp.calls.arguments import ACTION_KEYS, as_object, squash, unwrap_call, without_clients_keys
+from notion_tasks_mcp.actions.batch import Batch, batch
+from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.calls.arguments import (
+    ACTION_KEYS,
+    as_object,
+    parse_arguments,
+    squash,
+    unwrap_call,
+    without_clients_keys,
+)
 from notion_tasks_mcp.calls.declaration import Action
 from notion_tasks_mcp.calls.describe import index
 from notion_tasks_mcp.calls.tool_schema import flat_schema
@@ -19,11 +28,15 @@ READ, WRITE, DESCRIBE = "notion_read", "notion_write", "notion_describe"
 REPLY_SECONDS = 40
 
 _INTRODUCTIONS = {
-    READ: "Read Notion as markdown. Name things by title, A/B path, URL or id.",
-    WRITE: "Change Notion. Don't read first or to verify: wrong names change nothing and list the right ones; "
-    "receipts are exact. dryRun previews.",
+    READ: "Name things by title, A/B path, URL or id.",
+    WRITE: "Errors list valid names; receipts show results.",
 }
-_DESCRIBE = "Options of an action, 'markdown' or 'sql'. No topic: more actions."
+_ENDINGS = {
+    READ: "batch(steps:[{action,params}])",
+    WRITE: "Markdown takes {{select ...}} <mention> <date start/> <callout icon> <view database where/>",
+}
+_DESCRIBE = "Several actions or markdown,sql,edits,templates. None: more actions."
+MAX_READS_AT_ONCE = 10
 
 logger = logging.getLogger("notion_tasks_mcp")
 
@@ -68,6 +81,8 @@ class Toolbox:
             if tool == DESCRIBE:
                 return ToolReply(self._describe(_given(arguments)))
             action, params = self._addressed(tool, arguments, caller)
+            if tool == READ and self._catalog.find(action) is batch:
+                return await self._read_several(params, caller)
             result = await self._workspace.run(
                 action, params, wait=REPLY_SECONDS, progress=progress, all_data=False, caller=caller
             )
@@ -78,6 +93,18 @@ class Toolbox:
             logger.exception("%s failed", tool)
             hint = " getChanges says whether anything was written." if self.writes(tool) else ""
             return ToolReply(f"{internal_error(error)}{hint}", True)
+
+    async def _read_several(self, params: dict[str, Any], caller: Caller | None) -> ToolReply:
+        """Reads do not depend on each other, so they run together, and one that fails leaves the others' replies."""
+        args = parse_arguments(Batch, params)
+        if len(args.steps) > MAX_READS_AT_ONCE or args.for_each is not None:
+            raise InvalidInput(f"A batch of reads takes up to {MAX_READS_AT_ONCE} steps, and no forEach.")
+        for step in args.steps:
+            if self._catalog.find(self._dispatched(READ, step)[0]) is batch:
+                raise InvalidInput("batch cannot be part of a batch.")
+        replies = await each(lambda step: self.call(READ, step, caller=caller), args.steps)
+        parts = (f"[Step {n}{' failed' if r.is_error else ''}]\n{r.text}" for n, r in enumerate(replies, 1))
+        return ToolReply("\n\n".join(parts), is_error=any(reply.is_error for reply in replies))
 
     def _addressed(
         self, tool: str, arguments: Mapping[str, Any] | str | None, caller: Caller | None
@@ -99,7 +126,8 @@ class Toolbox:
             names = ", ".join(action.name for action in self._catalog.actions if action.writes == (tool == WRITE))
             raise InvalidInput(f'Give an action, as in {{"action":"getPage","params":{{"page":"Title"}}}}: {names}.')
         action = self._catalog.find(name)
-        if tool == READ and action and action.writes and action in self._catalog.actions:
+        is_a_write = action and action.writes and action is not batch
+        if tool == READ and action and is_a_write and action in self._catalog.actions:
             raise NotAllowed(f"{action.name} changes Notion, so {READ} refuses it. Send it to {WRITE}.")
         return name, params
 
@@ -133,7 +161,7 @@ def _tool_for_many(name: str, actions: Sequence[Action]) -> dict[str, Any]:
     }
     # A space costs no token and a line break does, so only an entry that ends in a remark is set off.
     entries = (a.listed + ("" if a.listed.endswith(")") else ".") for a in actions if a.listed)
-    return _tool(name, " ".join([_INTRODUCTIONS[name], *entries]), schema)
+    return _tool(name, " ".join([_INTRODUCTIONS[name], *entries, _ENDINGS[name]]), schema)
 
 
 def _encodable(text: str) -> str:

@@ -58,6 +58,7 @@ class Batch(Write):
             {"action": "movePages", "params": {"pages": ["Old plan"], "parent": "$1"}},
         ]
     },
+    listed="batch(steps)",
 )
 async def batch(ctx: Context, args: Batch) -> Result:
     """Run several actions as one change. If one fails, the earlier ones are undone."""

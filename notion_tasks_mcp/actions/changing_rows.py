@@ -21,6 +21,7 @@ class ChangeRows(Write):
 
 @action(
     example={"sql": "update \"Tasks\" set Due = Due + 7, Tags = Tags + 'late' where Status != 'Done'"},
+    listed="changeRows(sql) UPDATE/INSERT/DELETE; Tags=Tags+'x'",
     also=("executeSql", "execSql", "writeSql", "modifyRows", "editRows"),
 )
 async def change_rows(ctx: Context, args: ChangeRows) -> Plan:

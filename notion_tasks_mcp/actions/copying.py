@@ -63,7 +63,7 @@ class CopyAndModify(Placed):
         "variables": {"client": "Acme"},
         "edits": [{"op": "append", "markdown": "## Notes\nKick-off on Monday"}],
     },
-    listed="copyAndModify(page,parent,title,edits?,variables?)",
+    listed="copyAndModify(page,parent,title,edits?)",
     also=("copyPage", "duplicatePage", "duplicate", "copy", "copyDatabase"),
 )
 async def copy_and_modify(ctx: Context, args: CopyAndModify) -> Plan:

@@ -11,7 +11,7 @@ from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.document.blocks import Block, walk
-from notion_tasks_mcp.document.identity import size_in_words
+from notion_tasks_mcp.document.identity import markup_in_words, size_in_words
 from notion_tasks_mcp.document.richtext import Json, Mention, RichText, fold, plain, rich, text_from_api
 from notion_tasks_mcp.drafting.content import look_up, read_content, run_queries, upload_local_files, with_tables_ahead
 from notion_tasks_mcp.drafting.copy.copier import Copier
@@ -55,7 +55,7 @@ class CreatePage(Placed):
 
 @action(
     example={"parent": "Reports", "title": "Open work", "markdown": '## Open\n{{select Name, Due from "Tasks"}}'},
-    listed="createPage(parent,title,markdown) {{select ...}} becomes a table (1 column: bullets)",
+    listed="createPage(parent,title,markdown)",
     also=("addPage", "newPage", "createPages"),
 )
 async def create_page(ctx: Context, args: CreatePage) -> Plan:
@@ -93,14 +93,14 @@ async def create_page(ctx: Context, args: CreatePage) -> Plan:
     page.properties |= {name: value for name, value in properties.items() if "title" not in value}
     page.fields |= {field: picture for field, picture in pictures.items() if picture}
 
-    size = size_in_words(page.blocks)
+    size, markup = size_in_words(page.blocks), listing(markup_in_words(blocks), 8)
     rows = [str(query["rows"]) for query in draft.plan.data.get("queries", ())]
     placed = spot.put_new_page(page) if spot else None
     draft.writer.create_page(page, parent_json(parent))
     queried = f"; rows queried: {listing(rows)}" if rows else ""
     draft.plan.say("create", f'"{plain(title)}" ({compact(page.id)}) in {parent.label}: {size}{queried}.')
     looks = [picture_words(field, picture) for field, picture in pictures.items() if picture]
-    if settings := [*filter(None, [await ValueLines(writer).values(None, properties)]), *looks]:
+    if settings := [*filter(None, [await ValueLines(writer).values(None, properties), markup]), *looks]:
         draft.plan.say("", f"With {'; '.join(settings)}.")
     if placed:
         draft.plan.say("", placed)

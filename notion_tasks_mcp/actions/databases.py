@@ -93,7 +93,8 @@ class UpdateDatabase(Write):
 
 @action(
     example={"database": "Bugs", "properties": {"Size": ["XL"], "Cost": "number", "Notes": {"name": "Details"}}},
-    listed="updateDatabase(database,properties:{Name:type|[options]|null})",
+    listed="updateDatabase(database,properties:{Name:type|[options]|null|{renameOptions,removeOptions}},"
+    "views:[{name,type,where,sort,groupBy}])",
     also=("updateDataSource", "updateSchema", "editDatabase", "alterDatabase", "addProperty", "createView", "addView"),
 )
 async def update_database(ctx: Context, args: UpdateDatabase) -> Plan:

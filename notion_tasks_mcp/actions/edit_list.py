@@ -54,6 +54,7 @@ _DEEDS = {"before": "added before", "after": "added after", "turnInto": "turned"
 _PAGE_OPS = ("append", "prepend", "replace", "sort")
 _TARGETS = ("section", "block", "find", "kind", "color", "column")
 _RELATIONS = ("before", "after", "into")
+_ANY_OF_ITS_KIND = "*"
 _IS_DESCENDING = {"asc": False, "ascending": False, "desc": True, "descending": True}
 _BARE_COLUMNS = re.compile(r"\s*<column[\s>].*</column>\s*", re.DOTALL)
 
@@ -73,6 +74,8 @@ class EditSpec(Arguments):
     after: str | None = arg(default=None)
     into: str | None = arg(default=None, also=("to", "under", "destination", "toSection"))
     to_page: str | None = arg(default=None)
+    to_kind: str | None = arg(default=None)
+    """The kind in a destination that was given as an object."""
     more: list[str] = arg(default=[], max_length=MAX_LISTED)
     """The rest of a list that was given as `section` or `block`."""
     kind: str | None = arg(default=None, also=("blockType",))
@@ -113,6 +116,9 @@ class EditSpec(Arguments):
             )
         if str(given.get("order")).lower() in _IS_DESCENDING:
             given["descending"] = _IS_DESCENDING[given.pop("order").lower()]
+        for relation in _RELATIONS if _op_named(given.get("op")) in ("move", "copy") else ():
+            if isinstance(given.get(relation), dict):
+                given |= _destination(relation, given[relation])
         lists = [
             key
             for key, value in given.items()
@@ -200,6 +206,14 @@ class EditSpec(Arguments):
         return self.replaces_body or adds_rows or not (is_for_one_section and stays_there)
 
 
+def _destination(relation: str, given: dict[str, Any]) -> dict[str, Any]:
+    """A destination may be written like a target: `after: {kind: "columns"}`."""
+    names = [given[key] for key in ("section", "block", "find") if key in given]
+    if len(names) + ("kind" in given) != len(given) or len(names) > 1 or not given:
+        raise InvalidInput(f"{relation} takes a heading or first words, or an object of block or section, and kind.")
+    return {relation: names[0] if names else _ANY_OF_ITS_KIND, "to_kind": given.get("kind")}
+
+
 def _op_named(op: Any) -> Any:
     return _OTHER_OPS.get(squash(op), op) if isinstance(op, str) else op
 
@@ -260,6 +274,8 @@ def _edit_of(spec: EditSpec, variables: Variables, other_page: Editor | None) ->
     sides: list[tuple[Relation, str | None]] = [("before", spec.before), ("after", spec.after), ("into", spec.into)]
     relation, target = next((side for side in sides if side[1]), ("end", None))
     is_carried = spec.op in ("move", "copy")
+    to_kind = kind_named(spec.to_kind) if spec.to_kind else None
+    target = None if to_kind and target == _ANY_OF_ITS_KIND else target
     return Edit(
         spec.op,
         section=filled(spec.section),
@@ -267,7 +283,7 @@ def _edit_of(spec: EditSpec, variables: Variables, other_page: Editor | None) ->
         find=filled(spec.find),
         markdown=filled(spec.markdown) or "",
         every=spec.all,
-        to=Destination(relation, filled(target), other_page) if is_carried else None,
+        to=Destination(relation, filled(target), other_page, to_kind) if is_carried else None,
         more=tuple(map(variables.in_string, spec.more)),
         kind=kind_named(spec.kind) if spec.kind else None,
         color=color_named(spec.color) if spec.color else None,

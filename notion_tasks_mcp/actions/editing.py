@@ -90,8 +90,8 @@ class EditPage(Write):
 
 @action(
     example={"page": "Launch plan", "edits": [{"op": "replace", "section": "Risks", "markdown": "- None"}]},
-    listed="editPage(pages,edits:[{op:append|prepend|before|after|replace|delete|move|check,section|block|find?,"
-    "markdown,all?,toPage?}]) block: first words",
+    listed="editPage(pages|database+where,edits:[{op:append|before|after|replace|delete|move|check|turnInto|style|wrap,"
+    "section|block|find|kind,markdown|into|set,all?}])",
     also=("updatePage", "modifyPage", "renamePage"),
 )
 async def edit_page(ctx: Context, args: EditPage) -> Plan:
@@ -169,7 +169,7 @@ async def edit_page(ctx: Context, args: EditPage) -> Plan:
             words = [*_block_words(outcome, editors[page.id], edits), *settings.get(page.id, ())]
             draft.plan.say("edit", f"{page.label}: {', '.join(words)}.")
         if any(outcome is shown for shown in detailed):  # a dry run has its longer preview instead of the lines
-            draft.plan.show(outcome.landings if args.dry_run else (*outcome.landings, *outcome.first_lines))
+            draft.plan.show(outcome.landings if args.dry_run else outcome.shown)
         for sentence in readings[page.id].merge.report() if page.id in readings else ():
             draft.plan.say("", f"{page.label}: {sentence}" if len(pages) > 1 else sentence)
         if page.id in edited and page.setting("is_locked") and args.locked is None:

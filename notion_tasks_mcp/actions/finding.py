@@ -45,7 +45,7 @@ class Search(Mirrored):
 
 @action(
     example={"query": "launch", "under": "Meeting notes", "content": True},
-    listed="search(query,content?:true)",
+    listed="search(query,content?)",
     also=("find",),
 )
 async def search(ctx: Context, args: Search) -> Result:

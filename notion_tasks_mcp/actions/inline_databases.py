@@ -12,7 +12,7 @@ from notion_tasks_mcp.properties.summary import schema_line
 from notion_tasks_mcp.rows.views import unless_refused
 from notion_tasks_mcp.rows.visible_schema import related_titles, schema_of, visible_title
 
-# Each costs two requests, and a page that only lists databases can have dozens.
+# A page that only lists databases can have dozens, whose lines would crowd out its text.
 MAX_DATABASES = 8
 
 

@@ -35,7 +35,7 @@ PREVIEWED = 30
 
 @action(
     example={"database": "Tasks", "where": "Status = 'Done' and Due < '2026-01-01'"},
-    listed="trashPages(same)",
+    listed="trashPages(pages)",
     also=("deletePages", "deletePage", "trashPage", "archivePages", "archivePage", "deleteRows", "trash", "delete"),
 )
 async def trash_pages(ctx: Context, args: Selection) -> Plan:

@@ -7,6 +7,8 @@ from notion_tasks_mcp.ids import compact
 from notion_tasks_mcp.notion.objects import Database, Source
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.summary import property_data, property_line
+from notion_tasks_mcp.rows.labels import Labels
+from notion_tasks_mcp.rows.linked_views import view_in_words
 from notion_tasks_mcp.rows.views import templates_of, unless_refused, views_of
 from notion_tasks_mcp.rows.visible_schema import related_titles, schema_of, visible_title
 
@@ -48,7 +50,8 @@ async def _source(session: Session, source: Source, shown_id: str) -> tuple[str,
     views = [{"id": view["id"], "name": view.get("name") or "Untitled", "type": view["type"]} for view in found]
     if views:
         rest = f", and {view_count - len(views)} more" if view_count > len(views) else ""
-        lines.append("Views: " + ", ".join(f"{view['name']} ({view['type']})" for view in views) + rest)
+        labels = Labels(session)
+        lines.append("Views: " + ", ".join([await view_in_words(labels, schema, view) for view in found]) + rest)
     if templates:
         names = (f"{each['name']} (default)" if each["default"] else each["name"] for each in templates)
         lines.append(f"Templates: {listing(names, 30)}")

@@ -34,7 +34,7 @@ class QueryDatabase(LongRead):
 
 @action(
     example={"sql": "select Owner, count(*) from \"Tasks\" where Due < today() and Status != 'Done' group by 1"},
-    listed="queryDatabase(database,where? or sql) SQLite; Tags='x' tests membership",
+    listed="queryDatabase(sql) SQLite; Tags='x' tests lists",
     also=("query", "queryDataSource", "sql", "getRows", "listRows"),
 )
 async def query_database(ctx: Context, args: QueryDatabase) -> Result:

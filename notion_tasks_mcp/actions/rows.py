@@ -31,7 +31,6 @@ class SetProperties(Selection):
 
 @action(
     example={"database": "Tasks", "where": "Due < today()", "values": {"Status": "Blocked", "Tags+": "late"}},
-    listed='setProperties(pages or database+where,values) "Tags+" adds',
     also=("setProperty", "updateRows", "updateRow", "updateProperties", "updatePageProperties", "bulkUpdate"),
 )
 async def set_properties(ctx: Context, args: SetProperties) -> Plan:

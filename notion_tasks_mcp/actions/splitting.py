@@ -33,7 +33,7 @@ class SplitPage(Write):
         return self
 
 
-@action(example={"page": "Handbook", "level": 2}, listed="splitPage(page)", also=("split",))
+@action(example={"page": "Handbook", "level": 2}, also=("split",))
 async def split_page(ctx: Context, args: SplitPage) -> Plan:
     """Turn each section of a page, or those named, into a subpage, titled by its heading."""
     draft = Draft(ctx, dry_run=args.dry_run)

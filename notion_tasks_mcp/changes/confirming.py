@@ -105,7 +105,7 @@ class Confirmer:
 
 
 async def _verdict(step: Step, now: Now, *, in_doubt: bool) -> Step | Skip:
-    has_yet_to_begin = not (in_doubt or now.is_undo)
-    if step.chosen_row and has_yet_to_begin and (reason := await step.chosen_row.why_no_longer(now)):
-        return Skip(reason, later_steps=step.chosen_row.later_steps)
+    row = None if now.is_undo else step.chosen_row
+    if row and (reason := await row.why_no_longer(now, in_doubt=in_doubt)):
+        return Skip(reason, later_steps=row.later_steps)
     return await step.confirm(now, in_doubt=in_doubt)

@@ -1,15 +1,16 @@
 """Recognising a block again, and telling whether it could be made again."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from notion_tasks_mcp.document.blocks import CREATABLE_TYPES, SUBPAGES, Block, walk
+from notion_tasks_mcp.document.blocks import CREATABLE_TYPES, LIST_ITEMS, SUBPAGES, Block, walk
 from notion_tasks_mcp.document.richtext import Json, Mention, RichText, Span, merged, writable
 from notion_tasks_mcp.document.wire import is_writable_picture, writable_settings
 from notion_tasks_mcp.errors import counted, shorten
 
 Fingerprint = tuple[object, ...]
+_PLAIN_MARKDOWN = (*LIST_ITEMS, "paragraph", "quote", "code", "divider", "table", "table_row", "column_list")
 
 
 def fingerprint(block: Block) -> Fingerprint:
@@ -119,6 +120,15 @@ def size_in_words(blocks: Iterable[Block]) -> str:
     rows = sum(len(table.children) - bool(table.props.get("has_column_header")) for table in tables)
     size = counted(len(every), "block")
     return f"{size}, {counted(rows, 'table row')}" if tables else size
+
+
+def markup_in_words(blocks: Iterable[Block]) -> list[str]:
+    """Such as "1 callout" and "2 date mentions": what shows that a caller's tags were understood."""
+    every = list(walk(blocks, mirrors=False))
+    kinds = Counter(kind_of(block) for block in every if block.type not in _PLAIN_MARKDOWN and not block.heading_level)
+    spans = (span for block in every for text in block.texts() for span in text)
+    kinds.update(f"{span.mention.kind.replace('_', ' ')} mention" for span in spans if span.mention)
+    return [counted(count, kind) for kind, count in kinds.items()]
 
 
 def kind_of(block: Block) -> str:

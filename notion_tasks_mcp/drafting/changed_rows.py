@@ -17,6 +17,7 @@ from notion_tasks_mcp.sql.program import Statement
 from notion_tasks_mcp.tables.sheet import MAX_ROWS, check_size
 
 ROWS_SHOWN = 5
+ROWS_SHOWN_WHOLE = 10
 
 
 class StatementDraft:
@@ -101,7 +102,8 @@ class StatementDraft:
 
     async def _write(self, rows: list[Row]) -> RowsWritten:
         writer = ValueWriter(self._draft.session, self._source)
-        return await write_rows(self._draft, self._source, writer, rows, ROWS_SHOWN)
+        shown = ROWS_SHOWN if len(rows) > ROWS_SHOWN_WHOLE else ROWS_SHOWN_WHOLE
+        return await write_rows(self._draft, self._source, writer, rows, shown)
 
     def _show(self, verb: str, preposition: str, lines: list[str], total: int) -> None:
         heading = f"{counted(total, 'row')} {preposition} {self._source.label}:"

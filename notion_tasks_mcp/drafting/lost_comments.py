@@ -37,7 +37,7 @@ async def note_lost_comments(draft: Draft, rebuilt: Sequence[Block]) -> None:
     if lost:
         draft.notes.append(Lasting(f"Rebuilding loses {counted(len(lost), 'comment')}: {listing(lost, 5, '; ')}."))
     if unchecked := len(rebuilt) - sum(comments is not None for comments in found):
-        draft.notes.append(f"Any comments on {counted(unchecked, 'rebuilt block')} stay behind, and went unchecked.")
+        draft.notes.append(f"Any comments on {counted(unchecked, 'rebuilt block')} stay behind, unexamined.")
 
 
 async def _comments_on(draft: Draft, block: Block) -> list[Json] | None:

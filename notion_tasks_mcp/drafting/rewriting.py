@@ -15,7 +15,7 @@ from notion_tasks_mcp.drafting.linked_views import cannot_nest, revise_views, wi
 from notion_tasks_mcp.drafting.lost_comments import note_lost_comments, rebuilt_among
 from notion_tasks_mcp.drafting.reordering import plan_order
 from notion_tasks_mcp.editing.diff import Level, diff
-from notion_tasks_mcp.editing.outcome import first_lines, landings
+from notion_tasks_mcp.editing.outcome import landings, shown_lines
 from notion_tasks_mcp.editing.redoing import Find, explaining
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
 from notion_tasks_mcp.notion.workload import computed, in_turns
@@ -40,7 +40,8 @@ class Outcome:
 
     counts: str
     landings: list[str]
-    first_lines: list[str]
+    shown: list[str]
+    """The result, and where it landed."""
 
 
 async def plan_rewrites(
@@ -65,22 +66,17 @@ async def plan_rewrites(
     page_ids = {rewrite.page_id for rewrite in rewrites}
     if any(block.view for level in levels if level.parent_id not in page_ids for block in level.added):
         raise cannot_nest(None)
-    placed = await computed(size, lambda: [landings(r.new, page) for r, page in zip(rewrites, by_page, strict=True)])
-    await look_up(draft, [*written, *(_detached(level.new, i) for level in levels for i in level.changed)])
     originals = {block.id: block for block in walk(removed, mirrors=False) if block.id in rebuilt}
     gone = originals.keys()
     altered = {key for key, block in originals.items() if block.alone() != rebuilt[key].alone()}
-    outcomes = await computed(
-        size,
-        lambda: [
-            Outcome(
-                ", ".join(filter(None, [_counts(page, gone, altered), *(view.words for view in views)])),
-                where,
-                first_lines(page, rebuilt),
-            )
-            for page, where, views in zip(by_page, placed, revised, strict=True)
-        ],
-    )
+
+    def outcome_of(rewrite: Rewrite, page: list[Level], view_words: list[str]) -> Outcome:
+        counts = ", ".join(filter(None, [_counts(page, gone, altered), *view_words]))
+        return Outcome(counts, landings(rewrite.new, page), shown_lines(rewrite.new, page, rebuilt))
+
+    view_words = [[view.words for view in views] for views in revised]
+    outcomes = await computed(size, lambda: list(map(outcome_of, rewrites, by_page, view_words)))
+    await look_up(draft, [*written, *(_detached(level.new, i) for level in levels for i in level.changed)])
     await note_lost_comments(draft, await computed(size, rebuilt_among, removed, written))
 
     copier = Copier(draft, leave_out, removes_source="Rebuilding the moved blocks")

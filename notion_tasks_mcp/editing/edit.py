@@ -37,6 +37,8 @@ class Destination:
     relation: Relation
     target: str | None = None
     page: "Editor | None" = None
+    kind: Kind | None = None
+    """The destination is the block of this kind, or the nearest one that holds `target`."""
 
 
 @dataclass(frozen=True)

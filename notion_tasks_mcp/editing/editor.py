@@ -15,7 +15,7 @@ from notion_tasks_mcp.editing.merging import Merge
 from notion_tasks_mcp.editing.moving import copies_of, find_anchor, point_at
 from notion_tasks_mcp.editing.places import Place, Stretch, places
 from notion_tasks_mcp.editing.replacer import Replacer
-from notion_tasks_mcp.editing.reshaping import put_in_place_of, turn_into, wrapper_for
+from notion_tasks_mcp.editing.reshaping import put_in_place_of, turn_into, without_footer, wrapper_for
 from notion_tasks_mcp.editing.rewording import reword
 from notion_tasks_mcp.editing.sorting import list_around, rows_of, sort, sortable_at, sortable_in
 from notion_tasks_mcp.editing.structure import check_structure, suited_to, without_repeated_heading
@@ -154,11 +154,15 @@ class Editor:
 
     def _wrap(self, targets: list[Target], edit: Edit) -> None:
         assert edit.into
-        parts = [target.whole().blocks for target in targets]
+        sources = {
+            target: without_footer(target.whole(), self._notes) if target.is_one_section else target.whole()
+            for target in targets
+        }
+        parts = [source.blocks for source in sources.values()]
         if edit.through is not None and not edit.takes_sections:
             parts = [[block] for block in parts[0]]
         wrapper = wrapper_for(parts, edit.into, edit.markdown)
-        put_in_place_of([target.whole() for target in in_reading_order(self.blocks, targets)], wrapper)
+        put_in_place_of([sources[target] for target in in_reading_order(self.blocks, targets)], wrapper)
         if edit.style:
             style_blocks([Place(wrapper, [wrapper], (), 0)], edit.style)
 

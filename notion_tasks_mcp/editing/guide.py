@@ -11,8 +11,8 @@ Beside block: the nearest such block that holds it. A section narrows any of the
 Several matches need all:true or nth (-1: last). through: up to that later sibling, or "end".
 ## Ops
 append, prepend, before, after, replace: with markdown, or file (a path under --files). delete, check, uncheck.
-move, copy: with before, after or into; toPage?
-turnInto: into a kind, keeping text and children. A section into "toggle" folds under its heading.
+move, copy: with before, after or into (words, "start", "end" or {kind}); toPage?
+turnInto: into a kind, keeping text and children. A section into "toggle" folds under its heading, up to any divider.
 style set:{color,icon,bold,italic,underline,strikethrough,code,link,language,ratio,url,headerRow,headerColumn}.
 With find, styles that text; by color, coloured text too.
 wrap: into toggle, callout (markdown: its title; set?) or columns (one for each target).

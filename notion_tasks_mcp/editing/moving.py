@@ -5,8 +5,9 @@ from typing import assert_never
 
 from notion_tasks_mcp.document.blocks import Block, walk
 from notion_tasks_mcp.document.identity import can_create, has_hosted_icon, name_of
-from notion_tasks_mcp.editing.edit import Destination, Relation
+from notion_tasks_mcp.editing.edit import Destination, Edit, Relation
 from notion_tasks_mcp.editing.places import Place, Stretch, ambiguous, chosen, find_blocks, matching_headings, places
+from notion_tasks_mcp.editing.targets import Aim
 from notion_tasks_mcp.errors import InvalidInput, listing
 
 _PAGE_EDGES: dict[str, Relation] = {"start": "start", "top": "start", "end": "end", "bottom": "end"}
@@ -14,15 +15,21 @@ _PAGE_EDGES: dict[str, Relation] = {"start": "start", "top": "start", "end": "en
 
 def find_anchor(blocks: list[Block], to: Destination, notes: list[str]) -> tuple[Place | None, Relation]:
     """The block that a destination names. The page's start and end have none."""
+    if to.kind:
+        aim = Aim(blocks, Edit("move", block=to.target, kind=to.kind), notes)
+        return _only(aim.candidates(), to.target or to.kind.name, notes), to.relation
     if to.target is None:
         return None, to.relation
     found = matching_headings(blocks, to.target)
     if not found and to.target.lower() in _PAGE_EDGES:
         return None, _PAGE_EDGES[to.target.lower()]
-    found = found or find_blocks(list(places(blocks)), to.target)
+    return _only(found or find_blocks(list(places(blocks)), to.target), to.target, notes), to.relation
+
+
+def _only(found: list[Place], name: str, notes: list[str]) -> Place:
     if len(own := [place for place in found if not place.mirror]) > 1:
-        raise ambiguous(own, to.target, "Name the destination by its id or by more words")
-    return chosen(found, to.target, every=False, notes=notes)[0], to.relation
+        raise ambiguous(own, name, "Name the destination by its id or by more words")
+    return chosen(found, name, every=False, notes=notes)[0]
 
 
 def point_at(blocks: list[Block], anchor: Place | None, relation: Relation) -> Stretch:

@@ -4,18 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, islice
 
 from notion_tasks_mcp.document.blocks import Block, walk
-from notion_tasks_mcp.document.identity import kind_of, name_of
+from notion_tasks_mcp.document.identity import name_of
 from notion_tasks_mcp.editing.diff import Level
 from notion_tasks_mcp.editing.places import Place, places
-from notion_tasks_mcp.editing.text import shared_start
-from notion_tasks_mcp.errors import shorten
-from notion_tasks_mcp.markdown import to_markdown
+from notion_tasks_mcp.editing.result_view import around_difference, own_line, result_lines
+from notion_tasks_mcp.errors import listing, shorten
 
 PLACES_SHOWN = 3
 LINES_SHOWN = 6
 LINES_OF_A_RUN = 3
-LINE_LENGTH = 70
-_LEAD_IN = 20
+LINE_LENGTH = 100
+REMOVED_SHOWN = 8
+_CUT = " …"
 
 
 def landings(blocks: list[Block], levels: Sequence[Level]) -> list[str]:
@@ -30,10 +30,29 @@ def landings(blocks: list[Block], levels: Sequence[Level]) -> list[str]:
     return [f"Placed {'; '.join(map(whereabouts, found))}{more}."]
 
 
-def first_lines(levels: Sequence[Level], written: Mapping[str | None, Block]) -> list[str]:
-    """`written` has, by id, the blocks that are rebuilt. One that only moves is shown once, where it arrives."""
+def shown_lines(blocks: list[Block], levels: Sequence[Level], written: Mapping[str | None, Block]) -> list[str]:
+    """The lines before and after, where a few tell all; otherwise the edited parts as they now stand.
+
+    `written` has, by id, the blocks that are rebuilt. One that only moves is shown once, where it arrives.
+    """
     lines = list(islice((line for level in levels for line in _lines(level, written)), LINES_SHOWN + 1))
-    return lines if len(lines) <= LINES_SHOWN else [*lines[:LINES_SHOWN], "…"]
+    is_whole = len(lines) <= LINES_SHOWN and not any(line.endswith(_CUT) for line in lines)
+    if is_whole or _is_one_insertion(levels, written):
+        return [*landings(blocks, levels), *lines]
+    gone = [block for level in levels for block in _countable(level.removed) if block.id not in written]
+    names = listing((_neighbour(block) for block in gone), REMOVED_SHOWN, "; ")
+    now = ["It now reads:", *result_lines(blocks, levels)] if blocks else []
+    return [*([f"Removed: {names}."] if gone else []), *now]
+
+
+def _is_one_insertion(levels: Sequence[Level], written: Mapping[str | None, Block]) -> bool:
+    """The caller knows what it wrote, and needs to hear only where that went."""
+    only_adds = len(levels) == 1 and not (levels[0].removed or levels[0].changed or written)
+    return only_adds and len(_new_runs(levels[0])) == 1
+
+
+def _countable(blocks: list[Block]) -> Iterator[Block]:
+    return (block for block in walk(blocks, mirrors=False) if block.type not in ("table", "column", "column_list"))
 
 
 def _new_runs(level: Level) -> list[list[int]]:
@@ -69,7 +88,9 @@ def _neighbour(block: Block) -> str:
 
 def _lines(level: Level, written: Mapping[str | None, Block]) -> Iterator[str]:
     for index in level.changed:
-        yield from _before_and_after(_own_line(level.kept[index]), _own_line(level.new[index]))
+        old, new = own_line(level.kept[index]), own_line(level.new[index])
+        yield f"-{around_difference(old, new, LINE_LENGTH)}"
+        yield f"+{around_difference(new, old, LINE_LENGTH)}"
     gone = [block for block in level.removed if block.id not in written or written[block.id].alone() != block.alone()]
     yield from _opening("-", gone)
     for run in _new_runs(level):
@@ -81,22 +102,4 @@ def _opening(sign: str, blocks: list[Block]) -> Iterator[str]:
     shown = list(islice(worth_a_line, LINES_OF_A_RUN + 1))
     for number, block in enumerate(shown[:LINES_OF_A_RUN], 1):
         is_cut = number == LINES_OF_A_RUN and len(shown) > LINES_OF_A_RUN
-        yield sign + shorten(_own_line(block), LINE_LENGTH) + (" …" if is_cut else "")
-
-
-def _before_and_after(old: str, new: str) -> Iterator[str]:
-    """In a long line, the part in which they differ."""
-    shared = shared_start(old, new)
-    start = shared - _LEAD_IN if shared > LINE_LENGTH - _LEAD_IN else 0
-    for sign, line in (("-", old), ("+", new)):
-        yield sign + ("…" if start else "") + shorten(line[start:], LINE_LENGTH)
-
-
-def _own_line(block: Block) -> str:
-    """Markdown cannot show these containers without their content."""
-    if block.type in ("table", "column", "column_list", "tab"):
-        settings = " ".join(f"{key}={value}" for key, value in block.props.items() if key != "table_width")
-        return f"({kind_of(block)} {settings})" if settings else f"({kind_of(block)})"
-    if block.type == "table_row":
-        return f"|{block.words}|"
-    return to_markdown([block.alone()]).strip()
+        yield sign + shorten(own_line(block), LINE_LENGTH) + (_CUT if is_cut else "")

@@ -1,8 +1,9 @@
 """The `turnInto` and `wrap` edits: the same content in another form."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from notion_tasks_mcp.document.blocks import HEADINGS, MEDIA, TEXT_TYPES, Block
+from notion_tasks_mcp.document.blocks import HEADINGS, MEDIA, SUBPAGES, TEXT_TYPES, Block
 from notion_tasks_mcp.document.identity import name_of
 from notion_tasks_mcp.editing.kinds import Kind
 from notion_tasks_mcp.editing.places import Place, Stretch
@@ -21,9 +22,11 @@ def turn_into(target: Target, kind: Kind, notes: list[str]) -> list[Block]:
     place, whole = target.place, target.whole()
     if target.is_section and target.last:
         raise InvalidInput("turnInto takes one section, or several as a list. For a run of blocks, start with block.")
-    is_folded = kind.is_toggle_heading or (target.is_section and kind.types == ("toggle",))
-    if is_folded and place.block.heading_level and target.last is None:
-        _fold(place, kind)
+    has_a_body = target.is_section or target.last is not None
+    is_folded = kind.is_toggle_heading or (has_a_body and kind.types == ("toggle",))
+    is_a_run_of_headings = target.last is not None and all(block.heading_level for block in whole.blocks)
+    if is_folded and place.block.heading_level and not is_a_run_of_headings:
+        _fold(place, kind, whole if target.last else without_footer(place.section(), notes))
         return [place.block]
     if target.is_section and kind.types[0] not in HEADINGS:
         raise InvalidInput(
@@ -36,12 +39,26 @@ def turn_into(target: Target, kind: Kind, notes: list[str]) -> list[Block]:
     return turned
 
 
-def _fold(heading: Place, kind: Kind) -> None:
-    block = heading.block
+def without_footer(section: Stretch, notes: list[str]) -> Stretch:
+    """By headings alone, a section would take in a divider and all that follows, and any subpages at its end."""
+    blocks = section.blocks
+    end = next((index for index, block in enumerate(blocks) if block.type == "divider"), len(blocks))
+    has_other_content = any(block.type not in SUBPAGES for block in blocks[1:end])
+    while has_other_content and blocks[end - 1].type in SUBPAGES:
+        end -= 1
+    if end < len(blocks):
+        notes.append(
+            f'"{shorten(blocks[0].words, 30)}" was taken to end before the {name_of(blocks[end])}. '
+            "block with through names any other run."
+        )
+    return replace(section, stop=section.start + end)
+
+
+def _fold(heading: Place, kind: Kind, section: Stretch) -> None:
+    block, body = heading.block, replace(section, start=section.start + 1)
+    block.children = [*block.children, *body.blocks]
+    body.become([])
     if not block.takes_children:
-        body = heading.body()
-        block.children = body.blocks
-        body.become([])
         block.props["is_toggleable"] = True
     if kind.is_toggle_heading:
         block.type = _type_for(block, kind)

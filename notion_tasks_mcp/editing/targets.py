@@ -31,6 +31,10 @@ class Target:
     is_section: bool = False
     last: Place | None = None
 
+    @property
+    def is_one_section(self) -> bool:
+        return self.is_section and self.last is None
+
     def whole(self) -> Stretch:
         """Where it stands now."""
         end = self.last or self.place

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.blocks import Block, walk
 from notion_tasks_mcp.document.richtext import Json
+from notion_tasks_mcp.errors import shorten
 from notion_tasks_mcp.notion.objects import Source
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.properties.schema import Schema
@@ -16,6 +17,8 @@ from notion_tasks_mcp.views.attributes import attributes_of, ids_filtered_on
 
 # Each database costs a request to tell whether it is a linked one. Past these, it is shown as any other.
 MAX_EXAMINED = 25
+
+_NAMING = ("database", "type", "name")
 
 
 @dataclass(frozen=True)
@@ -50,10 +53,22 @@ async def first_view(session: Session, block_id: str) -> LinkedView | None:
 
 
 async def shown_attributes(session: Session, view: LinkedView) -> dict[str, str]:
-    labels = Labels(session)
-    for field, item_id in ids_filtered_on(view.schema, view.raw.get("filter")):
+    return await _attributes(Labels(session), view.schema, view.raw)
+
+
+async def view_in_words(labels: Labels, schema: Schema, raw: Json) -> str:
+    """Such as `Late (board; where Due < today(); groupBy Size)`."""
+    attributes = await _attributes(labels, schema, raw)
+    if schema.hidden and attributes.get("where", "").startswith("{"):  # it may quote what lies outside the root
+        attributes["where"] = "not shown"
+    settings = (f"{key} {shorten(value, 200)}" for key, value in attributes.items() if key not in _NAMING)
+    return f"{raw.get('name') or 'Untitled'} ({'; '.join([raw['type'], *settings])})"
+
+
+async def _attributes(labels: Labels, schema: Schema, raw: Json) -> dict[str, str]:
+    for field, item_id in ids_filtered_on(schema, raw.get("filter")):
         await labels.learn(field, [item_id])
-    return attributes_of(view.schema, view.raw, labels.known)
+    return attributes_of(schema, raw, labels.known)
 
 
 async def show_views(session: Session, blocks: Iterable[Block]) -> bool:

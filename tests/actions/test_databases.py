@@ -180,7 +180,9 @@ async def test_a_lost_reply_makes_nothing_twice(create, emulator, home, beds, nt
 async def test_a_new_option_leaves_the_others_intact(notion, update, emulator, plants):
     before, old = emulator.snapshot(), schema(emulator, plants)["Stage"]
     result = await update({"stage": ["seed", "Flowering"]})
-    assert result.text.startswith('Updated "Plants": changed Stage (+Flowering).')
+    assert result.text.startswith(
+        'Updated "Plants": changed Stage (+Flowering; now Seed, Sprout, Grown, Unused, Flowering).'
+    )
     new = schema(emulator, plants)["Stage"]
     assert (new["select"]["options"][:4], new["description"]) == (old["select"]["options"], "How far along")
     assert column(emulator, plants, "Stage") == ["Seed", "Sprout", "Grown", None]
@@ -355,7 +357,10 @@ async def test_today_and_me_stay_relative_in_a_view(update, emulator, plants):
 
 async def test_views_are_matched_by_name_and_changes_undone(notion, update, emulator, plants):
     wanted = [{"name": "Board", "type": "kanban"}, {"type": "calendar", "date": "Picked", "columns": ["Stage"]}]
-    assert "added Picked (date); added views Board, Calendar" in (await update({"Picked": "date"}, views=wanted)).text
+    assert (
+        "added Picked (date); added views Board (board; groupBy Status), Calendar (calendar;"
+        in (await update({"Picked": "date"}, views=wanted)).text
+    )
     assert (await update({"Picked": "date"}, views=wanted)).change is None
     before = emulator.snapshot()
     changes = [

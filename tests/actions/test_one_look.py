@@ -52,7 +52,7 @@ async def test_a_page_of_many_databases_has_lines_for_the_first(notion, emulator
         emulator.add_database(home, f"Table {number}", {"Name": "title"})
     lines = (await text_of(notion, "getPage", page=home)).split("\n\n")[-1].splitlines()
     assert (len(lines), lines[-1]) == (9, "<!--note: getDatabase shows the properties of 3 more databases-->")
-    assert len(emulator.log) == 2 + 2 * 8
+    assert len(emulator.log) == 2 + 2 * 11
 
 
 async def test_a_relation_that_leaves_the_root_is_not_in_the_line(connect, home, tasks):
@@ -92,3 +92,18 @@ async def test_new_properties_are_shown_with_their_options(notion, tasks):
 async def test_generated_items_of_a_loop_are_shown_one_by_one(notion, tasks):
     params = {"parent": "Home", "title": "{{Name}} list", "markdown": "{{select Name from Tasks}}"}
     assert "Generated: Dig; Sow\n" in await text_of(notion, "createPage", forEach="select Name from Goals", **params)
+
+
+async def test_a_generated_mention_is_shown_by_its_title(notion, tasks):
+    markdown = '{{for select Name from Tasks}}\n- <mention url="page://{{id}}"/>\n{{end}}'
+    receipt = await text_of(notion, "createPage", parent="Home", title="List", markdown=markdown)
+    assert receipt.splitlines()[1:3] == ["With 2 page mentions.", "Generated: Dig; Sow"]
+
+
+async def test_a_view_is_shown_with_its_settings_when_written_and_when_read(notion, tasks):
+    view = {"name": "Mine", "type": "board", "where": "Owner = 'Ada' and Goal = 'Ship'", "sort": "Hours desc"}
+    words = "Mine (board; where Owner = 'Ada' and Goal = 'Ship'; sort Hours desc; groupBy Size)"
+    assert f"added view {words}." in await text_of(notion, "updateDatabase", database="Tasks", views=[view])
+    assert f"Views: Default view (table), {words}" in await text_of(notion, "getDatabase", database="Tasks")
+    receipt = await text_of(notion, "updateDatabase", database="Tasks", views=[{"name": "Mine", "where": None}])
+    assert "changed view Mine (board; sort Hours desc; groupBy Size)." in receipt

@@ -173,7 +173,7 @@ async def test_comments_are_looked_for_on_only_so_many_blocks(notion, emulator):
     page = add_page(emulator, "Doc", "\n".join(f"- item {number}" for number in range(40)))
     result = await edit(notion, page, {"op": "turnInto", "kind": "bullet", "all": True, "into": "todo"}, dryRun=True)
     assert sum("comments" in entry.path for entry in emulator.log) == 12
-    assert "28 rebuilt blocks stay behind, and went unchecked" in result.text
+    assert "28 rebuilt blocks stay behind, unexamined" in result.text
 
 
 @pytest.mark.parametrize("dry_run", [False, True])
@@ -183,12 +183,53 @@ async def test_the_receipt_names_the_container(notion, emulator, dry_run):
     assert 'Placed in column 2 of 2, after "b".' in result.text.splitlines()
 
 
-async def test_the_receipt_shows_where_long_lines_differ_and_only_the_first_few(notion, emulator):
-    page = add_page(emulator, "Doc", "\n\n".join(f"{'word ' * 40}frost {number}" for number in range(9)))
-    result = await edit(notion, page, {"find": "frost", "markdown": "hail", "all": True})
-    lines = result.text.splitlines()[1:-1]
-    assert lines[:2] == ["-…word word word word frost 0", "+…word word word word hail 0"]
-    assert lines[6:] == ["…"]
+async def test_the_receipt_shows_where_long_lines_differ(notion, emulator):
+    page = add_page(emulator, "Doc", "\n\n".join(f"{'word ' * 40}frost {number}" for number in range(50)))
+    one = await edit(notion, page, {"find": "frost 0", "markdown": "hail 0"})
+    assert one.text.splitlines()[1:-1] == ["-…word word word word frost 0", "+…word word word word hail 0"]
+    lines = (await edit(notion, page, {"find": "frost", "markdown": "snow", "all": True})).text.splitlines()
+    assert (lines[3], lines[-2], len(lines)) == ("…word word word word snow 1", "(more follows)", 44)
+
+
+async def test_the_receipt_of_several_changes_shows_the_result_in_its_place(notion, emulator):
+    markdown = "Intro\n\n## A\n\n- a\n- twice\n\n## B\n\n- **b**\n\n---\n\nOne\n\nTwo\n\nThree"
+    page = add_page(emulator, "Doc", markdown)
+    changes = {"op": "delete", "block": "twice"}, {"op": "wrap", "section": ["A", "B"], "into": "columns"}
+    assert (await edit(notion, page, *changes)).text.splitlines()[1:14] == [
+        'Removed: "twice".',
+        "It now reads:",
+        "Intro",
+        "(column list)",
+        " (column)",
+        "  ## A",
+        "  - a",
+        " (column)",
+        "  ## B",
+        "  - **b**",
+        "---",
+        "(3 unchanged)",
+        '"B" was taken to end before the divider. block with through names any other run.',
+    ]
+
+
+async def test_a_folded_section_leaves_the_subpages_at_its_end_outside(notion, emulator):
+    page = add_page(emulator, "Doc", "## FAQ\n\nAsk")
+    emulator.add_page(page, "Child")
+    await edit(notion, page, {"op": "turnInto", "section": "FAQ", "into": "toggle"})
+    assert [(b.type, len(b.children)) for b in tree(emulator, page)] == [("heading_2", 1), ("child_page", 0)]
+
+
+async def test_a_run_that_starts_at_a_heading_folds_under_it(notion, emulator):
+    page = add_page(emulator, "Doc", "## FAQ\n\nAsk\n\nWait\n\nFooter")
+    await edit(notion, page, {"op": "turnInto", "block": "FAQ", "through": "Wait", "into": "toggle"})
+    assert body(emulator, page) == normal('<toggle heading="h2">FAQ\n\nAsk\n\nWait\n</toggle>\n\nFooter')
+
+
+@pytest.mark.parametrize("after", [{"kind": "columns"}, {"kind": "columns", "block": "x"}])
+async def test_a_destination_can_be_named_by_its_kind(notion, emulator, after):
+    page = add_page(emulator, "Doc", f"{columns('x', 'y')}\n\nEnd\n\nMoved")
+    await edit(notion, page, {"op": "move", "block": "Moved", "after": after})
+    assert [b.words for b in tree(emulator, page)] == ["", "Moved", "End"]
 
 
 @pytest.mark.parametrize("form", ["{}", 'ref="{}"', '<image ref="{}"/>', "<!--{}-->"])

@@ -81,7 +81,7 @@ async def test_a_title_and_a_comment_take_a_value_and_the_receipt_shows_lines(no
         call = {"parent": "Garden", "title": f"{COUNT} plants", "markdown": markdown, "dryRun": dry_run}
         reply = (await notion.run("createPage", call)).text
         assert '"4 plants"' in reply
-        assert "Generated: Basil; Chive; Éclair rose; and 1 more" in reply
+        assert "Generated: Basil; Chive; Éclair rose; Dill" in reply
     await notion.run("addComment", {"page": "Garden", "text": COUNT})
     assert (await notion.run("getComments", {"page": "Garden"})).text.endswith(": 4")
 

@@ -63,3 +63,20 @@ async def test_progress_arrives_and_a_cancelled_call_stops(notion, emulator, mon
         assert len(emulator.rows(seeds)) < 150
         await client.call_tool("notion_write", call)
     assert len(emulator.rows(seeds)) == len(writes(emulator)) == 150
+
+
+async def test_the_read_tool_takes_a_batch_of_reads_also_when_read_only(connect, emulator):
+    add_page(emulator, "Doc", "Hello")
+    steps = [{"action": "getPage", "params": {"page": title}} for title in ("Doc", "Missing")]
+    reply = await Toolbox(connect(read_only=True)).call("notion_read", {"action": "batch", "steps": steps})
+    assert reply.is_error
+    assert reply.text.startswith("[Step 1]\n# Doc\n\nHello\n\n[Step 2 failed]\n")
+
+
+@pytest.mark.parametrize("action", ["trashPages", "batch"])
+async def test_no_write_hides_in_a_batch_of_reads(notion, emulator, action):
+    add_page(emulator, "Doc")
+    trash = {"action": "trashPages", "params": {"pages": ["Doc"]}}
+    step = trash if action == "trashPages" else {"action": "batch", "params": {"steps": [trash]}}
+    reply = await Toolbox(notion).call("notion_read", {"action": "batch", "params": {"steps": [step]}})
+    assert (reply.is_error, emulator.log) == (True, [])

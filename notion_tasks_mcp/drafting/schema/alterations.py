@@ -188,4 +188,4 @@ def _difference(old: Field, after: Json) -> str:
     names = [option["name"] for option in after[kind].get("options", ())]
     signed = [f"+{name}" for name in names if name not in old.options]
     signed += (f"-{name}" for name in old.options if name not in names)
-    return f" ({listing(signed, 10)})" if signed else ""
+    return f" ({listing(signed, 10)}; now {listing(names, 20) or 'none'})" if signed else ""

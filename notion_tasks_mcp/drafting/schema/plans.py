@@ -13,7 +13,7 @@ from notion_tasks_mcp.drafting.schema.alterations import change_schema, change_s
 from notion_tasks_mcp.drafting.schema.replaced_options import option_summary, replace_options
 from notion_tasks_mcp.drafting.schema.resolving import SchemaDraft, with_title
 from notion_tasks_mcp.drafting.schema.steps import add_view_steps
-from notion_tasks_mcp.drafting.schema.views import ViewDraft, view_summary
+from notion_tasks_mcp.drafting.schema.views import ViewDraft
 from notion_tasks_mcp.drafting.value_lines import picture_words
 from notion_tasks_mcp.drafting.writer import page_parent
 from notion_tasks_mcp.errors import InvalidInput, NotFound, counted, listing, shorten
@@ -47,7 +47,8 @@ async def plan_database(draft: Draft, parent: Page, fields: Json, properties: Li
     schema = SchemaDraft(draft.session, Schema(source_id, title, ()), {})
     specs = read_specs(properties)
     await schema.resolve(with_title(specs))
-    view_steps = await ViewDraft(draft, database_id, schema.future, []).steps(views)
+    view_draft = ViewDraft(draft, database_id, schema.future, [])
+    view_steps = await view_draft.steps(views)
     definitions = {(source_id, change.name): change.after for change in schema.changes if change.after}
     first, *later = in_waves(definitions, schema.targets, [source_id])
     steps = await schema_steps(draft, schema)
@@ -67,6 +68,8 @@ async def plan_database(draft: Draft, parent: Page, fields: Json, properties: Li
     draft.plan.say("create", f'database "{title}" ({compact(database_id)}) in {parent.label}: {size}.')
     if not any(spec.type == "title" for spec in specs):
         draft.plan.say("", f"Its title property is {schema.future.title_field.name}.")
+    if view_steps:
+        draft.plan.say("add", f"{(await view_draft.summary(view_steps)).removeprefix('added ')}.")
     for definition in definitions.values():
         relation = definition.get("relation", {})
         if (reverse := reverse_name(relation)) and relation["data_source_id"] != source_id:
@@ -85,10 +88,12 @@ async def plan_update(
         await schema.resolve(read_specs(properties))
         carried = await replace_options(draft, source, schema.present, schema.option_changes)
         present = [carried.get(view["id"], view) for view in (await views_of(session, source))[0]] if views else []
-        view_steps = await ViewDraft(draft, source.database_id, schema.future, present).steps(views)
+        view_draft = ViewDraft(draft, source.database_id, schema.future, present)
+        view_steps = await view_draft.steps(views)
         await change_schema(draft, source, schema, drop_data=drop_data)
         add_view_steps(plan, source.id, schema.new_ids, view_steps)
-        said += (option_summary(schema.option_changes), change_summary(schema.changes), view_summary(view_steps))
+        said += (option_summary(schema.option_changes), change_summary(schema.changes))
+        said.append(await view_draft.summary(view_steps))
         if schema.absent:
             draft.notes.append(f"Not there to remove: {listing(schema.absent)}.")
         plan.touches.add(source.id)

@@ -19,6 +19,7 @@ from notion_tasks_mcp.properties.schema import Schema
 from notion_tasks_mcp.result import Lasting
 from notion_tasks_mcp.rows.filter_objects import as_clause, checked_filter, is_filter_object
 from notion_tasks_mcp.rows.labels import Labels
+from notion_tasks_mcp.rows.linked_views import view_in_words
 from notion_tasks_mcp.sql.bounded import BoundedSql
 from notion_tasks_mcp.views.layouts import TYPES_TAKING, implied_type, layout_for, read_views, sorts_for
 from notion_tasks_mcp.views.settings import DEFAULT_VIEW, by_property_id, differing_settings
@@ -72,6 +73,21 @@ class ViewDraft:
         kind = view.get("type") or implied_type(view)
         settings = {key: value for key, value in (await self._settings(view, kind, {})).items() if value}
         return {"name": view["name"], "type": kind, **settings}
+
+    async def summary(self, steps: list[ViewStep]) -> str:
+        """Such as "added view Late (board; groupBy Size)"."""
+        verbs = {Create: "added", Update: "changed", Trash: "deleted"}
+        named = {verb: [await self._result(s) for s in steps if isinstance(s, kind)] for kind, verb in verbs.items()}
+        return "; ".join(
+            f"{verb} {'views' if len(names) > 1 else 'view'} {listing(names)}" for verb, names in named.items() if names
+        )
+
+    async def _result(self, step: ViewStep) -> str:
+        if isinstance(step, Trash):
+            return step.title
+        held = self._match(step.id) or {}
+        layout = (held.get("configuration") or {}) | (step.body.get("configuration") or {})
+        return await view_in_words(self._labels, self._schema, held | step.body | {"configuration": layout})
 
     def _match(self, name: object) -> Json | None:
         wanted = fold(str(name))
@@ -148,12 +164,3 @@ class ViewDraft:
             operator = "does_not_contain" if "not" in tests[0][0] else "contains"
             return {"property": field.id, field.type: {operator: "me"}}
         return await checked_filter(self._labels, self._schema, node)
-
-
-def view_summary(steps: list[ViewStep]) -> str:
-    """Such as "added view Board"."""
-    verbs = {Create: "added", Update: "changed", Trash: "deleted"}
-    named = {verb: [step.title for step in steps if isinstance(step, kind)] for kind, verb in verbs.items()}
-    return "; ".join(
-        f"{verb} {'views' if len(names) > 1 else 'view'} {listing(names)}" for verb, names in named.items() if names
-    )

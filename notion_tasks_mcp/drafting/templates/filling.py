@@ -11,6 +11,7 @@ from notion_tasks_mcp.drafting.templates.queries import InnerQueries, first_line
 from notion_tasks_mcp.drafting.templates.scope import Scope
 from notion_tasks_mcp.editing.text import Variables
 from notion_tasks_mcp.errors import InvalidInput, counted, shorten
+from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.markdown import parse_inline
 from notion_tasks_mcp.markdown.entities import NOTHING, decode_entities, encode_value
 from notion_tasks_mcp.markdown.patterns import CHECKBOX, LIST_MARKER
@@ -29,6 +30,7 @@ _LINE_END = re.compile(r"[ \t]*+(?:\r?\n|\Z)")
 _TABLE_ROWS = re.compile(r"(?:[ \t>]*+\|(?![ :|-]*+\r?\n).*+\n)++")
 _READS_A_TABLE = re.compile(r"\bfrom\b", re.IGNORECASE)
 _ITEM_OR_LINE_END = re.compile(r"\n|</li>|</tr>")
+_BARE_MENTION = re.compile(r'<mention url="(?P<url>[^"]{1,400})" ?/>')
 _BLOCK_MARKUP = re.compile(r"</?(?:table|tr|th|td|ul|li|callout|toggle)\b[^>]*+>|^[ \t>#*+-]++")
 
 
@@ -69,6 +71,7 @@ class Filler:
     """Those of a copy. They are filled later, except inside the queries that are run here."""
     _notes: list[str] = field(default_factory=list)
     _lines: list[str] = field(default_factory=list)
+    _labels: dict[str, str] = field(default_factory=dict)
     _repeats: int = 0
     _size: int = 0
 
@@ -83,10 +86,17 @@ class Filler:
         pieces = await run_sync(pieces_in_markdown, text)
         if is_inline:
             pieces = [replace(piece, kind="value") if piece.kind == "block" else piece for piece in pieces]
-        filled = await self._filled(_tree(text, pieces), scope)
+        self._labels |= scope.page_label
+        filled = _BARE_MENTION.sub(self._with_title, await self._filled(_tree(text, pieces), scope))
         written = set(_ITEM_OR_LINE_END.split(text))
         self._lines += (line for line in _ITEM_OR_LINE_END.split(filled) if line not in written and line.strip(" >"))
         return filled
+
+    def _with_title(self, mention: re.Match[str]) -> str:
+        """Notion shows a mention's title whatever its text, but the receipt has only the text to show."""
+        link = parse_link(decode_entities(mention["url"]))
+        label = self._labels.get(compact(link.id)) if link else None
+        return f'<mention url="{mention["url"]}">{_cell(label)}</mention>' if label else mention[0]
 
     async def text(self, text: str, scope: Scope, *, runs_queries: bool, encode: Callable[[str], str] = str) -> str:
         """For what is not markdown, such as a title."""
@@ -137,6 +147,7 @@ class Filler:
         for row in scope.rows_of(await self.rows(loop.sql, scope)):
             await checkpoint()
             self._repeats += 1
+            self._labels |= row.page_label
             if self._repeats > MAX_REPEATS:
                 raise InvalidInput(f"The template's loops repeat over {MAX_REPEATS:,} times. Narrow their queries.")
             parts.append(await self._filled(loop.body, row))

@@ -13,6 +13,7 @@ from notion_tasks_mcp.query.shared_rows import SharedRows
 MAX_QUERY_ROWS = 5000
 MAX_INNER_QUERIES = 1000
 LINES_SHOWN = 3
+LINES_SHOWN_WHOLE = 12
 
 
 async def whole_result(session: Session, sql: str) -> Table:
@@ -28,7 +29,8 @@ def _checked(table: Table, sql: str) -> Table:
 
 def first_lines(lines: Sequence[str]) -> list[str]:
     """The line of a receipt that shows what was generated, if anything was."""
-    return [f"Generated: {listing((shorten(line, 60) for line in lines), LINES_SHOWN, '; ')}"] if lines else []
+    shown = LINES_SHOWN if len(lines) > LINES_SHOWN_WHOLE else len(lines)
+    return [f"Generated: {listing((shorten(line, 80) for line in lines), shown, '; ')}"] if lines else []
 
 
 class InnerQueries:

@@ -7,6 +7,7 @@ from typing import Any
 
 from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import InvalidInput, listing, shorten
+from notion_tasks_mcp.ids import compact
 from notion_tasks_mcp.properties.cells import Table, cell_text
 from notion_tasks_mcp.sql.program import quoted_name, quoted_text
 
@@ -27,6 +28,11 @@ class Scope:
     values: Mapping[str, Any] = field(default_factory=dict)
     label: str = ""
     """How a reply names the row."""
+
+    @property
+    def page_label(self) -> dict[str, str]:
+        """The label by the compact id of the row's page, if the row is one."""
+        return {compact(self.values["_id"]): self.label} if isinstance(self.values.get("_id"), str) else {}
 
     def rows_of(self, table: Table) -> Iterator["Scope"]:
         for number, record in enumerate(table.records()):
