@@ -17,7 +17,9 @@ from notion_tasks_mcp.document.blocks import Block, holders, walk
 from notion_tasks_mcp.document.identity import size_in_words, subpages_in
 from notion_tasks_mcp.document.richtext import rich
 from notion_tasks_mcp.drafting.copy.copier import Copier, link_to_original, move_from, require_movable
+from notion_tasks_mcp.drafting.copy.linked_views import keeping_views
 from notion_tasks_mcp.drafting.draft import Draft, parent_json
+from notion_tasks_mcp.drafting.linked_views import without_linked_views
 from notion_tasks_mcp.drafting.merged_rows import RowMerge
 from notion_tasks_mcp.drafting.page_properties import filled_properties, warn_of_leaving_wiki
 from notion_tasks_mcp.drafting.placing import find_spot
@@ -79,7 +81,7 @@ async def merge_pages(ctx: Context, args: MergePages) -> Plan:
             raise InvalidInput(f"There is nothing to merge into {destination.label} but itself.")
     spot = await find_spot(draft, destination, args.place)
     bodies = await each(lambda page: ctx.trees.whole(page.id), sources)
-    digests = {page.id: body_digest(body, subpages=False) for page, body in zip(sources, bodies, strict=True)}
+    digests = {page.id: await _digest_once_emptied(draft, body) for page, body in zip(sources, bodies, strict=True)}
     if args.trash_sources:
         bodies = await _checked_for_removal(ctx, sources, bodies, destination)
 
@@ -89,7 +91,7 @@ async def merge_pages(ctx: Context, args: MergePages) -> Plan:
         for page in (page for page in sources if page.id in holder_ids):
             await warn_of_leaving_wiki(draft, page, destination)
     policy = move_from(origins) if args.trash_sources else link_to_original
-    copier = Copier(draft, policy, removes_source="trashSources" if args.trash_sources else None)
+    copier = Copier(draft, keeping_views(policy), removes_source="trashSources" if args.trash_sources else None)
     blocks: list[Block] = []
     duplicates = [page for page in sources if args.into and _is_beside(page, destination)]
     for page, body in zip(sources, bodies, strict=True):
@@ -156,6 +158,12 @@ async def _merged_rows(copier: Copier, kept: Page | Source, duplicates: list[Pag
     await rows.take_values()
     await rows.repoint()
     return rows
+
+
+async def _digest_once_emptied(draft: Draft, body: list[Block]) -> str:
+    """Of a source once its subpages and databases have moved out. Its linked views stay, and are copied."""
+    leaving = await without_linked_views(draft, subpages_in(body))
+    return body_digest(body, without={block.id for block in leaving})
 
 
 async def _checked_for_removal(

@@ -11,6 +11,7 @@ from notion_tasks_mcp.document.blocks import Block, walk
 from notion_tasks_mcp.document.identity import name_of, subpages_in
 from notion_tasks_mcp.document.richtext import plain
 from notion_tasks_mcp.drafting.copy.copier import Copier, move_from, require_movable
+from notion_tasks_mcp.drafting.copy.linked_views import keeping_views
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.writer import NewPage, page_parent
 from notion_tasks_mcp.editing.places import Place, chosen, find_sections, outermost
@@ -43,14 +44,16 @@ async def split_page(ctx: Context, args: SplitPage) -> Plan:
     leaving = [block for place in sections for block in place.section().blocks]
     require_movable(leaving, f"Splitting {page.label}", subpages_move=True)
 
-    copier = Copier(draft, move_from({b.id: page.id for b in subpages_in(leaving)}), removes_source="Splitting")
+    copier = Copier(
+        draft, keeping_views(move_from({b.id: page.id for b in subpages_in(leaving)})), removes_source="Splitting"
+    )
     parts = [NewPage(place.block.text, await copier.blocks(place.body().blocks)) for place in sections]
     copier.relink()
     for place, part in zip(sections, parts, strict=True):
         part.fields["position"] = {"type": "after_block", "after_block": {"id": place.block.id}}
         draft.writer.create_page(part, page_parent(page.id))
     draft.writer.finish()
-    moved = {block.id for block in subpages_in(leaving)}
+    moved = draft.writer.subpages.keys()
     for holder in walk(leaving):  # what was moved out is no longer theirs to trash, or to bring back
         holder.children[:] = [block for block in holder.children if block.id not in moved]
     staying = [block for block in blocks if block.id not in moved]

@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from hashlib import blake2b
 
-from notion_tasks_mcp.document.blocks import SUBPAGES, Block
+from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.identity import content_key
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.notion.objects import Item, Page
@@ -52,11 +52,11 @@ class Seen:
         return self.is_unedited(now) and Seen.of(now, self.columns).other_values == self.other_values
 
 
-def body_digest(blocks: Iterable[Block], *, subpages: bool) -> str:
+def body_digest(blocks: Iterable[Block], *, without: Collection[str | None] = ()) -> str:
     """Of a whole body. What a mirror shows belongs to another page, and is left out."""
 
     def keys(level: Iterable[Block]) -> list[object]:
-        kept = (block for block in level if subpages or block.type not in SUBPAGES)
+        kept = (block for block in level if block.id not in without)
         return [(block.id, repr(content_key(block)), [] if block.is_mirror else keys(block.children)) for block in kept]
 
     return _digest({"body": keys(blocks)})

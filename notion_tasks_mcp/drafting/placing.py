@@ -58,7 +58,9 @@ class Spot:
     def put_blocks(self, blocks: list[Block]) -> str:
         """Write new blocks here. Like the other methods, it returns the receipt's line."""
         children = self._with(blocks)
-        subpages = subpages_in(blocks)
+        subpages = [block for block in subpages_in(blocks) if not block.is_new_linked_database]
+        for view in (block for block in blocks if block.is_new_linked_database):
+            self.require_top_level(name_of(view))
         if not subpages:
             self.draft.writer.insert(self._parent_id, children, self.point.siblings)
             return f"Placed {self._whereabouts(children, blocks[0])}."

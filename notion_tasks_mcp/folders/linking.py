@@ -24,12 +24,14 @@ from notion_tasks_mcp.document.richtext import (
 from notion_tasks_mcp.document.wire import upload_to_api
 from notion_tasks_mcp.drafting.content import look_up
 from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.drafting.linked_views import cannot_nest
 from notion_tasks_mcp.errors import InvalidInput, NotAllowed
 from notion_tasks_mcp.folders.link_index import LinkIndex
 from notion_tasks_mcp.folders.problems import Problems
 from notion_tasks_mcp.folders.reading import FilePage
 from notion_tasks_mcp.ids import compact, is_placeholder, parse_link, placeholder, url_of
 from notion_tasks_mcp.local.file_tree import FileTree
+from notion_tasks_mcp.markdown import to_markdown
 from notion_tasks_mcp.markdown.files.links import FileLink, file_link
 from notion_tasks_mcp.markdown.media import media_kind
 from notion_tasks_mcp.notion.workload import in_turns
@@ -134,7 +136,10 @@ class Linker:
         return upload
 
     async def _look_up_mentions(self, origin: PurePosixPath, blocks: list[Block]) -> None:
+        top_level = {id(block) for block in blocks}
         for block in walk(blocks):
+            if block.view is not None:
+                await self._look_up_view(origin, block, is_nested=id(block) not in top_level)
             names_a_block = block.is_mirror or block.type == "link_to_page"
             if not (names_a_block or any(span.mention for text in block.texts() for span in text)):
                 continue
@@ -147,6 +152,18 @@ class Linker:
                 if names_a_block:
                     block.type, block.props = "paragraph", {}
             block.set_texts(alone.texts())
+            if block.type == "link_to_page":
+                block.props = alone.props
+
+    async def _look_up_view(self, origin: PurePosixPath, block: Block, *, is_nested: bool) -> None:
+        block.ref = None
+        try:
+            if is_nested:
+                raise cannot_nest(None)
+            await look_up(self._draft, [block])
+        except (InvalidInput, NotAllowed) as error:
+            self._problems.add("Views that stay text", origin, str(error))
+            block.type, block.text, block.view = "paragraph", rich(to_markdown([block]).strip()), None
 
     async def _show(self, body: _Body, block: Block) -> None:
         written = block.props.pop("path")

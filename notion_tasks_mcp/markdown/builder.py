@@ -118,6 +118,8 @@ class Builder(ABC):
             self.warnings.add(FOOTNOTES_STAY_TEXT)
         elif _QUERY_START.match(source):
             self.warnings.add("A query must end its line with }}, so this stays text", source)
+        elif source.lstrip().startswith("<view database"):
+            self.warnings.add('A view is one tag on a line of its own, ending in "/>", so this stays text', source)
         elif real := tag_meant_by(source):
             self.warnings.add(f"There is no such tag, so this stays text. The nearest is {real}", source)
 

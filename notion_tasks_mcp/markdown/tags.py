@@ -51,8 +51,9 @@ KNOWN_TAGS = BLOCK_TAGS | MENTION_TAGS | PAIRED_INLINE_TAGS | {"br", "img", "mat
 _TEXT_WHEN_BARE = LINKED_TAGS | {"page", "database", "view", "template", "unknown", "date", "img"}
 
 _VALUE = r"""(?:"[^"<]*+"|'[^'<]*+'|(?:[^\s"'<>/]|/(?!>))++)"""
-CONDITION = r"""(?:"(?:\\"|[^"\n])*+"|'[^'\n]*+')"""
-"""The value of a view's `where`, which unlike any other may hold a `<`."""
+_INNER_QUOTE = r'"(?!\s++[\w-]++=|\s*+/>|>[ \t\r]*+(?:\n|<|\Z))'
+CONDITION = rf"""(?:"(?:\\"|{_INNER_QUOTE}|(?!\swhere=)[^"\n])*+"|'[^'\n]*+')"""
+"""The value of a view's `where`. Unlike any other it may hold a `<`, and the quotes in which SQL puts a name."""
 _ASSIGNED = rf"(?:(?<=\swhere)={CONDITION}|\s*+=\s*+{_VALUE})"
 _ATTRIBUTE = re.compile(rf"(?<![\w:-])([\w:-]++)({_ASSIGNED})?")
 TAG = re.compile(
@@ -94,7 +95,7 @@ def _known(written: str, *, bare: bool) -> str | None:
 def read_attributes(source: str) -> Attributes:
     """Names come out in kebab case, and one without a value is `true`."""
     attributes: Attributes = {}
-    for name, assigned in _ATTRIBUTE.findall(source):
+    for name, assigned in _ATTRIBUTE.findall(f"{source}/>"):
         value = assigned.partition("=")[2].lstrip()
         if name == "where":
             value = value[:1] + value[1:-1].replace('\\"', '"') + value[1:][-1:]

@@ -208,3 +208,36 @@ async def test_the_root_holds(connect, emulator, tasks):
     with pytest.raises(NotAllowed):
         await confined.run("editPage", {"page": root, "op": "append", "markdown": f'<view database="{tasks}"/>'})
     assert writes(emulator) == []
+
+
+@pytest.mark.parametrize("where", ['""Due date" < today() and "Cost" > 1"', r'"\"Due date\"<today() and Cost>1"'])
+async def test_where_may_quote_names_as_sql_does(notion, tasks, where):
+    for tag in (f'<view database="Tasks" where={where}/>', f'<view where={where} database="Tasks"></view>'):
+        page = (await notion.run("createPage", {"parent": "Site", "title": "P", "markdown": tag})).data["id"]
+        assert await tags(notion, page) == [
+            '<view database="Tasks" type="table" where="[Due date] < today() and Cost > 1"/>'
+        ]
+
+
+@pytest.mark.parametrize(
+    ("action", "params"),
+    [("splitPage", {"page": "Board"}), ("mergePages", {"pages": ["Board"], "title": "Part", "trashSources": True})],
+)
+async def test_a_split_or_a_merge_takes_it_along(notion, emulator, board, action, params):
+    await notion.run("editPage", {"page": board, "op": "prepend", "markdown": "# Part"})
+    before = await tags(notion, board)
+    result = await notion.run(action, params)
+    assert "Left alone" not in result.text
+    assert await tags(notion, "Part") == before
+    assert action == "mergePages" or words(emulator, board) == ["Part"]
+    await notion.run("undo")
+    assert words(emulator, board) == ["Part", "Top", "Tasks", "End"]
+
+
+async def test_an_imported_file_makes_it_or_says_why_not(connect, emulator, tasks, tmp_path):
+    (tmp_path / "in" / "notes").mkdir(parents=True)
+    (tmp_path / "in" / "notes" / "Plan.md").write_text(f'{OPEN}\n\n<view database="Nothing"/>')
+    notion = connect(files=tmp_path / "in")
+    result = await notion.run("importPages", {"path": "notes", "parent": "Site"})
+    assert "Views that stay text" in result.text
+    assert await tags(notion, "Plan") == [OPEN.replace(" where", ' type="table" where'), '\\<view database="Nothing"/>']

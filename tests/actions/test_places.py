@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from notion_tasks_mcp import InvalidInput, NotFound
+from notion_tasks_mcp import InvalidInput, NotFound, PartialChange
 from notion_tasks_mcp.drafting import reordering
 from tests.pages import add_page, ids, tree, words, writes
 
@@ -118,3 +118,10 @@ async def test_what_cannot_be_is_refused_before_any_write(notion, emulator, home
     with pytest.raises(InvalidInput, match="parent is missing"):
         await notion.run("movePages", {"pages": ["Tools"]})
     assert writes(emulator) == []
+
+
+async def test_a_notion_that_restores_in_place_gives_no_false_success(notion, emulator, home, monkeypatch):
+    monkeypatch.setattr("notion_tasks_mcp.emulator.tree.set_trashed", lambda call, record, trashed: None)
+    with pytest.raises(PartialChange, match="did not put the blocks in the new order"):
+        await notion.run("createDatabase", {"parent": "Home", "title": "New", "after": "Intro"})
+    assert words(emulator, home) == [*LINES, "New"]

@@ -186,6 +186,7 @@ def other_notion(probe, outcome):
         ("view_total_count", "one_page"): changing("POST", "/queries", lambda reply: reply.update(total_count=1)),
         ("view_total_count", "absent"): changing("POST", "/queries", lambda reply: reply.pop("total_count")),
         ("linked_database_retrieval", "with_sources"): linked_with_sources(),
+        ("linked_view_place", "elsewhere"): changing("POST", "views", lambda view: view.update(parent={})),
         ("append_after_trashed_block", "accepted"): append_goes_to_the_end,
         ("restored_block_place", "in_place"): restoring_in_place(),
         ("callout_icon", "added"): callouts_get_an_icon,

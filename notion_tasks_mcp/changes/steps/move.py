@@ -72,6 +72,8 @@ class Move(ObjectStep):
         objects, old_parent = undoing.present.session.objects, parent_of(self.origin)
         item = await objects.get(self.kind, self.id)
         if item and item.parent == old_parent:
+            if self.to == self.origin:  # it was moved out of a column or toggle of that page
+                undoing.displaced.append(f'"{self.title}"')
             return []
         if self.origin is None or old_parent is None:
             undoing.notes.append(f'"{self.title}" stays where it is: the API cannot write to where it was.')

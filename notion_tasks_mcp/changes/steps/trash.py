@@ -117,7 +117,7 @@ class Trash(ObjectStep):
         if self.copied_body is None:
             return not self.seen.is_unedited(item) or await now.edits.is_edited_inside(item)
         # Moving its subpages out has changed its edit time, so only the content can tell.
-        body = body_digest(await now.present.body(self.id), subpages=True)
+        body = body_digest(await now.present.body(self.id))
         return body != self.copied_body or not self.seen.has_its_values(item)
 
     async def read_back(self, look: ReadBack, sent_at: float) -> list[Bound]:

@@ -4,10 +4,20 @@ from collections.abc import Callable, Collection
 
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.blocks import Block
-from notion_tasks_mcp.drafting.copy.copier import Copier
+from notion_tasks_mcp.drafting.copy.copier import Copier, SubpagePolicy
 from notion_tasks_mcp.drafting.copy.views import copied_view
 from notion_tasks_mcp.ids import placeholder
 from notion_tasks_mcp.rows.linked_views import LinkedView, linked_view, linked_view_ids
+
+
+def keeping_views(policy: SubpagePolicy) -> SubpagePolicy:
+    """For content that leaves its databases as they are. A linked one is copied, and `policy` decides on the rest."""
+
+    async def keep(copier: Copier, block: Block) -> list[Block]:
+        linked = await copy_linked_database(copier, block, lambda _: ()) if block.type == "child_database" else None
+        return [linked] if linked else await policy(copier, block)
+
+    return keep
 
 
 async def copy_linked_database(

@@ -6,7 +6,7 @@ from typing import Any
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import NotionError
 from notion_tasks_mcp.live_check.comparing import Comparison, Trial
-from notion_tasks_mcp.live_check.lab import Lab, Table, dashed
+from notion_tasks_mcp.live_check.lab import Lab, Table, dashed, paragraph
 from notion_tasks_mcp.live_check.probes.declaration import Met, Unsettled, probe
 from notion_tasks_mcp.views.settings import DEFAULT_VIEW
 
@@ -107,3 +107,14 @@ async def linked_database_views(lab: Lab) -> Met:
             raise
         return Met("not_found", its_rows_are_read)
     return Met("listed" if listed else "empty", its_rows_are_read)
+
+
+@probe("after_block", "elsewhere")
+async def linked_view_place(lab: Lab) -> Met:
+    table, page = await lab.plants("Shown"), await lab.page("With a view", paragraph("a"), paragraph("b"))
+    position = {"type": "after_block", "block_id": (await lab.children(page))[0]["id"]}
+    place = {"parent": {"type": "page_id", "page_id": page}, "position": position}
+    view = await _new_view(lab, table, create_database=place)
+    if (await lab.children(page))[1]["id"] == view["parent"].get("database_id"):
+        return Met("after_block")
+    return Met("elsewhere", harm="A <view> lands in another place than the receipt says, or undo does not find it.")
