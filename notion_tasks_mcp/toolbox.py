@@ -28,7 +28,7 @@ READ, WRITE, DESCRIBE = "notion_read", "notion_write", "notion_describe"
 REPLY_SECONDS = 40
 
 _INTRODUCTIONS = {
-    READ: "Name things by title, A/B path, URL or id.",
+    READ: "Name by title, A/B path, URL or id.",
     WRITE: "Errors list valid names; receipts show results.",
 }
 _ENDINGS = {

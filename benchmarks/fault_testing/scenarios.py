@@ -125,7 +125,12 @@ SCENARIOS = (
     _call("splitPage", page="Notes"),
     _call("movePages", pages=["Doc", "Seeds", "Dill"], parent="Archive"),
     _call("movePages", "move to a place", pages=["Appendix"], parent="Doc", before="Frost"),
-    _call("editPage", "move a subpage", page="Notes", edits=[{"op": "move", "block": "Appendix", "after": "Sown"}]),
+    _call(
+        "editPage",
+        "move a subpage",
+        page="Notes",
+        edits=[{"op": "move", "block": "Appendix", "after": "Sown"}, {"op": "append", "markdown": "Filed"}],
+    ),
     _call("movePages", "move by a condition", database="Seeds", where="Days > 10", parent="Archive"),
     _call("setProperties", database="Seeds", where="Days > 0", values={"Kind": "Root", "Days": 5}),
     _call("changeRows", sql="update Seeds set Days = Days + 1, Kind = 'Root' where Days > 0"),

@@ -126,7 +126,7 @@ class AddComment(Write):
 
 @action(
     example={"page": "Launch plan", "text": "<mention>@Ada</mention> is this still true?", "block": "We ship in May"},
-    listed="addComment(page,text,thread?)",
+    listed="addComment(page,text)",
     also=("createComment", "comment", "replyToComment"),
 )
 async def add_comment(ctx: Context, args: AddComment) -> Plan:

@@ -10,7 +10,8 @@ INTRODUCTION = """\
 <!-- Written by `make reference` from the declarations in notion_tasks_mcp/actions/. -->
 
 Send a read to `notion_read` and a write to `notion_write`, as `{"action": "getPage", "params": {"page": "Plan"}}`.
-`notion_describe` gives a model the text below, one action at a time.
+`notion_describe` gives a model the text below, for the actions that it names. A `batch` sent to `notion_read` runs up
+to ten reads together; one that fails leaves the replies of the others.
 
 A page, row or database is named by its id, any Notion URL, its exact title (case ignored) or a `Parent/Child` path.
 Several matches are an error that lists them. Where a title has [too many hits to check](performance.md#names), a write

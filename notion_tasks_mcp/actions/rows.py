@@ -31,6 +31,7 @@ class SetProperties(Selection):
 
 @action(
     example={"database": "Tasks", "where": "Due < today()", "values": {"Status": "Blocked", "Tags+": "late"}},
+    listed="setProperties(pages,values)",
     also=("setProperty", "updateRows", "updateRow", "updateProperties", "updatePageProperties", "bulkUpdate"),
 )
 async def set_properties(ctx: Context, args: SetProperties) -> Plan:

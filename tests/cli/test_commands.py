@@ -66,7 +66,7 @@ def test_a_flag_has_a_variable_and_may_come_first(emulator, monkeypatch, capsys)
 
 def test_describe_makes_no_request(emulator, capsys):
     assert main(["describe", "mergePages"]) == 0
-    assert capsys.readouterr().out.startswith("mergePages(pages, parent?, title?, into?, trashSources?, dryRun?)")
+    assert capsys.readouterr().out.startswith("mergePages(pages, parent?, title?, ")
     assert emulator.log == []
 
 

@@ -71,7 +71,8 @@ def create_note(prompt: str) -> Turns[str]:
 
 def fill_template(prompt: str) -> Turns[str]:
     template, title, parent, client = quoted(prompt)
-    return write("copyAndModify", page=template, parent=parent, title=title, variables={"client": client})
+    yield from describe("copyAndModify")  # for `variables`
+    return (yield from write("copyAndModify", page=template, parent=parent, title=title, variables={"client": client}))
 
 
 def joined_report(prompt: str) -> Turns[str]:
@@ -89,6 +90,7 @@ def upsert_rows(prompt: str) -> Turns[str]:
 
 
 def split_page(prompt: str) -> Turns[str]:
+    yield from describe()  # for the action's name
     return (yield from write("splitPage", page=quoted(prompt)[0]))
 
 
