@@ -13,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_workspace_flags(parser)
     flag = partial(add_flag, parser)
     flag("--tools", "list these actions as tools of their own", type=comma_list, default=[], metavar="A,B")
+    flag("--defer-tools", "let a client hide the tools behind its tool search", action="store_true")
     flag("--transport", "stdio (default) or http", type=_transport, default="stdio")
     flag("--host", "HTTP: the address to bind (default 127.0.0.1)", default="127.0.0.1")
     flag("--port", "HTTP: default 3000; 0 picks one", type=int, default=3000)
@@ -66,6 +67,6 @@ def run(args: argparse.Namespace) -> int:
             else:
                 from notion_tasks_mcp.server.stdio import serve_stdio
 
-                serve = partial(serve_stdio, workspace_for(None), args.tools)
+                serve = partial(serve_stdio, workspace_for(None), args.tools, args.defer_tools)
         anyio.run(serve)
     return 0

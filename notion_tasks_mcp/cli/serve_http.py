@@ -30,6 +30,7 @@ async def serve_http(args: argparse.Namespace, workspace_for: Callable[[str | No
                 unsafe_disable_auth=args.unsafe_disable_auth,
                 passthrough=workspace_for if args.enable_token_passthrough else None,
                 tools=args.tools,
+                defer_tools=args.defer_tools,
                 allowed_hosts=[host, *args.allowed_hosts],
                 allowed_origins=args.allowed_origins,
                 max_tokens=args.max_tokens,

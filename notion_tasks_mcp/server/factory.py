@@ -14,6 +14,8 @@ from notion_tasks_mcp.toolbox import Toolbox, ToolReply
 from notion_tasks_mcp.workspace import Workspace
 
 NAME = "notion-tasks-mcp"
+# Claude Code shows a model only the names of MCP tools until it searches for them, unless a tool carries this mark.
+ALWAYS_LOAD = {"anthropic/alwaysLoad": True}
 
 RequestContext = ServerRequestContext[Any, Any]
 # Gives a request the toolbox of its token and the caller of its session, for as long as the request lasts.
@@ -29,25 +31,32 @@ class _ToolsOnly(Server[Any]):
         return super().get_capabilities(*args, **kwargs).model_copy(update={"resources": None, "prompts": None})
 
 
-def create_server(workspace: Workspace, *, tools: Sequence[str] | None = None) -> Server[Any]:
-    """An MCP server for any transport. The caller keeps the workspace, and closes it."""
+def create_server(
+    workspace: Workspace, *, tools: Sequence[str] | None = None, defer_tools: bool = False
+) -> Server[Any]:
+    """An MCP server for any transport. The caller keeps the workspace, and closes it.
+
+    The tools ask to be kept in the model's view. With `defer_tools`, a client may hide them behind its tool search.
+    """
     toolbox = Toolbox(workspace, tools)
 
     @asynccontextmanager
     async def route(ctx: RequestContext) -> AsyncIterator[tuple[Toolbox, Caller]]:
         yield toolbox, ctx.lifespan_context if ctx.request is None else Caller("none")
 
-    return build_server(toolbox, route)
+    return build_server(toolbox, route, defer_tools=defer_tools)
 
 
-def build_server(listed: Toolbox, route: Route) -> Server[Any]:
+def build_server(listed: Toolbox, route: Route, *, defer_tools: bool) -> Server[Any]:
     @asynccontextmanager
     async def connection(_: Server[Any]) -> AsyncIterator[Caller]:
         yield Caller()
 
     async def list_tools(ctx: RequestContext, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+        meta = None if defer_tools else ALWAYS_LOAD
         tools = [
-            types.Tool(**tool, annotations=_annotations(listed.writes(tool["name"]))) for tool in listed.definitions()
+            types.Tool(**tool, annotations=_annotations(listed.writes(tool["name"])), _meta=meta)
+            for tool in listed.definitions()
         ]
         return types.ListToolsResult(tools=tools)
 

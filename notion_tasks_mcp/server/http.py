@@ -119,6 +119,7 @@ def create_app(
     unsafe_disable_auth: bool = False,
     passthrough: Callable[[str], Workspace] | None = None,
     tools: Sequence[str] | None = None,
+    defer_tools: bool = False,
     allowed_hosts: Sequence[str] = (),
     allowed_origins: Sequence[str] = (),
     max_body_bytes: int = MAX_BODY_BYTES,
@@ -147,7 +148,7 @@ def create_app(
                 yield toolbox, client.caller
 
     manager = StreamableHTTPSessionManager(
-        build_server(own, route),
+        build_server(own, route, defer_tools=defer_tools),
         security_settings=TransportSecuritySettings(enable_dns_rebinding_protection=False),  # the guard does that
         max_request_body_size=max_body_bytes,
         max_sessions=MAX_SESSIONS,

@@ -11,8 +11,8 @@ from notion_tasks_mcp.server.factory import create_server
 from notion_tasks_mcp.workspace import Workspace
 
 
-async def serve_stdio(workspace: Workspace, tools: Sequence[str] | None) -> None:
-    server = create_server(workspace, tools=tools)
+async def serve_stdio(workspace: Workspace, tools: Sequence[str] | None, defer_tools: bool) -> None:
+    server = create_server(workspace, tools=tools, defer_tools=defer_tools)
     received: list[signal.Signals] = []
 
     async def stop_on_signal(scope: anyio.CancelScope) -> None:

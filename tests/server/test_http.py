@@ -46,6 +46,13 @@ async def test_bad_requests_are_refused_and_the_server_keeps_serving(notion):
         assert (await http.get("/health")).json()["status"] == "healthy"
 
 
+@pytest.mark.parametrize(("defer", "meta"), [(False, {"anthropic/alwaysLoad": True}), (True, None)])
+async def test_the_tools_ask_to_stay_in_view_unless_told_not_to(notion, defer, meta):
+    app = create_app(notion, auth_token="s3cret", tools=["getPage"], defer_tools=defer)
+    async with served(app) as url, mcp_client(f"{url}/mcp", SECRET) as client:
+        assert [tool.meta for tool in (await client.list_tools()).tools] == [meta, meta]
+
+
 async def test_the_app_is_never_open_by_accident(notion):
     for secret in (None, " "):
         with pytest.raises(InvalidInput, match="auth_token"):

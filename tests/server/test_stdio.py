@@ -45,6 +45,7 @@ async def test_each_headline_action_is_one_call(tmp_path, mode):
         listed = {tool.name: tool for tool in (await client.list_tools()).tools}
         assert list(listed) == ["notion_read", "notion_write", "notion_describe"]
         assert [tool.annotations.read_only_hint for tool in listed.values()] == [True, False, True]
+        assert [tool.meta for tool in listed.values()] == [{"anthropic/alwaysLoad": True}] * 3
         assert emulator.log == []
 
         text = await call("notion_read", "queryDatabase", sql="select count(*) n from Tasks where Priority = 'High'")
