@@ -5,7 +5,7 @@ READY := .venv/.ready
 LOWEST := .tools/lowest
 SLOW_TESTS := tests/benchmarks tests/test_fuzz.py tests/changes/test_fault_sweep.py tests/changes/test_people_sweep.py tests/changes/test_kills.py
 
-.PHONY: demo test test-lowest lint lock reference interop benchmark
+.PHONY: demo test test-lowest lint lock reference interop benchmark bundle install-check
 
 demo: $(READY)
 	@$(BIN)/notion-tasks-mcp demo
@@ -27,6 +27,17 @@ interop: $(READY)
 benchmark: $(READY)
 	cd tests/interop && npm ci --ignore-scripts --no-audit --no-fund
 	$(BIN)/python -m benchmarks.scripted
+
+# The bundle holds the last commit, so that no stray file can get into it. `pack` validates the manifest first.
+bundle:
+	cd bundle && npm ci --ignore-scripts --no-audit --no-fund
+	rm -rf dist/bundle && mkdir -p dist/bundle
+	git archive HEAD notion_tasks_mcp pyproject.toml uv.lock README.md LICENSE | tar -x -C dist/bundle
+	git archive HEAD:bundle manifest.json server.py | tar -x -C dist/bundle
+	bundle/node_modules/.bin/mcpb pack dist/bundle dist/notion-tasks-mcp.mcpb
+
+install-check: $(READY) bundle
+	$(BIN)/pytest -q -m install tests/install
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -43,8 +43,8 @@ def test_links_lead_somewhere(page):
 
 def test_the_commands_that_the_docs_name_exist():
     text = "\n".join(page.read_text("utf-8") for page in PAGES)
-    assert set(re.findall(r"(?:^|`)make (\w+)", text, re.MULTILINE)) <= set(
-        re.findall(r"^(\w+):", text_of("Makefile"), re.MULTILINE)
+    assert set(re.findall(r"(?:^|`)make ([\w-]+)", text, re.MULTILINE)) <= set(
+        re.findall(r"^([\w-]+):", text_of("Makefile"), re.MULTILINE)
     )
     assert set(re.findall(r"(?:^|`|/)notion-tasks-mcp ([a-z][\w-]*)", text, re.MULTILINE)) <= set(COMMANDS)
     for module in re.findall(r"python -m (benchmarks[\w.]*\w)", text):
@@ -63,7 +63,9 @@ def test_the_client_configurations_parse_and_start_this_server():
     text = text_of("docs/clients.md")
     parsed = [*map(json.loads, fences(text, "json")), *map(tomllib.loads, fences(text, "toml"))]
     servers = [
-        config[key]["notion"] for config, key in zip(parsed, ("mcpServers", "servers", "mcp_servers"), strict=True)
+        server
+        for config, key in zip(parsed, ("mcpServers", "servers", "mcpServers", "mcp_servers"), strict=True)
+        for server in config[key].values()
     ]
     assert {(Path(server["command"]).name, *server["env"]) for server in servers} == {
         ("notion-tasks-mcp", "NOTION_TOKEN")
