@@ -11,21 +11,22 @@ import sys
 from pathlib import Path
 from typing import Any
 
-OFFICIAL = "@notionhq/notion-mcp-server@2.5.2"
+from notion_tasks_mcp.footprint.targets import OFFICIAL_PACKAGE
+
 TABLE = Path(__file__).parent / "results" / "footprint.md"
 
 Server = dict[str, Any]
 
 
-def measure(official_command: str = f"npx -y {OFFICIAL}") -> tuple[Server, Server]:
+def measure() -> tuple[Server, Server]:
     """Ours and the official server, as `footprint --json` reports them."""
-    env = {name: value for name, value in os.environ.items() if name not in ("NOTION_TOKEN", "OPENAPI_MCP_HEADERS")}
+    env = dict(os.environ)
     command = [sys.executable, "-m", "notion_tasks_mcp", "footprint", "--json", "--timeout", "300"]
     with socket.socket() as closed_port:
         # Listing tools makes no request; if it ever did, it would not leave this machine.
         closed_port.bind(("127.0.0.1", 0))
         env["BASE_URL"] = f"http://127.0.0.1:{closed_port.getsockname()[1]}"
-        run = subprocess.run([*command, "--command", official_command], env=env, capture_output=True, text=True)
+        run = subprocess.run([*command, "--official"], env=env, capture_output=True, text=True)
     if run.returncode:
         servers = json.loads(run.stdout)["servers"] if run.stdout else []
         raise SystemExit(run.stderr + "\n".join(f"{s['name']}: {s['error']}" for s in servers if s["error"]))
@@ -45,10 +46,19 @@ def table(ours: Server, official: Server) -> str:
         "",
         "| Server | Tokens | The official server costs |",
         "| --- | ---: | ---: |",
-        f"| `{OFFICIAL}` | {official['tokens']:,} | |",
+        f"| `{OFFICIAL_PACKAGE}` | {official['tokens']:,} | |",
         *(f"| ours, {state} | {tokens:,} | {official['tokens'] / tokens:.1f}× |" for state, tokens in states),
     ]
-    for title, server in ((ours["name"], ours), (OFFICIAL, official)):
+    lines += [
+        "",
+        "| Server | Names | Descriptions | Schemas | Repeated from an earlier tool | Deferred, at the start |",
+        "| --- | ---: | ---: | ---: | ---: | ---: |",
+    ]
+    for server in (ours, official):
+        parts = [sum(tool[f"{part}_tokens"] for tool in server["tools"]) for part in ("name", "description", "schema")]
+        figures = [*parts, server["repeated_tokens"], server["deferred_tokens"]]
+        lines.append(f"| `{server['name']}` | {' | '.join(f'{figure:,}' for figure in figures)} |")
+    for title, server in ((ours["name"], ours), (OFFICIAL_PACKAGE, official)):
         lines += ["", f"## {title}: {len(server['tools'])} tools", "", "| Tool | Tokens |", "| --- | ---: |"]
         by_cost = sorted(server["tools"], key=lambda tool: -tool["tokens"])
         lines += [f"| `{tool['name']}` | {tool['tokens']:,} |" for tool in by_cost]

@@ -10,6 +10,8 @@ from notion_tasks_mcp.errors import InvalidInput
 NOTION_URL = "https://api.notion.com"
 NOTION_VERSION = "2026-03-11"
 DEFAULT_RATE = 180
+# Claude Code shows a model only the names of MCP tools until it searches for them, unless a tool carries this mark.
+ALWAYS_LOAD_KEY = "anthropic/alwaysLoad"
 
 MirrorPlace = Literal["disk", "memory", "off"]
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from benchmarks.agents.config import Configuration
 from benchmarks.agents.environment import cleared
 from benchmarks.agents.presets.launch import SERVER_NAME, Launch
-from benchmarks.official_footprint import OFFICIAL
+from notion_tasks_mcp.footprint.targets import OFFICIAL_PACKAGE
 
-_COMMANDS = {"ours": [sys.executable, "-m", "notion_tasks_mcp"], "official": ["npx", "-y", OFFICIAL]}
+_COMMANDS = {"ours": [sys.executable, "-m", "notion_tasks_mcp"], "official": ["npx", "-y", OFFICIAL_PACKAGE]}
 _RECORDER = (sys.executable, "-I", str(Path(__file__).resolve().with_name("recorder.py")))
 
 

@@ -17,7 +17,7 @@ from mcp.types import METHOD_NOT_FOUND, UNSUPPORTED_PROTOCOL_VERSION, CallToolRe
 from pydantic import ValidationError
 
 from notion_tasks_mcp.errors import NotionTasksError, shorten
-from notion_tasks_mcp.footprint.listing import ToolList, define
+from notion_tasks_mcp.footprint.listing import ToolList
 from notion_tasks_mcp.footprint.redaction import redact
 from notion_tasks_mcp.footprint.targets import Command, Endpoint
 
@@ -70,7 +70,8 @@ async def list_tools(client: Client) -> ToolList:
             if error.code == METHOD_NOT_FOUND and client.server_capabilities.tools is None:
                 return listing
             raise
-        listing.tools.extend(define(tool.name, tool.description, tool.input_schema) for tool in page.tools)
+        for tool in page.tools:
+            listing.add(tool.name, tool.description, tool.input_schema, tool.meta)
         if not (cursor := page.next_cursor):
             return listing
         if cursor in followed:

@@ -37,6 +37,7 @@ class _Entry(BaseModel):
     headers_helper: str | None = Field(None, alias="headersHelper")
     disabled: bool = False
     enabled: bool = True
+    always_load: bool = Field(False, alias="alwaysLoad")
     env_vars: list[Any] = []
     env_http_headers: dict[str, str] = {}
     bearer_token_env_var: str | None = None
@@ -131,6 +132,7 @@ def _target(name: str, written: Any, scope: _Scope) -> Target:
         secrets=target.secrets | secrets_in_variables(variables.used),
         only_tools=entry.enabled_tools,
         hidden_tools=entry.disabled_tools,
+        always_load=entry.always_load,
     )
 
 

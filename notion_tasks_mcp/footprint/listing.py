@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 
 from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.footprint.files import read_documents
+from notion_tasks_mcp.settings import ALWAYS_LOAD_KEY
 
 
 class Definition(TypedDict):
@@ -22,10 +23,13 @@ class ToolList:
     instructions: str = ""
     describes: dict[str, str] = field(default_factory=dict)
     """Replies of `notion_describe` by topic; ours only."""
+    always_loaded: set[str] = field(default_factory=set)
+    """The names of the tools that ask not to be deferred."""
 
-
-def define(name: str, description: str | None, input_schema: dict[str, Any]) -> Definition:
-    return Definition(name=name, description=description or "", input_schema=input_schema)
+    def add(self, name: str, description: str | None, input_schema: dict[str, Any], meta: object) -> None:
+        self.tools.append(Definition(name=name, description=description or "", input_schema=input_schema))
+        if isinstance(meta, dict) and meta.get(ALWAYS_LOAD_KEY) is True:
+            self.always_loaded.add(name)
 
 
 def read_listing(path: Path) -> ToolList:
@@ -46,10 +50,13 @@ def read_listing(path: Path) -> ToolList:
     else:
         raise InvalidInput(f'{path} holds no tools; expected a list, {{"tools": […]}} or a JSON-RPC reply')
     instructions = next((text for result in results if isinstance(text := result.get("instructions"), str)), "")
-    return ToolList([_definition(tool, f"tool {n} of {path}") for n, tool in enumerate(tools, 1)], instructions)
+    listing = ToolList([], instructions)
+    for number, tool in enumerate(tools, 1):
+        _add_saved(listing, tool, f"tool {number} of {path}")
+    return listing
 
 
-def _definition(tool: Any, where: str) -> Definition:
+def _add_saved(listing: ToolList, tool: Any, where: str) -> None:
     if not isinstance(tool, dict) or not isinstance(tool.get("name"), str):
         raise InvalidInput(f"{where} has no name")
     schema = tool.get("inputSchema", tool.get("input_schema"))
@@ -57,4 +64,4 @@ def _definition(tool: Any, where: str) -> Definition:
         raise InvalidInput(f"{where} has no inputSchema object")
     if not isinstance(tool.get("description"), str | None):
         raise InvalidInput(f"{where} has a description that is not text")
-    return define(tool["name"], tool.get("description"), schema)
+    listing.add(tool["name"], tool.get("description"), schema, tool.get("_meta"))

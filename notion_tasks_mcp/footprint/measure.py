@@ -1,35 +1,19 @@
 """Turns targets into token counts, several at a time. One that fails does not stop the others."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import anyio
 
 from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.footprint.client import ServerFailed, list_tools, talk_to
-from notion_tasks_mcp.footprint.describes import Scenario, list_with_describes, scenarios
+from notion_tasks_mcp.footprint.costs import Footprint, count
+from notion_tasks_mcp.footprint.describes import list_with_describes
 from notion_tasks_mcp.footprint.listing import ToolList, read_listing
-from notion_tasks_mcp.footprint.targets import Command, Endpoint, OurServer, SavedList, Target, Unusable
-from notion_tasks_mcp.footprint.tokens import compact_json, count_tokens
+from notion_tasks_mcp.footprint.targets import Command, Endpoint, OfficialServer, OurServer, SavedList, Target, Unusable
+from notion_tasks_mcp.footprint.tokens import count_tokens
 
 _SERVERS_AT_ONCE = 8
-
-
-@dataclass(frozen=True)
-class Footprint:
-    tools: list[tuple[str, int]]
-    """Each tool counted alone. Tokens merge across the joins of a list, so these only nearly add up."""
-    tool_tokens: int
-    instruction_tokens: int
-    describes: dict[str, int] = field(default_factory=dict)
-
-    @property
-    def total(self) -> int:
-        return self.tool_tokens + self.instruction_tokens
-
-    @property
-    def scenarios(self) -> list[Scenario]:
-        return scenarios(self.total, self.describes) if self.describes else []
 
 
 @dataclass(frozen=True)
@@ -43,6 +27,24 @@ class Measurement:
     @property
     def ours(self) -> bool:
         return isinstance(self.target, OurServer)
+
+    @property
+    def official(self) -> bool:
+        return isinstance(self.target, OfficialServer)
+
+    @property
+    def is_yardstick(self) -> bool:
+        return self.ours or self.official
+
+
+def in_question(measurements: Sequence[Measurement]) -> list[Measurement]:
+    """The servers that the user named. With none of those it is ours, and failing that the official one."""
+    named = [each for each in measurements if not each.is_yardstick]
+    return named or [each for each in measurements if each.ours] or list(measurements)
+
+
+def total_of(measurements: Sequence[Measurement]) -> int:
+    return sum(each.footprint.total for each in measurements if each.footprint)
 
 
 async def measure_all(targets: Sequence[Target], timeout: float) -> list[Measurement]:
@@ -58,7 +60,7 @@ async def measure_all(targets: Sequence[Target], timeout: float) -> list[Measure
         except (ServerFailed, InvalidInput) as error:
             measurements[position] = Measurement(target, error=str(error))
         else:
-            measurements[position] = Measurement(target, _count(listing, target) if listing else None)
+            measurements[position] = Measurement(target, count(listing, target) if listing else None)
 
     async with anyio.create_task_group() as group:
         for position, target in enumerate(targets):
@@ -77,13 +79,3 @@ async def _fetch(target: Target, timeout: float) -> ToolList | None:
         case Unusable():
             raise InvalidInput(target.problem)
     return None
-
-
-def _count(listing: ToolList, target: Target) -> Footprint:
-    tools = [tool for tool in listing.tools if target.shows(tool["name"])]
-    return Footprint(
-        tools=[(tool["name"], count_tokens(compact_json(tool))) for tool in tools],
-        tool_tokens=count_tokens(compact_json(tools)) if tools else 0,
-        instruction_tokens=count_tokens(listing.instructions),
-        describes={topic: count_tokens(reply) for topic, reply in listing.describes.items()},
-    )

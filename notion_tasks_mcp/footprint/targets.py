@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from notion_tasks_mcp.errors import InvalidInput, shorten
 from notion_tasks_mcp.footprint.redaction import redact, secrets_in_arguments, secrets_in_url, secrets_in_variables
 
 OUR_NAME = "notion-tasks-mcp"
+OFFICIAL_PACKAGE = "@notionhq/notion-mcp-server@2.5.2"
 
 _OUR_SETTINGS = re.compile(r"NOTION_.*|OPENAPI_MCP_HEADERS|AUTH_TOKEN|BASE_URL|ENABLE_TOKEN_PASSTHROUGH")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
@@ -29,6 +31,8 @@ class Target:
     """Removed from whatever the server or the SDK says before it is shown."""
     only_tools: frozenset[str] | None = None
     hidden_tools: frozenset[str] = frozenset()
+    always_load: bool = False
+    """Its configuration exempts all of its tools from deferred loading."""
 
     def shows(self, tool: str) -> bool:
         return tool not in self.hidden_tools and (self.only_tools is None or tool in self.only_tools)
@@ -44,6 +48,11 @@ class Command(Target):
 @dataclass(frozen=True, kw_only=True)
 class OurServer(Command):
     """The only server on which a tool is ever called, to price its describes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class OfficialServer(Command):
+    """Notion's open-source server. Like ours, it is a yardstick for the servers that the user names."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +84,15 @@ def our_server(environ: Mapping[str, str], *flags: str) -> OurServer:
     env = {name: value for name, value in environ.items() if not _OUR_SETTINGS.fullmatch(name)}
     argv = (sys.executable, "-m", "notion_tasks_mcp", *flags)
     return OurServer(name=OUR_NAME, argv=argv, env=env, secrets=secrets_in_variables({}, inherited=env))
+
+
+def official_server(environ: Mapping[str, str]) -> OfficialServer:
+    """It lists its tools without a token, so it is given none."""
+    env = {name: value for name, value in environ.items() if name not in ("NOTION_TOKEN", "OPENAPI_MCP_HEADERS")}
+    if not shutil.which("npx", path=env.get("PATH")):
+        raise InvalidInput("--official runs Notion's server with npx, which is not on the PATH. Install Node.js.")
+    argv = ("npx", "-y", OFFICIAL_PACKAGE)
+    return OfficialServer(name=OFFICIAL_PACKAGE, argv=argv, env=env, secrets=secrets_in_variables({}, inherited=env))
 
 
 def command_target(line: str, environ: Mapping[str, str]) -> Command:

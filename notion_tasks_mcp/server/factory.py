@@ -10,12 +10,11 @@ from mcp.server import Server, ServerRequestContext
 from notion_tasks_mcp import __version__
 from notion_tasks_mcp.changes.runner import Caller
 from notion_tasks_mcp.errors import NotionTasksError
+from notion_tasks_mcp.settings import ALWAYS_LOAD_KEY
 from notion_tasks_mcp.toolbox import Toolbox, ToolReply
 from notion_tasks_mcp.workspace import Workspace
 
 NAME = "notion-tasks-mcp"
-# Claude Code shows a model only the names of MCP tools until it searches for them, unless a tool carries this mark.
-ALWAYS_LOAD = {"anthropic/alwaysLoad": True}
 
 RequestContext = ServerRequestContext[Any, Any]
 # Gives a request the toolbox of its token and the caller of its session, for as long as the request lasts.
@@ -53,7 +52,7 @@ def build_server(listed: Toolbox, route: Route, *, defer_tools: bool) -> Server[
         yield Caller()
 
     async def list_tools(ctx: RequestContext, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
-        meta = None if defer_tools else ALWAYS_LOAD
+        meta = None if defer_tools else {ALWAYS_LOAD_KEY: True}
         tools = [
             types.Tool(**tool, annotations=_annotations(listed.writes(tool["name"])), _meta=meta)
             for tool in listed.definitions()

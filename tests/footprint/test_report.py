@@ -15,17 +15,26 @@ def smaller(tmp_path):
 def test_the_text_report(footprint, saved, smaller):
     assert footprint(saved, smaller).out.splitlines()[:-2] == [
         "tools.json: 70 tokens, 3 tools",
-        "       36  add",
-        "       18  echo",
-        "       14  ping",
+        "   Tokens  Name  Description  Schema",
+        "       36     1            6      21  add",
+        "       18     1            4       5  echo",
+        "       14     1            0       5  ping",
+        "       70     3           10      31  (all tools)",
+        "  If the client defers loading:",
+        "        5  at the start: 3 names",
+        "      +18  for each tool that the model then loads (the median)",
         "",
         "small.json: 20 tokens, 1 tool",
-        "       18  echo",
+        "   Tokens  Name  Description  Schema",
+        "       18     1            4       5  echo",
+        "  If the client defers loading:",
+        "        1  at the start: 1 name",
+        "      +18  for each tool that the model then loads (the median)",
         "",
-        "Server      Tools   Tokens",
-        "tools.json      3       70",
-        "small.json      1       20",
-        "together        4       90",
+        "Server      Tools   Tokens  Deferred",
+        "tools.json      3       70         5",
+        "small.json      1       20         1",
+        "together        4       90         6",
     ]
 
 
@@ -56,6 +65,7 @@ def test_a_server_that_was_not_measured_never_passes_the_gate(footprint):
         (["server 'open"], "no closing quotation"),
         (["--url", "ftp://127.0.0.1/mcp"], "not a valid http or https address"),
         (["a.json", "--header", "Bearer hush"], 'written "Name: value"'),
+        (["a.json", "--max-growth", "0"], "--max-growth needs --baseline"),
         (["a.json", "--header", "A: b"], "--header applies to URLs"),
     ],
 )
