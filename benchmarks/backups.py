@@ -81,9 +81,11 @@ def round_trip(name: str, fill: Callable[[Any], str]) -> list[Json]:
         taken = run_apart(original, files, "export", page=top, format="backup", path="backup")
         stored = sum(path.stat().st_size for path in Path(files).rglob("*") if path.is_file()) / 2**20
         restored = run_apart(fresh, files, "importPages", path="backup", parent=fresh.add_page(None, "Landing"))
-    unequal = len(differences(likeness(original, top), likeness(fresh, restored["id"])))
+    unequal = differences(likeness(original, top), likeness(fresh, restored["id"]))
     cells = [f"{each['requests']:,} | {each['seconds']:.1f} | {each['megabytes']:.0f}" for each in (taken, restored)]
-    print(f"| {name} | {stored:.1f} | {' | '.join(cells)} | {unequal} |", flush=True)
+    print(f"| {name} | {stored:.1f} | {' | '.join(cells)} | {len(unequal)} |", flush=True)
+    if unequal:
+        sys.exit(f"{name} differs from its restored backup: {unequal[:5]}")
     return [taken, restored]
 
 

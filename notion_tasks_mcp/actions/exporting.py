@@ -66,7 +66,7 @@ class Export(Write):
         if self.comments:
             raise ValueError('Only format: "backup" holds comments')
         if bool(self.page) == bool(self.database or self.sql):
-            raise ValueError("Give one of page, database and sql")
+            raise ValueError('Give one of page, database and sql; or format: "backup" alone, for the whole workspace')
         if (self.where is not None or self.columns or self.sort) and (self.sql or not self.database):
             raise ValueError("where goes with database, as do columns and sort, and not with page or sql")
         return self

@@ -1,16 +1,17 @@
 # ruff: noqa: F401, F811  (fixtures are imported by name)
 """What a backup holds on disk, and what becomes of one that is interrupted or damaged."""
 
+import hashlib
 import json
 import os
 import shutil
 
-import anyio
 import pytest
 
 from notion_tasks_mcp.emulator import Fault
 from notion_tasks_mcp.errors import InvalidInput, NotAllowed, NotionError
 from tests.backup.workspaces import back_up, elsewhere
+from tests.garden import relation
 from tests.pages import add_page, block, uploaded, words, writes
 from tests.tables.fixtures import folder, notion
 
@@ -128,6 +129,8 @@ async def test_one_that_is_newer_or_has_no_usable_manifest_is_refused(notion, el
         (whole[:300], "is damaged"),
         (whole.replace('"tops": [', '"tops": [7,'), "is damaged"),
         ("", "is damaged"),
+        (whole.replace('"version": 1', '"version": 0'), "no format"),
+        (whole.replace('"files/', '"files/../../'), "no part of a backup"),
     ):
         manifest.write_text(text)
         with pytest.raises(InvalidInput, match=cause):
@@ -149,3 +152,48 @@ async def test_damaged_files_are_named_and_the_rest_is_restored(notion, emulator
     assert 'the image "photo.png" (its file in the backup is missing' in result.text
     assert words(elsewhere.emulator, elsewhere.parent) == ["Top", "Leaf"]
     assert words(elsewhere.emulator, result.data["id"]) == ["Opening"]
+
+
+def edit(folder, page_id, change):
+    """Changes a page's record, and its checksum to match."""
+    name, manifest = f"pages/{page_id}.json", json.loads((folder / "backup/backup.json").read_text())
+    record = json.loads((folder / "backup" / name).read_text())
+    change(record)
+    content = json.dumps(record).encode()
+    (folder / "backup" / name).write_bytes(content)
+    manifest["entries"][name]["sha256"] = hashlib.sha256(content).hexdigest()
+    (folder / "backup/backup.json").write_text(json.dumps(manifest))
+
+
+async def test_a_record_that_is_not_as_notion_gives_it(notion, emulator, elsewhere, folder, top):
+    await back_up(notion, top)
+    leaf = emulator.id_of("Leaf")
+    [whole] = json.loads((folder / f"backup/pages/{leaf}.json").read_text())["blocks"]
+    deep = whole
+    for _ in range(101):
+        deep = whole | {"children": [deep]}
+    for wrong in (
+        deep,
+        whole | {"id": "../users/me"},
+        whole | {"paragraph": {"rich_text": [{"text": {"content": 7}}]}},
+        whole | {"paragraph": {"rich_text": [{"mention": {"page": {"id": top}}}]}},
+        whole | {"paragraph": {"children": [whole]}},
+    ):
+        edit(folder, leaf, lambda record, wrong=wrong: record.update(blocks=[wrong]))
+        assert 'missing or altered: "Leaf".' in (await elsewhere.restore(dryRun=True)).text
+    edit(folder, top, lambda record: record["object"].update(icon="sun"))
+    with pytest.raises(InvalidInput, match=r"cannot read.*nothing was written"):
+        await elsewhere.restore()
+    assert words(elsewhere.emulator, elsewhere.parent) == []
+
+
+async def test_a_link_to_a_damaged_row_is_named(notion, emulator, folder):
+    top = emulator.add_page(None, "Top")
+    sheds = emulator.add_database(top, "Sheds", {})
+    [red] = emulator.add_rows(sheds.data_source_id, [{"Name": "Red"}])
+    tools = emulator.add_database(top, "Tools", {"Shed": relation(sheds)})
+    emulator.add_rows(tools.data_source_id, [{"Name": "Rake", "Shed": [red]}])
+    await back_up(notion, top, comments=False)
+    (folder / f"backup/pages/{red}.json").unlink()
+    result = await notion.run("importPages", {"path": "backup", "parent": top, "dryRun": True})
+    assert 'left out of: Shed of "Rake".' in result.text

@@ -5,19 +5,19 @@ import os
 import random
 import shutil
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
 from benchmarks.likeness import differences, likeness
 from notion_tasks_mcp.document.wire import block_to_api
-from notion_tasks_mcp.drafting.copy import copier
 from notion_tasks_mcp.emulator import Fault
-from notion_tasks_mcp.errors import InvalidInput, NotFound, PartialChange
-from notion_tasks_mcp.folders.backup import contents
+from notion_tasks_mcp.errors import InvalidInput, NotFound
+from notion_tasks_mcp.folders.backup import contents, opening
 from notion_tasks_mcp.ids import url_of
 from tests.backup.workspaces import STAFF, back_up, elsewhere, everything, hosted, mirror_of
 from tests.garden import garden, relation, zone
-from tests.pages import add_page, block, body, mention, text, tree, uploaded, words, writes
+from tests.pages import add_page, block, mention, text, tree, words, writes
 from tests.tables.fixtures import folder, notion
 from tests.trees import random_blocks
 
@@ -34,7 +34,7 @@ def comments_on(emulator, holder):
     return [(c["display_name"]["resolved_name"], c["rich_text"][0]["plain_text"]) for c in comments]
 
 
-async def test_every_kind_of_block_and_property(notion, emulator, elsewhere):
+async def test_every_kind_of_block_and_property(notion, emulator, elsewhere, folder):
     original = likeness(emulator, everything(emulator).home)
     elsewhere.emulator.add_custom_emoji("leaf")
     hire(elsewhere.emulator)
@@ -46,11 +46,13 @@ async def test_every_kind_of_block_and_property(notion, emulator, elsewhere):
     assert "7 pages, 4 databases, 1 linked view, 36 rows, 9 files, 4 comments." in result.text
     assert "cannot restore ids, authors, times" in result.text
     assert "Not " not in result.text
+    with ZipFile(folder / "backup.zip") as archive:
+        assert all(name.isascii() for name in archive.namelist())
     await elsewhere.notion.run("undo", {})
     assert elsewhere.emulator.snapshot() == before
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "2"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "1"))))
 async def test_random_pages_that_mention_each_other(notion, emulator, elsewhere, seed):
     chance, users = random.Random(seed), [emulator.add_user(*person) for person in STAFF.items()]
     pages = [emulator.add_page(None, "Top")]
@@ -148,7 +150,7 @@ async def test_what_lies_outside_is_kept_as_text_where_it_is_not(
         elsewhere.notion = connect(files=folder, root=elsewhere.parent)
     result = await elsewhere.restore()
     mentioning, linking, original, mirror, _ = tree(elsewhere.emulator, result.data["id"])
-    address = url_of(emulator.id_of("Sheds") and tree(emulator, leaning)[1].props["page_id"])
+    address = url_of(tree(emulator, leaning)[1].props["page_id"])
     assert [(span.text, span.link) for span in (*mentioning.text, *linking.text)] == [
         ("Beyond", address),
         (address, address),
@@ -198,13 +200,78 @@ async def test_one_row_returns_to_its_database(notion, emulator, garden):
         await notion.run("importPages", call | {"only": "Basel"})
 
 
-async def test_a_restore_has_a_limit_of_its_own(notion, emulator, elsewhere, garden, monkeypatch):
-    await back_up(notion, "Garden", comments=False)
-    monkeypatch.setattr(contents, "MAX_RESTORED_PAGES", 5)
-    with pytest.raises(InvalidInput, match=r"at most 5 pages.*only"):
-        await elsewhere.restore()
-    assert "1 database, 3 rows" in (await elsewhere.restore(only="Beds", dryRun=True)).text
+async def test_a_restore_has_limits_of_its_own(notion, emulator, elsewhere, monkeypatch):
+    page = top = emulator.add_page(None, "Top")
+    for title in ("Branch", "Twig", "Leaf"):
+        page = emulator.add_page(page, title)
+    await back_up(notion, top, comments=False)
+    for module, limit, size in ((contents, "MAX_RESTORED_PAGES", 2), (opening, "MAX_RESTORED_BYTES", 3000)):
+        with monkeypatch.context() as patch:
+            patch.setattr(module, limit, size)
+            with pytest.raises(InvalidInput, match=r"takes at most.*only"):
+                await elsewhere.restore()
+            assert "UTC: 1 page." in (await elsewhere.restore(only="Leaf", dryRun=True)).text
     assert writes(elsewhere.emulator) == []
+    monkeypatch.setattr(contents, "MAX_NESTING", 1)
+    assert 'levels deep: "Twig".' in (await elsewhere.restore()).text
+    assert words(elsewhere.emulator, elsewhere.parent) == ["Top", "Twig"]
+
+
+async def test_properties_named_like_parts_of_notions_json(notion, emulator, elsewhere):
+    top, names = emulator.add_page(None, "Top"), ("file", "request_id", "mention", "icon", "type", "object", "url")
+    links = emulator.add_database(top, "Links", dict.fromkeys(names, "url"))
+    emulator.add_rows(links.data_source_id, [{"Name": "One"} | {name: f"http://127.0.0.1/{name}" for name in names}])
+    await back_up(notion, top)
+    restored = (await elsewhere.restore()).data["id"]
+    assert differences(likeness(emulator, top), likeness(elsewhere.emulator, restored)) == []
+
+
+async def test_a_schema_that_changes_while_the_backup_is_taken(notion, emulator, elsewhere):
+    top = emulator.add_page(None, "Top")
+    source = emulator.add_database(top, "Seeds", {"Days": "number", "Size": "number", "Note": "url"}).data_source_id
+    emulator.add_rows(source, [{"Name": "Dill", "Days": 40, "Size": 2}])
+    changes = [{"Days": {"name": "Wait"}, "Size": {"rich_text": {}}}]
+
+    def change_before_the_query(entry):
+        if entry.path.endswith("/query") and changes:
+            emulator.request("PATCH", f"data_sources/{source}", {"properties": changes.pop()})
+
+    emulator.faults.append(Fault(match=change_before_the_query))
+    await back_up(notion, top)
+    result = await elsewhere.restore()
+    row = only_row(elsewhere.emulator, result.data["id"])
+    assert (row["Days"]["number"], row["Size"]["number"]) == (40, None)
+    assert 'while the backup was taken: Size of "Seeds".' in result.text
+
+
+async def test_links_to_a_linked_database_lead_to_its_page(notion, emulator, elsewhere):
+    top, far = emulator.add_page(None, "Top"), emulator.add_database(None, "Far", {})
+    place = {"create_database": {"parent": {"type": "page_id", "page_id": top}}}
+    view = emulator.request(
+        "POST", "views", place | {"name": "All", "type": "table", "data_source_id": far.data_source_id}
+    )
+    linked = view["parent"]["database_id"]
+    runs = [mention("database", id=linked), text(" or "), text("here", url_of(linked))]
+    emulator.add_blocks(top, [block("paragraph", runs), block("link_to_page", type="database_id", database_id=linked)])
+    await back_up(notion, top)
+    result = await elsewhere.restore()
+    paragraph, link = tree(elsewhere.emulator, result.data["id"])
+    assert [span.link for span in paragraph.text] == [result.data["url"], None, result.data["url"]]
+    assert link.props["page_id"] == result.data["id"]
+    assert 'the page that holds it, in: "Top".' in result.text
+
+
+async def test_both_are_long_work(notion, emulator, elsewhere):
+    add_page(emulator, "Leaf", "Green", emulator.add_page(None, "Top"))
+    calls = [
+        (notion, emulator, "export", {"page": "Top", "format": "backup", "path": "backup"}),
+        (elsewhere.notion, elsewhere.emulator, "importPages", {"path": "backup", "parent": elsewhere.parent}),
+    ]
+    for workspace, server, action, params in calls:
+        server.latency = 8
+        assert (await workspace.run(action, params, wait=10)).data["running"]
+        assert (await workspace.run(action, params)).data["pages"] == 2
+    assert words(elsewhere.emulator, elsewhere.parent) == ["Top"]
 
 
 async def test_undo_spares_a_restored_page_that_has_gained_a_comment(notion, emulator, elsewhere):

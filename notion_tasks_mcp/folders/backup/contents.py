@@ -8,9 +8,10 @@ from uuid import uuid4
 from notion_tasks_mcp.document.blocks import SUBPAGES
 from notion_tasks_mcp.document.richtext import Json, fold, rich, text_to_api
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, did_you_mean, listing, shorten
+from notion_tasks_mcp.folders.backup.drift import fit_rows
 from notion_tasks_mcp.folders.backup.format import MAX_RESTORED_PAGES, Record, SavedSource, blocks_in, original_of
 from notion_tasks_mcp.folders.backup.gaps import Gaps
-from notion_tasks_mcp.folders.backup.opening import Damaged, OpenBackup
+from notion_tasks_mcp.folders.backup.opening import Damaged, OpenBackup, too_large
 from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.properties.values import traits_in
@@ -18,6 +19,9 @@ from notion_tasks_mcp.properties.values import traits_in
 DAMAGED = "The backup is damaged. Not restored, as their files are missing or altered"
 NEVER_HELD = "Not restored, as the backup does not hold it"
 HOLDER_LOST = "Put at the top, as what held it is not restored"
+# Copying recurses, a few frames for each page or block around another.
+MAX_NESTING = 50
+TOO_DEEP = f"Put at the top, with a link in its place, as it lies over {MAX_NESTING} levels deep"
 WIKI = "The API cannot create a wiki, so it is a database without verification, and its home is a page beside it"
 
 
@@ -73,14 +77,14 @@ class _Arranger:
         self._gaps = gaps
         self._met: set[str] = set()
         self._templates: list[str] = []
-        self._bodies: deque[Record] = deque()
-        """Those whose subpages are still to be taken."""
+        self._bodies: deque[tuple[Record, int]] = deque()
+        """Those whose subpages are still to be taken, each with its depth."""
 
     def add_top(self, record_id: str) -> None:
-        self.contents.tops += self._take(record_id, compact(record_id))
+        self.contents.tops += self._take(record_id, compact(record_id), 0)
         while self._bodies:
-            record = self._bodies.popleft()
-            record.blocks = self._with_subpages(record.blocks)
+            record, depth = self._bodies.popleft()
+            record.blocks = self._with_subpages(record.blocks, depth + 1)
 
     def add_strays(self) -> None:
         """Whatever is whole is restored, even if the page or database that held it is damaged."""
@@ -98,7 +102,7 @@ class _Arranger:
             self._gaps.add(DAMAGED, f'"{self._backup.title_of(record_id)}"')
             return None
 
-    def _take(self, record_id: str, label: str) -> list[Record]:
+    def _take(self, record_id: str, label: str, depth: int) -> list[Record]:
         """What stands for it: nothing, itself, or a wiki and its home."""
         if record_id in self._met:
             return []
@@ -108,23 +112,22 @@ class _Arranger:
             return []
         if (record := self._read(record_id)) is None:
             return []
-        records = [record, *self._take_database(record)] if record.data_sources else [record]
+        records = [record, *self._take_database(record, depth)] if record.data_sources else [record]
         for taken in records:
             _forget_what_is_computed(taken)
             self.contents.records[taken.id] = taken
-            self._bodies.append(taken)
+            self._bodies.append((taken, depth))
         if len(self.contents.records) > MAX_RESTORED_PAGES:
-            raise InvalidInput(
-                f"A restore takes at most {MAX_RESTORED_PAGES:,} pages and rows, so nothing was written. "
-                "Restore it in parts, naming each with only."
-            )
+            raise too_large(f"{MAX_RESTORED_PAGES:,} pages and rows")
         return records
 
-    def _take_database(self, record: Record) -> list[Record]:
+    def _take_database(self, record: Record, depth: int) -> list[Record]:
         """Takes its rows, and gives the page that stands for its home if it is a wiki."""
         for source in record.data_sources:
-            rows = [row for row_id in source.rows for row in self._take(row_id, f'a row of "{record.title}"')]
+            label = f'a row of "{record.title}"'
+            rows = [row for row_id in source.rows for row in self._take(row_id, label, depth + 1)]
             source.rows = [row.id for row in rows]
+            fit_rows(Source(source.data_source), rows, self._gaps)
             for row in rows:  # a wiki's page may have stood in a block of its home
                 row.object["parent"] = {"type": "data_source_id", "data_source_id": source.data_source["id"]}
             self._templates += (template["id"] for template in source.templates)
@@ -140,20 +143,28 @@ class _Arranger:
         record.blocks, record.comments = [], []
         return [home]
 
-    def _with_subpages(self, blocks: list[Json], *, is_mirrored: bool = False) -> list[Json]:
+    def _with_subpages(self, blocks: list[Json], depth: int, *, is_mirrored: bool = False) -> list[Json]:
         """Each subpage is restored once, and is a link wherever else it shows."""
         kept = []
         for block in blocks:
             if block.get("type") not in SUBPAGES:
                 if "children" in block:
                     shows_others = is_mirrored or original_of(block) is not None
-                    block["children"] = self._with_subpages(block["children"], is_mirrored=shows_others)
+                    block["children"] = self._with_subpages(block["children"], depth + 1, is_mirrored=shows_others)
                 kept.append(block)
             elif is_mirrored or block["id"] in self.contents.records:
                 kept.append(_link_to(block))
             else:
-                kept += map(subpage_block, self._take(block["id"], f'"{block[block["type"]]["title"]}"'))
+                kept += self._subpage(block, depth)
         return kept
+
+    def _subpage(self, block: Json, depth: int) -> list[Json]:
+        label = f'"{block[block["type"]]["title"]}"'
+        if depth <= MAX_NESTING:
+            return list(map(subpage_block, self._take(block["id"], label, depth)))
+        self._gaps.add(TOO_DEEP, label)
+        self.contents.tops += self._take(block["id"], label, 0)
+        return [_link_to(block)]
 
 
 def _held_by(record: Record) -> Iterator[str]:

@@ -16,6 +16,8 @@ MANIFEST = "backup.json"
 PAGES, DATABASES, FILES = "pages", "databases", "files"
 # A restore is planned whole, in memory, before its first write.
 MAX_RESTORED_PAGES = 50_000
+MAX_RESTORED_BYTES = 500 * 2**20
+"""Of JSON. Hosted files do not count."""
 # Each is held in memory on its way to or from Notion, and can be 500 MiB.
 FILES_AT_A_TIME = 2
 

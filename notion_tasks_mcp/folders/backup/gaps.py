@@ -1,6 +1,8 @@
 """What a backup lacks, or a restore leaves out, gathered by its cause."""
 
-from notion_tasks_mcp.errors import listing
+from notion_tasks_mcp.errors import listing, shorten
+
+_LONGEST_NAME = 160
 
 
 class Gaps:
@@ -12,4 +14,8 @@ class Gaps:
 
     def sentences(self, shown: int | None = None) -> list[str]:
         """One for each cause, naming that many things or else all."""
-        return [f"{lead}: {listing(named, shown or len(named))}." for lead, named in self._by_lead.items()]
+        sentences = []
+        for lead, named in self._by_lead.items():
+            names = (shorten(name, _LONGEST_NAME) for name in named)
+            sentences.append(f"{lead}: {listing(names, shown or len(named))}.")
+        return sentences

@@ -1,6 +1,7 @@
 """Opening a backup in a folder or a zip, and checking each of its files as it is read."""
 
 import json
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import PurePosixPath
@@ -8,11 +9,13 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from notion_tasks_mcp.errors import InvalidInput, listing
+from notion_tasks_mcp.errors import InvalidInput, listing, shorten
 from notion_tasks_mcp.folders.backup.format import (
     DATABASES,
+    FILES,
     FORMAT,
     MANIFEST,
+    MAX_RESTORED_BYTES,
     PAGES,
     VERSION,
     Entry,
@@ -20,6 +23,7 @@ from notion_tasks_mcp.folders.backup.format import (
     Record,
     checksum,
 )
+from notion_tasks_mcp.folders.backup.shape import MISSHAPEN, check_shape
 from notion_tasks_mcp.folders.backup.writing import holds_backup
 from notion_tasks_mcp.ids import ANY_ID
 from notion_tasks_mcp.local.file_tree import FileTree
@@ -27,10 +31,18 @@ from notion_tasks_mcp.local.folder import Folder, given_path
 from notion_tasks_mcp.notion.uploads import MAX_LOCAL_BYTES
 
 T = TypeVar("T")
+_HOSTED_FILE = re.compile(rf"{FILES}/[0-9a-f]+/[^./\\][^/\\]*")
+_ALTERED = "its file in the backup is damaged"
 
 
 class Damaged(InvalidInput):
     """A file of the backup is missing, or is not as it was written."""
+
+
+def too_large(limit: str) -> InvalidInput:
+    return InvalidInput(
+        f"A restore takes at most {limit}, so nothing was written. Restore it in parts, naming each with only."
+    )
 
 
 def path_to_open(folder: Folder, given: str) -> str:
@@ -56,6 +68,11 @@ def _record_id(path: PurePosixPath) -> str | None:
     return path.stem if is_record else None
 
 
+def _has_a_place(path: str) -> bool:
+    """Any other path could make a restore upload a file from beside the backup."""
+    return bool(_HOSTED_FILE.fullmatch(path) or _record_id(PurePosixPath(path)))
+
+
 class OpenBackup:
     """Every method blocks."""
 
@@ -65,6 +82,7 @@ class OpenBackup:
         self.manifest = self._read_manifest()
         paths = ((_record_id(PurePosixPath(path)), path) for path in self.manifest.entries)
         self._record_paths = {record_id: path for record_id, path in paths if record_id}
+        self._record_bytes = 0
 
     def records(self) -> Iterator[tuple[str, Entry]]:
         """The id of each page and database that the manifest lists."""
@@ -76,12 +94,18 @@ class OpenBackup:
         return self.manifest.entries[path].title if path else None
 
     def record(self, record_id: str) -> Record:
+        path = self._record_paths[record_id]
+        content = self.read(path)
+        self._record_bytes += len(content)
+        if self._record_bytes > MAX_RESTORED_BYTES:
+            raise too_large(f"{MAX_RESTORED_BYTES >> 20} MiB of pages and rows")
         try:
-            record = _parsed(Record, json.loads(self.read(self._record_paths[record_id])))
-        except (ValueError, RecursionError):
-            raise Damaged("its file in the backup is damaged") from None
-        if record.object.get("id") != record_id or "object" not in record.object:
-            raise Damaged("its file in the backup is damaged")
+            record = _parsed(Record, json.loads(content))
+            check_shape(record)
+        except MISSHAPEN:
+            raise Damaged(_ALTERED) from None
+        if record.path != path:
+            raise Damaged(_ALTERED)
         return record
 
     def read(self, path: str) -> bytes:
@@ -91,7 +115,7 @@ class OpenBackup:
         except InvalidInput:
             raise Damaged("its file in the backup is missing or cannot be read") from None
         if entry is None or checksum(content) != entry.sha256:
-            raise Damaged("its file in the backup is damaged")
+            raise Damaged(_ALTERED)
         return content
 
     def origin(self, path: str) -> dict[str, str]:
@@ -109,8 +133,12 @@ class OpenBackup:
                     "Upgrade notion-tasks-mcp."
                 )
             manifest = _parsed(Manifest, stored)
-        except (ValueError, TypeError, KeyError, RecursionError):
+        except MISSHAPEN:
             raise InvalidInput(f"{refused} its {MANIFEST} is damaged. Use another copy of it.") from None
+        if (manifest.format, manifest.version) != (FORMAT, VERSION):
+            raise InvalidInput(f"{refused} its {MANIFEST} is of no format that this program has written.")
+        if stray := next((path for path in manifest.entries if not _has_a_place(path)), None):
+            raise InvalidInput(f'{refused} its {MANIFEST} lists "{shorten(stray)}", which is no part of a backup.')
         if manifest.finished is None:
             raise InvalidInput(f"{refused} it was interrupted before it was whole. Use a finished one.")
         return manifest

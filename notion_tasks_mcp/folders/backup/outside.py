@@ -14,17 +14,20 @@ from notion_tasks_mcp.folders.backup.contents import Contents
 from notion_tasks_mcp.folders.backup.destination import Destination, Named
 from notion_tasks_mcp.folders.backup.format import Manifest, Record, mention_in, original_of
 from notion_tasks_mcp.folders.backup.gaps import Gaps
-from notion_tasks_mcp.ids import ANY_ID, compact, url_of
+from notion_tasks_mcp.ids import ANY_ID, compact, parse_link, url_of
 from notion_tasks_mcp.notion.objects import ObjectKind, Page, Source
+from notion_tasks_mcp.properties.schema import Field
 from notion_tasks_mcp.rows.visible_schema import whole_schema
 
 NO_PERSON = "Not found in this workspace, so their mentions are text and no property names them"
 BY_NAME = "Taken to be the people of the same name here"
 NO_EMOJI = "Custom emoji that this workspace lacks are text, or as icons linked images"
 NO_PAGE = "Neither in the backup nor within reach, so mentions of them are plain links"
-NO_ROW = "Links to rows that are neither in the backup nor within reach are left out of"
+NO_ROW = "Links to rows that are not restored, or not within reach, are left out of"
 NO_ORIGINAL = "A synced block whose original is not within reach is an original itself, in"
 NO_VIEW = "Not restored, as it filters by someone who is not in this workspace"
+REORDERED = "A two-way relation has all its links, but perhaps in another order"
+TO_THE_HOLDER = "Links to a linked database lead to the page that holds it, in"
 _LINKABLE: tuple[ObjectKind, ...] = ("page", "database", "comment")
 
 
@@ -35,6 +38,12 @@ class Outside:
         self._manifest = manifest
         self._destination = destination
         self._gaps = gaps
+        linked = {record.id for record in self._records.values() if not (record.is_page or record.data_sources)}
+        self._restored = self._records.keys() - linked
+        """A linked database is made last, and only if its data is there, so nothing can name it."""
+        placed = ((block["id"], record) for record in self._records.values() for block in record.subpages())
+        self._holders = {block_id: record for block_id, record in placed if block_id in linked}
+        """The page on which each linked database stands."""
 
     async def fit(self) -> None:
         """Changes the records."""
@@ -74,13 +83,29 @@ class Outside:
 
     def _forget_lost_relations(self) -> None:
         """The copy leaves out a relation whose database is not there, so its rows need not be looked for."""
-        restored = {source.data_source["id"] for source in self._contents.sources()}
+        restored = {source.data_source["id"]: set(source.rows) for source in self._contents.sources()}
         for source in self._contents.sources():
-            for field in whole_schema(Source(source.data_source)).fields:
-                is_there = field.target in restored or ("data_source", field.target) in self._destination.objects
-                if field.type == "relation" and not is_there:
-                    for row_id in source.rows:
-                        self._records[row_id].object["properties"].pop(field.name, None)
+            rows = [Page(self._records[row_id].object) for row_id in source.rows]
+            for field in (each for each in whole_schema(Source(source.data_source)).fields if each.type == "relation"):
+                if field.target in restored:
+                    self._keep_links_among(restored[field.target], field, rows)
+                elif ("data_source", field.target) not in self._destination.objects:
+                    for row in rows:
+                        del row.properties[field.name]
+
+    def _keep_links_among(self, targets: set[str], relation: Field, rows: list[Page]) -> None:
+        """A relation to a restored database can name only its restored rows, even where the original of another is."""
+        for row in rows:
+            links = row.value(relation)["relation"]
+            self._keep_links(row, relation.name, [link for link in links if link["id"] in targets])
+            if len(links) > 1 and "dual_property" in relation.config:
+                self._gaps.add(REORDERED, relation.name)
+
+    def _keep_links(self, row: Page, name: str, kept: list[Json]) -> None:
+        links = row.properties[name]["relation"]
+        if len(kept) < len(links):
+            self._gaps.add(NO_ROW, f"{name} of {row.label}")
+        links[:] = kept
 
     def _named(self) -> "_Named":
         named = _Named()
@@ -94,6 +119,7 @@ class Outside:
             self._rewrite_values(Page(record.object))
             record.views = [view for old in record.views for view in self._with_present_people(record, old)]
             for part in record.parts():
+                self._lead_past_linked_database(part, record)
                 if mention := mention_in(part):
                     self._rewrite_mention(part, mention)
                 elif _emoji_of(part.get("icon")):
@@ -103,17 +129,31 @@ class Outside:
                     link = text_to_api([Span(url_of(target[1]), link=url_of(target[1]))])
                     part.update(type="paragraph", paragraph={"rich_text": link}, link_to_page=None)
 
+    def _lead_past_linked_database(self, part: Json, record: Record) -> None:
+        """`part` may be a mention, a link block or whatever has an address."""
+        if not self._holders:
+            return
+        target = mentioned(mention_in(part) or {}) or _link_target(part)
+        link = parse_link(part["url"]) if isinstance(part.get("url"), str) and "object" not in part else None
+        holder = self._holders.get(target[1] if target else link.id if link else "")
+        if holder is None:
+            return
+        self._gaps.add(TO_THE_HOLDER, f'"{record.title}"')
+        if link:
+            part["url"] = url_of(holder.id)
+        elif mention_in(part):
+            as_text(part, url_of(holder.id))
+        else:
+            part["link_to_page"] = {"type": "page_id", "page_id": holder.id}
+
     def _is_there(self, target: Named) -> bool:
-        return target[1] in self._records or target in self._destination.objects
+        return target[1] in self._restored or target in self._destination.objects
 
     def _rewrite_values(self, page: Page) -> None:
         for people in page.bodies("people").values():
             people[:] = [user | {"id": found} for user in people if (found := self._person(user))]
         for name, links in page.bodies("relation").items():
-            kept = [link for link in links if self._is_there(("page", link["id"]))]
-            if len(kept) < len(links):
-                self._gaps.add(NO_ROW, f"{name} of {page.label}")
-            links[:] = kept
+            self._keep_links(page, name, [link for link in links if self._is_there(("page", link["id"]))])
 
     def _person(self, user: Json) -> str | None:
         found = self._destination.people.get(user["id"])

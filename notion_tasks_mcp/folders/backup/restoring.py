@@ -1,5 +1,6 @@
 """The plan that restores a backup: a copy, whose source is the backup instead of Notion."""
 
+import logging
 from collections.abc import Callable
 from functools import partial
 from pathlib import PurePosixPath
@@ -23,6 +24,7 @@ from notion_tasks_mcp.folders.backup.format import MAX_RESTORED_PAGES, Manifest,
 from notion_tasks_mcp.folders.backup.gaps import Gaps
 from notion_tasks_mcp.folders.backup.opening import OpenBackup
 from notion_tasks_mcp.folders.backup.outside import Outside
+from notion_tasks_mcp.folders.backup.shape import MISSHAPEN
 from notion_tasks_mcp.folders.backup.stand_in import draft_from
 from notion_tasks_mcp.ids import compact, url_of
 from notion_tasks_mcp.local.file_tree import FileTree
@@ -30,6 +32,8 @@ from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.notion.workload import in_turns
 from notion_tasks_mcp.properties.values import type_of
+
+logger = logging.getLogger("notion_tasks_mcp")
 
 NO_AUTHORS = "The API cannot restore ids, authors, times, page history or who has access."
 COMMENTS_ARE_OURS = "Comments are this integration's, dated now, and bear their authors' names."
@@ -48,8 +52,21 @@ async def restore(
     dry_run: bool,
 ) -> Plan:
     """`top` is where the backup starts in the tree."""
-    gaps = Gaps()
     backup = await run_sync(OpenBackup, tree, top)
+    try:
+        return await _plan(session, backup, parent, only=only, title=(title or "").strip(), dry_run=dry_run)
+    except MISSHAPEN as error:  # each record was checked alone, and not in every detail
+        logger.exception("A backup could not be read")
+        raise InvalidInput(
+            f'The backup "{tree.location}" holds something that this release cannot read ({type(error).__name__}), so '
+            "nothing was written. If it was edited, use another copy. only restores one part at a time."
+        ) from None
+
+
+async def _plan(
+    session: Session, backup: OpenBackup, parent: Page | Source, *, only: str | None, title: str, dry_run: bool
+) -> Plan:
+    gaps = Gaps()
     contents = await run_sync(arranged, backup, only, gaps)
     _require_place(contents, parent)
     if title:
@@ -143,7 +160,7 @@ def _say_what_is_restored(
     size = ", ".join(counted(number, noun) for noun, number in counts.items() if number)
     named = listing((f'"{shorten(title)}" ({compact(top)})' for top, title in tops.items()), NAMES_SHOWN)
     taken = manifest.started[:16].replace("T", " ")
-    plan.say("restore", f"{named or 'nothing'} in {parent.label}, from the backup of {taken} UTC: {size or 'empty'}.")
+    plan.say("restore", f"{named or 'a part'} in {parent.label}, from the backup of {taken} UTC: {size or 'empty'}.")
     plan.data |= {"ids": list(tops), **{f"{noun}s": number for noun, number in counts.items() if noun != "linked view"}}
     if first := next(iter(tops), None):
         plan.data |= {"id": first, "url": url_of(first)}

@@ -1,6 +1,7 @@
 """Taking a backup: walking down from its tops, and writing each page as soon as it is read."""
 
 import json
+import unicodedata
 from collections import Counter, deque
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -168,7 +169,8 @@ class Backup:
         self.counts["comment"] += len(record.comments)
         self.commentable_blocks += len(commentable(record))
         for part in record.parts():
-            part.pop("request_id", None)
+            if isinstance(part.get("request_id"), str):  # or else it is a property of that name
+                del part["request_id"]
             if part.get("object") == "user":
                 self._user_ids.add(part["id"])
             if _is_hosted(part.get("file")):
@@ -199,13 +201,19 @@ class Backup:
             self.gaps.add(REFUSED, f'the file "{name}" of "{record.title}"')
             return None
         digest = await run_sync(checksum, content)
-        path = str(FileNames().file(PurePosixPath(FILES, digest[:_HASH_DIGITS]), name))
+        path = str(FileNames().file(PurePosixPath(FILES, digest[:_HASH_DIGITS]), _ascii(name)))
         await run_sync(self._writer.add, path, name, content)
         return path
 
 
 def _is_hosted(file: object) -> bool:
-    return isinstance(file, dict) and isinstance(file.get("url"), str)
+    """With a type, it is a URL property that happens to be named "file"."""
+    return isinstance(file, dict) and isinstance(file.get("url"), str) and "type" not in file
+
+
+def _ascii(name: str) -> str:
+    """Zip tools and file systems respell other letters, and the file would then not be found."""
+    return unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
 
 
 def _holder(record: Record, holding: Json) -> str:
