@@ -17,6 +17,7 @@ from notion_tasks_mcp.changes.encoding import PLACEHOLDER, encode, has_remarks
 from notion_tasks_mcp.changes.journal import Journal
 from notion_tasks_mcp.changes.lanes import leading_lanes
 from notion_tasks_mcp.changes.ledger import Ledger
+from notion_tasks_mcp.changes.local_work import LocalWork
 from notion_tasks_mcp.changes.now import Background
 from notion_tasks_mcp.changes.present import Present
 from notion_tasks_mcp.changes.readback import ReadBack
@@ -28,6 +29,7 @@ from notion_tasks_mcp.changes.steps import (
     Create,
     LearnChildIds,
     LearnPropertyIds,
+    LocalStep,
     RemoveBlock,
     SetAside,
     Step,
@@ -70,6 +72,7 @@ class Execution:
         self._under_way: list[Entry] = []
         self._single_file: anyio.Lock | None = None
         """Set once Notion has answered 409. Writes that overlap are the usual cause, so from then on none do."""
+        self._local = LocalWork(session, journal, self.ledger)
 
     async def require_reach(self) -> None:
         waiting = (self.ledger.step(entry) for entry in self.ledger.waiting())
@@ -107,6 +110,8 @@ class Execution:
         return any(self.ledger.step(entry).always_confirms for entry in self.ledger.waiting())
 
     async def run(self) -> None:
+        if self._planned_at is None:
+            await self._local.give_up_if_overtaken()
         await self.ledger.find_relinked_rows()
         self.ledger.report_progress()
         while self._queue:
@@ -155,6 +160,9 @@ class Execution:
         if not entry.state.is_waiting:  # it was skipped along with an earlier one
             return
         step = self.ledger.step(entry)
+        if isinstance(step, LocalStep):
+            await self._local.apply(entry, step)
+            return
         is_inside_a_skipped_one = PLACEHOLDER.search(step.request()[1])
         if is_inside_a_skipped_one or self._names_an_unmade_side(step):
             self.ledger.finish(entry, StepState.SKIPPED)

@@ -134,6 +134,15 @@ class Journal:
                 return later.id
         return None
 
+    def is_touched_later(self, change_id: str, key: str) -> bool:
+        """Whether a change that began after this one, and is not undone, has that among what it touches."""
+        query = (
+            "select 1 from changes join stages on change = changes.id, json_each(about, '$.touches') as touched"
+            " where changes.rowid > (select rowid from changes where id = ?) and touched.value = ?"
+            " and changes.state != 'undone' and undoes is null"
+        )
+        return bool(self.store.read(query, [change_id, key]))
+
     def _changes(self, condition: str, values: Sequence[object], limit: int) -> list[Change]:
         query = f"select * from changes where owner = ? and {condition} order by rowid desc limit {limit}"
         return [self._change(row) for row in self.store.read(query, [self.owner, *values])]

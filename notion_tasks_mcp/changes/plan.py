@@ -26,6 +26,8 @@ class Plan:
     preview: list[str] = field(default_factory=list)
     """Detail shown only in a dry run."""
     data: dict[str, Any] = field(default_factory=dict)
+    foreseen: dict[str, Any] = field(default_factory=dict)
+    """The part of `data` that a dry run gives too."""
     touches: set[str] = field(default_factory=set)
     """The existing pages and data sources that it changes. Two plans that share one never interleave."""
     uploads: dict[str, Json] = field(default_factory=dict)

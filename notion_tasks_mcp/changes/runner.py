@@ -17,6 +17,7 @@ from notion_tasks_mcp.changes.executor import Execution
 from notion_tasks_mcp.changes.journal import Journal
 from notion_tasks_mcp.changes.plan import Plan, effects
 from notion_tasks_mcp.changes.records import Change, ChangeState, Entry, Hearing, Stage
+from notion_tasks_mcp.changes.steps import LocalStep
 from notion_tasks_mcp.changes.store import POLL_SECONDS
 from notion_tasks_mcp.editing.reads import Reads
 from notion_tasks_mcp.errors import NotAllowed, NotionError, NotionTasksError, PartialChange, counted, internal_error
@@ -52,10 +53,11 @@ class Call:
 
 
 def preview(plan: Plan) -> Result:
-    requests = counted(len(plan.steps), "request")
-    head = f"Dry run: nothing was written. It takes {requests}." if plan.steps else "Dry run: nothing would change."
+    requests = sum(not isinstance(step, LocalStep) for step in plan.steps)
+    cost = f"It takes {counted(requests, 'request')}."
+    head = f"Dry run: nothing was written. {cost}" if plan.steps else "Dry run: nothing would change."
     text = PLACEHOLDER.sub("new", "\n".join([head, *plan.dry_receipt()]))
-    return Result(text, {"dryRun": True, "requests": len(plan.steps), "effects": effects(plan.steps)})
+    return Result(text, {"dryRun": True, "requests": requests, "effects": effects(plan.steps)} | plan.foreseen)
 
 
 def with_change_id(result: Result, change_id: str | None) -> Result:

@@ -11,7 +11,19 @@ from notion_tasks_mcp.changes.ledger import Ledger
 from notion_tasks_mcp.changes.lookups import RowHint
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.present import Present
-from notion_tasks_mcp.changes.steps import BringBack, Create, Move, Restore, Step, Trash, Update, UpdateBlock
+from notion_tasks_mcp.changes.steps import (
+    BringBack,
+    Create,
+    Move,
+    MoveFile,
+    Restore,
+    SaveState,
+    Step,
+    Trash,
+    Update,
+    UpdateBlock,
+    WriteFile,
+)
 from notion_tasks_mcp.changes.steps.base import PutBack, Reorder, TakeOut, Undoing
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.errors import listing
@@ -21,7 +33,8 @@ from notion_tasks_mcp.undo.block_reversal import BlockReversal
 LANDING_SECONDS = 10
 AT_THE_END = "Notion returns a page, a database or a block that cannot be rebuilt at the end of its parent"
 
-Inverse = Restore | Update | Move | Trash | UpdateBlock | TakeOut | PutBack | BringBack | Reorder
+LocalInverse = WriteFile | MoveFile | SaveState
+Inverse = Restore | Update | Move | Trash | UpdateBlock | TakeOut | PutBack | BringBack | Reorder | LocalInverse
 
 
 async def plan_reversal(draft: Draft, ledger: Ledger) -> Plan:
@@ -109,6 +122,10 @@ async def _arrange(draft: Draft, undoing: Undoing, inverses: Sequence[Inverse]) 
                 refills.append(inverse)  # a row can link to others only once they are back too
             case Update() | Move() | Trash():
                 between.append(inverse)
+            case SaveState():  # a sync that met a half-undone change would otherwise take it for new edits
+                first.insert(0, inverse)
+            case WriteFile() | MoveFile():
+                first.append(inverse)
             case PutBack():
                 blocks.returning[inverse.parent_id].append(inverse)
             case TakeOut():

@@ -1,4 +1,4 @@
-"""The steps of a plan. Each is one request, and its class also holds its read-back and its inverse.
+"""The steps of a plan. Each is one request or one change of a file, and also holds its read-back and its inverse.
 
 The journal stores steps by class and field name, so those names are part of its format.
 """
@@ -8,6 +8,7 @@ from typing import get_args
 from notion_tasks_mcp.changes.steps.base import Bound, ObjectStep
 from notion_tasks_mcp.changes.steps.blocks import START, Append, RemoveBlock, UpdateBlock
 from notion_tasks_mcp.changes.steps.create import Create
+from notion_tasks_mcp.changes.steps.files import LocalStep, MoveFile, SaveState, WriteFile
 from notion_tasks_mcp.changes.steps.learning import LearnChildIds, LearnPropertyIds
 from notion_tasks_mcp.changes.steps.linked_view import AddLinkedView
 from notion_tasks_mcp.changes.steps.move import Move
@@ -29,10 +30,13 @@ __all__ = [
     "Create",
     "LearnChildIds",
     "LearnPropertyIds",
+    "LocalStep",
     "Move",
+    "MoveFile",
     "ObjectStep",
     "RemoveBlock",
     "Restore",
+    "SaveState",
     "SetAside",
     "Step",
     "SwapInRow",
@@ -41,6 +45,7 @@ __all__ = [
     "Update",
     "UpdateBlock",
     "Upsert",
+    "WriteFile",
 ]
 
 Step = (
@@ -62,5 +67,8 @@ Step = (
     | CheckOrder
     | LearnChildIds
     | LearnPropertyIds
+    | WriteFile
+    | MoveFile
+    | SaveState
 )
 STEP_TYPES: dict[str, type[Step]] = {kind.__name__: kind for kind in get_args(Step)}
