@@ -31,6 +31,7 @@ from notion_tasks_mcp.result import Result
 from notion_tasks_mcp.settings import Settings
 
 _REPEAT = "This repeats an earlier call and joined its work"
+_PLANNED_EARLIER = "That was planned earlier. The same call, sent again, takes in what has changed since."
 
 
 class Dispatcher:
@@ -122,7 +123,11 @@ class Dispatcher:
             return preview(outcome) if isinstance(outcome, Plan) else outcome
         runner.called_at = self._journal.mark()
         if action.name not in ACTIONS_ON_CHANGES and (earlier := self._journal.interrupted(call.key)):
-            return await self._carry_on(earlier.id, call, activity, all_data)
+            if not args.catches_up:
+                return await self._carry_on(earlier.id, call, activity, all_data)
+            if not self._journal.overtaker(earlier.id):
+                result = await self._carry_on(earlier.id, call, activity, all_data)
+                return replace(result, text=f"{result.text}\n{_PLANNED_EARLIER}")
         try:
             return await runner.write(handle)
         except AlreadyBegun as twin:
@@ -212,4 +217,4 @@ def _as_repeat(result: Result) -> Result:
     if result.text.startswith(_REPEAT):
         return result
     claim = "." if result.data.get("mayBeTwice") else ", so nothing was done twice."
-    return replace(result, text=f"{_REPEAT}{claim}\n{result.text}")
+    return replace(result, text=f"{_REPEAT}{claim}\n{result.text}", data=result.data | {"repeated": True})

@@ -159,6 +159,21 @@ COLLISIONS: dict[str, list[Collision]] = {
     "import an export": _kept(
         acts.sets(made("North"), "Size", 77), acts.edits(made("Shady")), acts.adds_row(made("Plots"))
     ),
+    "sync": _kept(
+        acts.edits(made("Then rake")),
+        acts.writes_in(made("Raking")),
+        acts.writes_in("Archive"),
+        acts.deletes(made("Trim")),
+        acts.moves("Loose leaf", made("Mowing")),
+        acts.trashes("Archive"),
+    ),
+    "sync both ways": [
+        *_under(Rule.SKIPPED, acts.writes_in(untouched("Weeds")), acts.adds_page_under(untouched("Weeds"))),
+        *_under(Rule.SKIPPED, acts.edits(untouched("Glazed")), acts.edits(untouched("Cracked"))),
+        *_kept(acts.edits("Red clay"), acts.edits("Shallow"), acts.edits("Pots"), acts.edits("Weeds")),
+        *_kept(acts.deletes("Glazed"), acts.writes_in(made("Heap")), acts.trashes("Pots")),
+        *_kept(acts.moves("Twigs", "Shed"), acts.moves("Weeds", "Shed")),
+    ],
     "append a twin": _kept(
         acts.writes_in("Doc"), acts.deletes("Frost"), acts.edits(made("Slugs")), acts.trashes("Doc")
     ),

@@ -109,6 +109,11 @@ class _Stage:
         client = httpx.AsyncClient(transport=_Interrupting(self.emulator, self._act_on_cue))
         return workspace_on(self.emulator, http_client=client, state_dir=self._folder / "state", files=self._folder)
 
+    def prepare(self, scenario: Scenario) -> None:
+        if scenario.meanwhile:
+            scenario.meanwhile(self.emulator, self._folder)
+            self._person.at_start = self._person.look()
+
     def act(self, collision: Collision) -> None:
         self.record.before_work = self._person.look()
         try:
@@ -160,6 +165,7 @@ async def _staged(scenario: Scenario) -> AsyncIterator[tuple[_Stage, Workspace]]
             if scenario.after:
                 await notion.run(scenario.after.action, scenario.after.params)
                 await stage.new_changes(notion)
+            stage.prepare(scenario)
             yield stage, notion
 
 

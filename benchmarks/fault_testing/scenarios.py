@@ -1,5 +1,6 @@
 """One small workspace, and a call of every write action on it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,9 @@ FILES = {
     "manual/mowing.md": "# Mowing\n\nSee [[Raking]].\n\n## Edges\n\n- Trim\n  - [Then rake](raking.md#piles)",
     "manual/raking.md": "# Raking\n\n## Piles\n\nAfter [the edges](mowing.md#edges)",
     "manual/sketch.png": "px",
+    "synced/Pots.md": "# Pots\n\nClay\n\nGlazed\n\nCracked",
+    "synced/Twigs.md": "# Twigs\n\nBundled",
+    "synced/Weeds.md": "# Weeds\n\nNettle",
     "packets/Chard.md": "---\nDays: 55\nKind: Root\n---\nSow beside [[Leek]].",
     "packets/Leek.md": "---\nDays: 120\n---\nEarth up",
     f"exported/Yard {_YARD}.md": f"# Yard\n\n[Plots](Yard/Plots%20{_BEDS}.csv)\n\nGate",
@@ -35,6 +39,8 @@ class Scenario:
     after: "Scenario | None" = None
     """A call that comes first, with no fault."""
     undoable: bool = True
+    meanwhile: Callable[[Emulator, Path], None] | None = None
+    """What people do between those two calls."""
 
 
 def write_files(folder: Path) -> None:
@@ -82,12 +88,24 @@ def add_orders(emulator: Emulator, home: str) -> None:
     emulator.add_rows(orders.data_source_id, rows)
 
 
+def _change_both_sides(emulator: Emulator, folder: Path) -> None:
+    pots = emulator.id_of("Pots")
+    runs = [{"text": {"content": "Red clay"}}]
+    emulator.request("PATCH", f"blocks/{emulator.tree(pots)[0]['id']}", {"paragraph": {"rich_text": runs}})
+    emulator.add_page(pots, "Saucers", ["Shallow"])
+    (folder / "synced/Pots.md").write_text("# Pots\n\nClay\n\nGlazed blue\n\n- Chipped")
+    (folder / "synced/Weeds.md").unlink()
+    (folder / "synced/Heap").mkdir()
+    (folder / "synced/Twigs.md").rename(folder / "synced/Heap/Twigs.md")
+
+
 def _call(action: str, name: str = "", *, after: Scenario | None = None, **params: Any) -> Scenario:
     return Scenario(name or action, action, params, after)
 
 
 _REWRITE = _call("editPage", "rewrite", page="Doc", edits=[{"op": "replace", "markdown": REWRITE}], title="Guide")
 _HERBS = _call("updateDatabase", database="Seeds", views=[{"name": "Herbs", "where": "Kind = 'Herb'"}])
+_SYNC = _call("sync", path="synced", page="Archive", prune=True)
 _VIEW = '<view database="Seeds" name="Quick" where="Days < 20"/>'
 _BACKUP = Scenario("back up", "export", {"page": "Doc", "format": "backup", "path": "saved"}, undoable=False)
 _STEPS = [
@@ -172,6 +190,8 @@ SCENARIOS = (
     _call("importPages", path="manual", parent="Archive"),
     _call("importPages", "import rows", path="packets", parent="Seeds"),
     _call("importPages", "import an export", path="exported", parent="Archive"),
+    _call("sync", path="manual", page="Archive"),
+    Scenario("sync both ways", "sync", _SYNC.params, _SYNC, meanwhile=_change_both_sides),
     _call("batch", steps=_STEPS),
     _call(
         "createPage",

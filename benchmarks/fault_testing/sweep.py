@@ -46,6 +46,13 @@ class Ending:
     final: Any
     final_as_undone: Any
     writes: list[bool]
+    original_files: dict[Path, bytes]
+    files: dict[Path, bytes]
+
+
+def _synced_files(folder: Path) -> dict[Path, bytes]:
+    """Without the state, which holds ids."""
+    return {path.relative_to(folder): path.read_bytes() for path in (folder / "synced").rglob("*.md")}
 
 
 async def play(trial: Trial, remedy: str) -> Ending:
@@ -61,6 +68,9 @@ async def play(trial: Trial, remedy: str) -> Ending:
         async with workspace_on(emulator, **options) as notion:
             if scenario.after:
                 await notion.run(scenario.after.action, scenario.after.params)
+            if scenario.meanwhile:
+                scenario.meanwhile(emulator, Path(folder))
+            original_files = _synced_files(Path(folder))
             original, known = loose.page(home), len((await notion.run("getChanges")).data["changes"])
             emulator.log.clear()
             if trial.kind:
@@ -76,13 +86,15 @@ async def play(trial: Trial, remedy: str) -> Ending:
             change = changes[: len(changes) - known][-1]["id"] if len(changes) > known else None
             if error and not isinstance(error, PartialChange):
                 assert loose.page(home) == original, f"it changed something and did not say so: {error}"
+                assert _synced_files(Path(folder)) == original_files, f"it changed a file and did not say so: {error}"
             if error and change is None and remedy == "resume":
                 await notion.run(scenario.action, scenario.params)
         if error and change:
             async with workspace_on(emulator, **options) as restarted:
                 await restarted.run(remedy, {"change": change})
+        files = _synced_files(Path(folder))
     how = "completed" if error is None else "stopped midway" if isinstance(error, PartialChange) else "changed nothing"
-    return Ending(how, original, World(emulator).page(home), loose.page(home), writes)
+    return Ending(how, original, World(emulator).page(home), loose.page(home), writes, original_files, files)
 
 
 async def check(trial: Trial, clean: Ending) -> str:
@@ -92,9 +104,11 @@ async def check(trial: Trial, clean: Ending) -> str:
     is_exact = resumed.how == "completed" or trial.scenario.action != "batch"
     reached = resumed.final == clean.final if is_exact else resumed.final_as_undone == clean.final_as_undone
     assert reached, f"{trial}: {resumed.how}, and the workspace is not the intended one"
+    assert resumed.files == clean.files, f"{trial}: {resumed.how}, and the files are not the intended ones"
     if resumed.how != "completed" and trial.scenario.undoable:
         undone = await play(trial, "undo")
         assert undone.final_as_undone == undone.original, f"{trial}: undo did not reach the original"
+        assert undone.files == undone.original_files, f"{trial}: undo did not restore the files"
     return resumed.how
 
 

@@ -23,6 +23,7 @@ from notion_tasks_mcp.actions import (
     reading,
     rows,
     splitting,
+    syncing,
     users,
 )
 from notion_tasks_mcp.calls.declaration import Action
@@ -30,7 +31,8 @@ from notion_tasks_mcp.calls.declaration import Action
 MODULES = (
     *(finding, reading, comparing),
     *(queries, creating, editing, copying, merging, splitting, rows, changing_rows, organising),
-    *(databases, importing, importing_pages, exporting, comments, users, files, audit, raw, batch, history),
+    *(databases, importing, importing_pages, syncing, exporting),
+    *(comments, users, files, audit, raw, batch, history),
 )
 
 

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, get_type_hints
+from typing import Any, ClassVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
@@ -64,6 +64,8 @@ class Write(Mirrored):
     dry_run: bool = arg("preview only", default=False, also=("preview",))
     for_each: SkipJsonSchema[str | None] = arg(default=None, also=("forEachRow",))
     """A query: the call is made for each of its rows. It is described once, in the topic `templates`."""
+    catches_up: ClassVar[bool] = False
+    """It writes only what is missing, so starting anew does nothing twice."""
 
 
 Handler = Callable[[Any, Any], Awaitable[Result | Plan]]

@@ -18,6 +18,7 @@ from notion_tasks_mcp.errors import NotionTasksError
 COMMANDS = {
     "serve": "serve MCP (the default command)",
     "call": "run one action from the shell",
+    "sync": "keep a folder of markdown files and a page tree in step",
     "describe": "show the actions, or the manual of one",
     "demo": "watch a real MCP client run the three headline actions on a sample workspace",
     "footprint": "count the tokens that a server's tool list costs",

@@ -48,7 +48,7 @@ async def _call(workspace: "library.Workspace", args: argparse.Namespace, params
     on_terminal = sys.stderr.isatty()
     async with workspace:
         try:
-            progress = _draw_bar if on_terminal else None
+            progress = draw_bar if on_terminal else None
             return await workspace.run(
                 args.action, params, progress=progress, all_data=args.json, caller=library.Caller("token")
             )
@@ -57,6 +57,6 @@ async def _call(workspace: "library.Workspace", args: argparse.Namespace, params
                 print(CLEAR_LINE, end="", file=sys.stderr, flush=True)
 
 
-async def _draw_bar(done: int, total: int | None, message: str) -> None:
+async def draw_bar(done: int, total: int | None, message: str) -> None:
     bar = f"[{'#' * (BAR_WIDTH * done // total):<{BAR_WIDTH}}] " if total else ""
     print(f"{CLEAR_LINE}{bar}{message}", end="", file=sys.stderr, flush=True)

@@ -38,7 +38,7 @@ class LinkIndex:
         entries = list(outline.top.walk())
         files = [*(entry.file for entry in entries if entry.file), *outline.attachments]
         for path in sorted(files, key=lambda path: len(path.parts)):
-            self._add_file(path)
+            self.add_file(path)
         for entry in entries:
             if entry.folder:
                 self._by_route.setdefault(_route(str(entry.folder)), entry.path)
@@ -96,7 +96,7 @@ class LinkIndex:
     def _at(self, place: str) -> PurePosixPath | None:
         return self._exact.get(place) or self._exact.get(f"{place}.md") or self._by_route.get(_route(place))
 
-    def _add_file(self, path: PurePosixPath) -> None:
+    def add_file(self, path: PurePosixPath) -> None:
         self._exact[str(path)] = path
         parts = _without_suffix(name_key(str(path))).split("/")
         self._by_route.setdefault("/".join(parts), path)

@@ -18,6 +18,10 @@ class Problems:
         """`kind` is a sentence without its full stop. `case` is the text in the file, or the cause."""
         self._cases.setdefault(kind, {})[path, case] = None
 
+    def add_all(self, other: "Problems") -> None:
+        for kind, cases in other._cases.items():
+            self._cases.setdefault(kind, {}).update(cases)
+
     def lines(self) -> list[str]:
         return [
             f"{kind}: {listing((_named(path, case, 70) for path, case in cases), CASES_SHOWN, '; ')}."

@@ -42,10 +42,9 @@ def read_page(tree: FileTree, entry: Entry, problems: Problems, row_lines: RowLi
         return FilePage(entry.path, entry.name)
     decoded = decode_text(tree.read(entry.file, MAX_DOCUMENT_BYTES))
     values, text = row_lines.split(decoded.text) if row_lines else ({}, decoded.text)
-    keeps_newlines = tree.is_vault or notion_id(entry.file.stem) is not None
-    document = parse_file(text, entry.file.name, keeps_newlines=keeps_newlines)
+    document = parse_entry(tree, entry, text)
     notes = [*document.warnings, *detach_references(document.blocks)]
-    page = _titled(entry, document, document.front_matter | values, is_vault=tree.is_vault)
+    page = titled(entry, document, document.front_matter | values, is_vault=tree.is_vault)
     # What no request can hold is found now, when it costs only this file.
     fitted(page.blocks, [])
     fitted_field(rich(page.title), [])
@@ -57,7 +56,12 @@ def read_page(tree: FileTree, entry: Entry, problems: Problems, row_lines: RowLi
     return page
 
 
-def _titled(entry: Entry, document: DocumentFile, values: dict[str, Any], *, is_vault: bool) -> FilePage:
+def parse_entry(tree: FileTree, entry: Entry, text: str) -> DocumentFile:
+    keeps_newlines = tree.is_vault or notion_id(entry.path.stem) is not None
+    return parse_file(text, entry.path.name, keeps_newlines=keeps_newlines)
+
+
+def titled(entry: Entry, document: DocumentFile, values: dict[str, Any], *, is_vault: bool) -> FilePage:
     key = next((key for key in values if fold(key) == "title" and isinstance(values[key], str | int | float)), None)
     stated = str(values.pop(key)).strip() if key else ""
     heading = _opening_heading(document.blocks)

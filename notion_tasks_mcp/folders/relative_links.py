@@ -47,7 +47,7 @@ class RelativeLinks:
         self._paths[compact(item_id)] = path
 
     def add_headings(self, path: PurePosixPath, blocks: Iterable[Block]) -> None:
-        self._anchors |= {(path, block_id): anchor for block_id, anchor in _anchors(blocks)}
+        self._anchors |= {(path, block_id): anchor for block_id, anchor in anchors_of(blocks)}
 
     def markdown(self, blocks: list[Block], document: PurePosixPath) -> str:
         """Of blocks that will be saved at that path. It changes them."""
@@ -77,7 +77,7 @@ class RelativeLinks:
         return to_markdown(blocks, link=lambda block: path_to(block.id), in_file=True).replace(origin, "")
 
 
-def _anchors(blocks: Iterable[Block]) -> Iterator[tuple[str, str]]:
+def anchors_of(blocks: Iterable[Block]) -> Iterator[tuple[str, str]]:
     """As GitHub names headings. One with a colour or a toggle is written as a tag, which has no anchor."""
     used: Counter[str] = Counter()
     anchor = ""

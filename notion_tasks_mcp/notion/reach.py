@@ -9,7 +9,7 @@ from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.richtext import Json, RichText, plain, text_from_api
 from notion_tasks_mcp.errors import NotAllowed
-from notion_tasks_mcp.ids import compact, url_of
+from notion_tasks_mcp.ids import compact, is_placeholder, url_of
 from notion_tasks_mcp.notion.objects import Item, ObjectKind, Objects
 
 ItemT = TypeVar("ItemT", bound=Item)
@@ -34,7 +34,7 @@ class Reach:
         return root is None or await self._objects.is_inside(item, root)
 
     async def holds_id(self, kind: ObjectKind, item_id: str) -> bool:
-        if not self.confined:
+        if not self.confined or is_placeholder(item_id):  # a plan creates nothing outside the root
             return True
         item = await self._objects.get(kind, item_id)
         return item is not None and await self.holds(item)

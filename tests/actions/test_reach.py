@@ -97,6 +97,7 @@ def calls_on(page, database):
         "changeRows": {"sql": f"""update Tasks set Name = (select upper(Name || Note) from "{database}")"""},
         "importTable": {"parent": page, "title": "T", "table": "a\n1"},
         "importPages": {"path": "notes", "parent": page},
+        "sync": {"path": "notes", "page": page},
         "addRows": {"database": "Tasks", "sql": f'select Name from "{database}"'},
         "createDatabase": {
             "parent": "Root",

@@ -31,7 +31,7 @@ async def test_any_writes_undone_in_reverse_restore_the_workspace(connect, emula
         history += [(result.change, before)] if result.change else []
     assert len(history) >= 2
     for change, before in reversed(history):
-        result = await connect().run("undo", {"change": change})
+        result = await connect(files=tmp_path).run("undo", {"change": change})
         assert world.page(home) == before, result.text
 
 

@@ -1,0 +1,1 @@
+"""Keeping a folder and a page tree in step. docs/sync.md says how."""

@@ -1,0 +1,96 @@
+"""The state in the folder, and what happens without it."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from notion_tasks_mcp import InvalidInput, NotAllowed, PartialChange
+from notion_tasks_mcp.emulator import Fault
+from notion_tasks_mcp.local.state_file import STATE_NAME
+from tests.pages import writes
+
+pytestmark = pytest.mark.anyio
+
+FILES = {"pots.md": "# Pots\n\nClay\n", "twigs.md": "# Twigs\n\nBundled\n"}
+
+
+async def test_a_stored_state_of_format_1_is_still_understood(docs):
+    """If this fails, the digests have changed, and every synced folder would take that for edits."""
+    shutil.copytree(Path(__file__).with_name("version_1"), docs.folder, dirs_exist_ok=True)
+    stored = (docs.folder / STATE_NAME).read_text("utf-8")
+    (docs.folder / STATE_NAME).unlink()
+    await docs.sync()
+    for record in json.loads(stored)["pages"].values():
+        stored = stored.replace(record["id"], docs.emulator.id_of(record["title"]))
+    docs.write({STATE_NAME: stored})
+    await docs.require_idle()
+
+
+async def test_without_state_nothing_is_made_twice_or_overwritten(docs):
+    await docs.start(FILES)
+    (docs.folder / STATE_NAME).unlink()
+    docs.write({"pots.md": "# Pots\n\nMud\n"})
+    result = await docs.sync()
+    assert (writes(docs.emulator), len(result.data["conflicts"])) == ([], 1)
+    await docs.sync(direction="push", prefer="folder")
+    assert (len(writes(docs.emulator)), docs.body("Pots")) == (1, "Mud")
+
+
+@pytest.mark.parametrize(
+    ("change", "error"),
+    [
+        (lambda text: f"<<<<<<< HEAD\n{text}", "damaged"),
+        (lambda text: text.replace('"blocks":[', '"blocks":[7,'), "damaged"),
+        (lambda text: text.replace('"format":1', '"format":2'), "newer release"),
+        (lambda text: json.dumps(json.loads(text) | {"page": "0" * 32}), "synced with the page 0000"),
+    ],
+)
+async def test_a_state_that_does_not_fit_is_refused(docs, change, error):
+    await docs.start({"pots.md": "Clay"})
+    docs.write({STATE_NAME: change(docs.bytes()[STATE_NAME].decode())})
+    with pytest.raises(InvalidInput, match=error):
+        await docs.sync()
+
+
+async def test_a_dry_run_writes_nothing(docs):
+    docs.write(FILES)
+    docs.emulator.add_page(docs.top, "Weeds")
+    result = await docs.require_idle(dryRun=True)
+    assert (result.data["pushed"], result.data["pulled"]) == ({"created": list(FILES)}, {"created": ["Weeds.md"]})
+
+
+async def test_it_stays_under_files(docs, notion):
+    with pytest.raises(NotAllowed):
+        await docs.sync(path="../elsewhere")
+    with pytest.raises(NotAllowed, match="--files"):
+        await notion.run("sync", {"path": "docs", "page": docs.top})
+    docs.emulator.add_page(docs.top, "../../up")
+    await docs.sync()
+    assert list(docs.files().values()) == ["# ../../up\n"]
+
+
+async def _stop_midway(docs):
+    docs.emulator.faults.append(Fault(nth=2, kind="drop", times=99, match=lambda entry: entry.is_write))
+    with pytest.raises(PartialChange):
+        await docs.start(FILES)
+    docs.emulator.faults.clear()
+
+
+async def test_a_repeat_finishes_a_stopped_sync_and_says_that_it_is_old(docs):
+    await _stop_midway(docs)
+    assert "takes in what has changed since" in (await docs.sync()).text
+    assert docs.outline() == {"Pots": {}, "Twigs": {}}
+    await docs.require_idle()
+
+
+async def test_a_stopped_sync_gives_way_to_a_later_one(docs):
+    await _stop_midway(docs)
+    [stopped] = (await docs.notion.run("getChanges")).data["changes"]
+    await docs.sync(prune=True)
+    docs.write({"pots.md": "# Pots\n\nMud\n"})
+    assert (await docs.sync()).data["pushed"] == {"updated": ["pots.md"]}
+    docs.emulator.log.clear()
+    assert "synced since" in (await docs.notion.run("resume", {"change": stopped["id"]})).text
+    assert writes(docs.emulator) == []
