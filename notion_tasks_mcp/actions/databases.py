@@ -75,7 +75,7 @@ class UpdateDatabase(Write):
         default={},
         also=_SCHEMA_NAMES,
     )
-    views: list[Any] | dict[str, Any] = arg(f"{_VIEWS}; rename, remove", default=[])
+    views: list[Any] | dict[str, Any] = arg(f"{_VIEWS}; rename: a new name; remove: true", default=[])
     drop_data: bool = arg("allow losing values", default=False, also=("force", "allowDataLoss"))
     title: str | None = arg(default=None, also=("name", "newTitle"))
     description: str | None = arg(default=None)

@@ -7,7 +7,7 @@ from notion_tasks_mcp.changes.seen import Seen
 from notion_tasks_mcp.changes.steps import Trash, Update
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.new_rows import ROWS_PREVIEWED, Row, RowsWritten, write_rows
-from notion_tasks_mcp.drafting.value_lines import with_rest
+from notion_tasks_mcp.drafting.value_lines import RowLine, with_rest
 from notion_tasks_mcp.errors import NotAllowed, counted, listing, shorten
 from notion_tasks_mcp.ids import compact
 from notion_tasks_mcp.notion.objects import Page, Source
@@ -105,7 +105,7 @@ class StatementDraft:
         shown = ROWS_SHOWN if len(rows) > ROWS_SHOWN_WHOLE else ROWS_SHOWN_WHOLE
         return await write_rows(self._draft, self._source, writer, rows, shown)
 
-    def _show(self, verb: str, preposition: str, lines: list[str], total: int) -> None:
+    def _show(self, verb: str, preposition: str, lines: list[RowLine], total: int) -> None:
         heading = f"{counted(total, 'row')} {preposition} {self._source.label}:"
         self._plan.say(verb, "\n".join([heading, *with_rest(lines, total)]))
 

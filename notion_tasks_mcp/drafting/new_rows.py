@@ -15,7 +15,7 @@ from notion_tasks_mcp.document.fitting import json_size
 from notion_tasks_mcp.document.richtext import Json, RichText, plain, rich, text_from_api, text_to_api
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.page_properties import update_page
-from notion_tasks_mcp.drafting.value_lines import ValueLines
+from notion_tasks_mcp.drafting.value_lines import RowLine, ValueLines
 from notion_tasks_mcp.drafting.writer import NewPage, page_parent, source_parent
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotFound, counted, listing, shorten
 from notion_tasks_mcp.ids import compact, parse_link, placeholder
@@ -63,9 +63,9 @@ class RowsWritten:
     added: list[str] = field(default_factory=list)
     updated: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
-    added_lines: list[str] = field(default_factory=list)
+    added_lines: list[RowLine] = field(default_factory=list)
     """For the receipt, the values of the first rows."""
-    updated_lines: list[str] = field(default_factory=list)
+    updated_lines: list[RowLine] = field(default_factory=list)
 
 
 async def new_database(

@@ -1,6 +1,8 @@
 """The values that a write gives a row, beside those that it had, as lines of a receipt."""
 
 from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
 
 from rapidfuzz.distance import Prefix
 
@@ -21,6 +23,11 @@ OLD_VALUES_SHOWN = 3
 LEAD_IN = 15
 
 
+class RowLine(NamedTuple):
+    title: str
+    values: str
+
+
 class ValueLines:
     """`properties` are always what the writer has prepared, in the shape of a request."""
 
@@ -28,11 +35,10 @@ class ValueLines:
         self._writer = writer
         self._labels = writer.labels
 
-    async def line(self, row: Page | None, properties: Json) -> str:
+    async def line(self, row: Page | None, properties: Json) -> RowLine:
         """With no `row`, the properties are those of a new one."""
-        parts = await self.values(row, properties)
         title = shorten(row.title if row else title_among(properties) or "", 40) or "Untitled"
-        return f"- {title}: {parts}" if parts else f"- {title}"
+        return RowLine(title, await self.values(row, properties))
 
     async def values(self, row: Page | None, properties: Json) -> str:
         """Such as `Status Open → Done; Due (empty) → 2027-03-04`. A new row's title is left out."""
@@ -82,9 +88,13 @@ def _shown(text: str) -> str:
     return shorten(text, VALUE_LENGTH) or "(empty)"
 
 
-def with_rest(lines: Sequence[str], total: int) -> list[str]:
-    """The lines of the first rows, and how many more rows there are."""
-    return [*lines, f"- and {total - len(lines)} more"] if lines and total > len(lines) else list(lines)
+def with_rest(rows: Sequence[RowLine], total: int) -> list[str]:
+    """The lines of the first rows, and how many more rows there are. Neighbours with the same values share a line."""
+    lines = []
+    for values, alike in groupby(rows, lambda row: row.values):
+        titles = "; ".join(row.title for row in alike)
+        lines.append(f"- {titles}: {values}" if values else f"- {titles}")
+    return [*lines, f"- and {total - len(rows)} more"] if rows and total > len(rows) else lines
 
 
 def picture_words(field: str, picture: Json | None) -> str:

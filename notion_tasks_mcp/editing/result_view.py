@@ -16,6 +16,7 @@ MAX_LINES = 40
 EDITED_LENGTH = 160
 NEIGHBOUR_LENGTH = 45
 _LEAD_IN = 20
+_TABLE_HEADERS = {"has_column_header": "header row", "has_row_header": "header column"}
 _MENTIONED_ADDRESS = re.compile(r'(?<=<mention) url="[^"]*"(?=>)')
 
 
@@ -46,6 +47,8 @@ class _View:
                 yield indent + self._line(block)
                 if any(map(self._matters, block.children)):
                     yield from self.lines(block.children, f"{indent} ")
+                elif block.children:  # or the block would seem to have lost them
+                    yield f"{indent} ({len(block.children)} unchanged)"
 
     def _line(self, block: Block) -> str:
         if old := self._olds.get(id(block)):
@@ -73,8 +76,10 @@ def around_difference(line: str, other: str, length: int) -> str:
 def own_line(block: Block) -> str:
     """A block without its children. Markdown cannot show some containers without their content."""
     if block.type in ("table", "column", "column_list", "tab"):
-        settings = " ".join(f"{key}={value}" for key, value in block.props.items() if key != "table_width")
-        return f"({kind_of(block)} {settings})" if settings else f"({kind_of(block)})"
+        settings = [name for key, name in _TABLE_HEADERS.items() if block.props.get(key)]
+        if ratio := block.props.get("width_ratio"):
+            settings.append(f"ratio {ratio:.3g}")
+        return f"({', '.join([kind_of(block), *settings])})"
     if block.type == "table_row":
         cells = (to_markdown([Block("paragraph", cell)]).strip() if cell else "" for cell in block.cells)
         return _MENTIONED_ADDRESS.sub("", f"|{'|'.join(cells)}|")

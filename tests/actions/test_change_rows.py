@@ -279,3 +279,8 @@ async def test_a_write_that_landed_unanswered_is_not_applied_twice(notion, emula
     colleague_sets(emulator, plants, **theirs)
     await notion.run("resume", {})
     assert column(emulator, plants, "Height") == [1, 2, final]
+
+
+async def test_rows_with_the_same_change_share_a_line(notion, plants):
+    receipt = await change(notion, "update Plants set Stage = 'Done' where Stage = 'Seed'")
+    assert "\n- Basil; Dill: Stage Seed → Done\n" in receipt.text

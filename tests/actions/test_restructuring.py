@@ -283,3 +283,9 @@ async def test_a_width_that_undo_cannot_take_away_is_named(notion, emulator):
     result = await edit(notion, page, {"op": "style", "block": "a", "set": {"ratio": 0.3}})
     assert "Undo cannot take a new column width away" in result.text
     assert "Undo cannot take a new column width away" in (await notion.run("undo", {})).text
+
+
+async def test_a_neighbour_in_the_receipt_does_not_seem_to_have_lost_its_children(notion, emulator):
+    page = add_page(emulator, "Doc", "- Decks\n  - March\n- One\n- Two\n- Three\n- Four")
+    change = {"op": "turnInto", "block": "One", "through": "Four", "into": "todo"}
+    assert "- Decks\n (1 unchanged)\n- [ ] One" in (await edit(notion, page, change)).text
