@@ -60,6 +60,7 @@ def build_app(tasks: Sequence[Task], results: Path) -> Starlette:
         attempt = task.start(emulator := Emulator(clock := VirtualClock()))
         clock.advance(600)  # nobody asks in the very minute that the workspace was written
         with tempfile.TemporaryDirectory() as files:
+            attempt.write_files(Path(files))
             async with (
                 workspace_on(emulator, files=files) as notion,
                 Client(create_server(notion), mode="legacy") as client,
@@ -119,8 +120,15 @@ def figures(paths: Sequence[Path]) -> Json:
         "calls": len(calls),
         "calls that succeeded": sum(not call["error"] for call in calls),
         "describes": sum(call["tool"] == "notion_describe" for call in calls),
+        "tasks that end in a read-back": sum(_ends_in_a_read_back(task["calls"]) for task in tasks),
         "median calls": statistics.median(len(task["calls"]) for task in tasks),
     }
+
+
+def _ends_in_a_read_back(calls: Sequence[Json]) -> bool:
+    """Any read after the last write counts, even one that the request asked for."""
+    tools = [call["tool"] for call in calls]
+    return "notion_write" in tools and "notion_read" in tools[len(tools) - tools[::-1].index("notion_write") :]
 
 
 if __name__ == "__main__":

@@ -7,11 +7,16 @@ import sys
 import time
 
 RUNS = 21
+# Our server pauses the garbage collector while it imports, so the bare one does too.
 BARE = """
+import gc
+gc.disable()
 import anyio
 from mcp import types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
+gc.freeze()
+gc.enable()
 
 async def list_tools(ctx, params):
     return types.ListToolsResult(tools=[types.Tool(name="one", input_schema={"type": "object"})])

@@ -15,8 +15,10 @@ _COMMANDS = {"ours": [sys.executable, "-m", "notion_tasks_mcp"], "official": ["n
 _RECORDER = (sys.executable, "-I", str(Path(__file__).resolve().with_name("recorder.py")))
 
 
-def server_command(configuration: Configuration) -> list[str]:
-    return [*(configuration.server_command or _COMMANDS[configuration.server]), *configuration.server_args]
+def server_command(configuration: Configuration, files: Path | None = None) -> list[str]:
+    """`files` holds a task's own files, which only this project's server can read."""
+    folder = ["--files", str(files)] if files and configuration.server == "ours" else []
+    return [*(configuration.server_command or _COMMANDS[configuration.server]), *configuration.server_args, *folder]
 
 
 def server_environment(server: str, url: str, token: str, state: Path, rate_limit: int | None) -> dict[str, str]:

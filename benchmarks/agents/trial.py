@@ -43,7 +43,7 @@ class Trial:
         except Exception as error:
             self._note_crash("fixture", error)
             return row
-        transcript, timed_out = self._run_agent(attempt.prompt)
+        transcript, timed_out = self._run_agent(attempt)
         connected = self._measure(transcript)
         if transcript.rate_limited:
             row.outcome, row.retry_at = "rate_limited", transcript.retry_at
@@ -55,7 +55,8 @@ class Trial:
             self._verify(attempt, timed_out)
         return row
 
-    def _run_agent(self, prompt: str) -> tuple[Transcript, bool]:
+    def _run_agent(self, attempt: Attempt) -> tuple[Transcript, bool]:
+        prompt = attempt.prompt
         configuration, emulator, preset = self._configuration, self._emulator, PRESETS[self._configuration.agent]
         (self._evidence / "prompt.txt").write_text(prompt, encoding="utf-8")
         # Outside the repository, whose verifiers and instruction files an agent might read.
@@ -63,7 +64,8 @@ class Trial:
             launch, state = launch_in(Path(scratch), self._evidence, prompt), Path(scratch, "state")
             launch.folder.mkdir()
             server_env = server_environment(configuration.server, url, self._token, state, emulator.rate_limit)
-            install_server(launch, server_command(configuration), server_env)
+            files = attempt.write_files(Path(scratch, "files"))
+            install_server(launch, server_command(configuration, files), server_env)
             env = cleared(os.environ, configuration.pass_env) | preset.ENVIRONMENT | configuration.env
             command, began = preset.command(configuration, launch), time.monotonic()
             try:

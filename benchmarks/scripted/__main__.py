@@ -32,10 +32,22 @@ def _write_figures(page: Path, figures: str) -> None:
     page.write_text(_FIGURES.sub(lambda _: f"\n{figures}\n\n", page.read_text(encoding="utf-8")), encoding="utf-8")
 
 
+def _saved_report(path: Path) -> str:
+    try:
+        return full_report(Comparison.from_json(json.loads(path.read_bytes())))
+    except (OSError, ValueError) as error:
+        sys.exit(f"{path} cannot be opened: {error}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.scripted", description=__doc__)
     parser.add_argument("--output", type=Path, help="write to this folder, and leave the published results alone")
-    output = parser.parse_args().output
+    parser.add_argument("--report", type=Path, metavar="FILE", help="print a saved scripted.json, of any release")
+    args = parser.parse_args()
+    if args.report:
+        print(_saved_report(args.report))
+        return
+    output = args.output
     if not (OFFICIAL_PACKAGE.is_dir() and shutil.which("node")):
         sys.exit("The official server is not installed. With Node.js on the path, run `make benchmark`.")
     try:

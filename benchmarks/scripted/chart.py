@@ -1,4 +1,4 @@
-"""The README's chart. It has its own background, so it reads whichever theme the page around it has."""
+"""The chart of the study's tasks. It has its own background, so it reads whichever theme the page around it has."""
 
 from html import escape
 
@@ -18,7 +18,7 @@ text{fill:#f0f6fc}.note{fill:#9198a1}.card{fill:#0d1117;stroke:#3d444d}.ours{fil
 def chart(comparison: Comparison) -> str:
     study = comparison.totals()["study"]
     title = f"Input tokens for {study.tasks} everyday Notion tasks, summed over turns"
-    bottom = _PANELS_TOP + _PANEL_HEIGHT * len(INPUT_MEASURES)
+    bottom = _PANELS_TOP + _PANEL_HEIGHT * len(comparison.input_measures)
     height = bottom + 20
     caveat = (
         f"Scripted runs on the emulator, against the open-source {comparison.official.name}, not the hosted server."
@@ -33,7 +33,7 @@ def chart(comparison: Comparison) -> str:
         _text(_MARGIN, 56, "Lower is better. Each pair of bars has its own scale.", "note"),
         *(
             part
-            for index, measure in enumerate(INPUT_MEASURES)
+            for index, measure in enumerate(comparison.input_measures)
             for part in _panel(study, measure, _PANELS_TOP + index * _PANEL_HEIGHT)
         ),
         _text(_MARGIN, bottom, caveat, "note"),

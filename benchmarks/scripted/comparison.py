@@ -1,7 +1,8 @@
 """Both servers' costs side by side, their totals, and the targets."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from statistics import median
 from typing import Any
 
 from benchmarks.scripted import timing
@@ -10,9 +11,11 @@ from benchmarks.scripted.running import run
 from benchmarks.scripted.servers import Official, Ours
 from benchmarks.suite import OFFICIAL_CANNOT, STAGES, VERSION, Task, digest
 
-FORMAT_VERSION = 1
+# Format 2 added the cost with deferred schemas, and the medians.
+FORMAT_VERSION = 2
 INPUT_MEASURES = {
     "input_with_schemas": "With tool schemas",
+    "input_with_deferred_schemas": "With schemas loaded on demand",
     "input_without_schemas": "Without tool schemas",
     "input_with_host_prompt": f"With schemas and a {HOST_PROMPT_TOKENS:,}-token host prompt",
 }
@@ -31,12 +34,32 @@ class Row:
 class Totals:
     """Over the tasks that both servers can do."""
 
-    tasks: int
-    ours: Cost
-    official: Cost
+    pairs: Sequence[tuple[Cost, Cost]]
+    """Ours and the official server's, for each task."""
+
+    @property
+    def tasks(self) -> int:
+        return len(self.pairs)
+
+    @property
+    def ours(self) -> Cost:
+        return total(ours for ours, _ in self.pairs)
+
+    @property
+    def official(self) -> Cost:
+        return total(official for _, official in self.pairs)
 
     def ratio(self, measure: str) -> float:
-        return float(getattr(self.official, measure) / getattr(self.ours, measure))
+        """Of the sums, in which a few large tasks weigh most."""
+        return _ratio(self.ours, self.official, measure)
+
+    def median_ratio(self, measure: str) -> float:
+        """Half the tasks have a lower ratio than this."""
+        return median(_ratio(ours, official, measure) for ours, official in self.pairs)
+
+
+def _ratio(ours: Cost, official: Cost, measure: str) -> float:
+    return float(getattr(official, measure) / getattr(ours, measure))
 
 
 @dataclass(frozen=True)
@@ -62,6 +85,24 @@ class Comparison:
     ours: Side
     official: Side
     rows: Sequence[Row]
+    suite_version: str = VERSION
+    suite_digest: str = field(default_factory=digest)
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "Comparison":
+        if saved.get("format_version") not in range(1, FORMAT_VERSION + 1):
+            raise ValueError(f"it has format {saved.get('format_version')}, and formats 1 to {FORMAT_VERSION} open")
+        rows = [
+            Row(**row | {side: row[side] and Cost(**row[side]) for side in ("ours", "official")})
+            for row in saved["tasks"]
+        ]
+        servers, suite = saved["servers"], saved["suite"]
+        return cls(Side(**servers["ours"]), Side(**servers["official"]), rows, suite["version"], suite["digest"])
+
+    @property
+    def input_measures(self) -> dict[str, str]:
+        """Those that this run has, with their labels."""
+        return {name: label for name, label in INPUT_MEASURES.items() if getattr(self.rows[0].ours, name) is not None}
 
     def totals(self) -> dict[str, Totals]:
         """For each stage, and for "all"."""
@@ -69,7 +110,7 @@ class Comparison:
         for group in (*STAGES, "all"):
             pairs = [(row.ours, row.official) for row in self.rows if row.official and group in (row.stage, "all")]
             if pairs:
-                found[group] = Totals(len(pairs), *map(total, zip(*pairs, strict=True)))
+                found[group] = Totals(pairs)
         return found
 
     def targets(self) -> list[Target]:
@@ -86,7 +127,7 @@ class Comparison:
     def as_json(self) -> dict[str, Any]:
         return {
             "format_version": FORMAT_VERSION,
-            "suite": {"version": VERSION, "digest": digest()},
+            "suite": {"version": self.suite_version, "digest": self.suite_digest},
             "method": {
                 "agent": "scripted",
                 "notion": "emulator",
@@ -97,11 +138,17 @@ class Comparison:
             },
             "servers": {"ours": asdict(self.ours), "official": asdict(self.official)},
             "targets": [asdict(t) | {"measured": round(t.measured, 2), "is_met": t.is_met} for t in self.targets()],
-            "totals": {
-                group: asdict(totals) | {"ratios": {name: round(totals.ratio(name), 2) for name in INPUT_MEASURES}}
-                for group, totals in self.totals().items()
-            },
+            "totals": {group: self._totals_json(totals) for group, totals in self.totals().items()},
             "tasks": [asdict(row) for row in self.rows],
+        }
+
+    def _totals_json(self, totals: Totals) -> dict[str, Any]:
+        return {
+            "tasks": totals.tasks,
+            "ours": asdict(totals.ours),
+            "official": asdict(totals.official),
+            "ratios": {name: round(totals.ratio(name), 2) for name in self.input_measures},
+            "median_ratios": {name: round(totals.median_ratio(name), 2) for name in self.input_measures},
         }
 
 

@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from mcp import Client
-
-from benchmarks.scripted.costs import Cost, Exchange, cost_of
+from benchmarks.scripted.costs import Cost, Deferred, Exchange, cost_of
 from benchmarks.scripted.servers import Server
 from benchmarks.suite import Task, play, solution_for
 from notion_tasks_mcp.emulator import Emulator, VirtualClock
 from notion_tasks_mcp.footprint import compact_json, count_tokens
 from notion_tasks_mcp.footprint.client import list_tools, reply_text
+from notion_tasks_mcp.footprint.listing import ToolList
 
 
 class ReferenceFailed(Exception):
@@ -29,6 +30,7 @@ async def run(task: Task, server: Server) -> Run:
     attempt = task.start(emulator)
     turns: list[list[Exchange]] = []
     first_requests: list[int] = []
+    used_tools: set[str] = set()
 
     def begin_turn() -> None:
         turns.append([])
@@ -37,22 +39,32 @@ async def run(task: Task, server: Server) -> Run:
     async def call(tool: str, arguments: dict[str, Any]) -> tuple[str, bool]:
         result = await client.call_tool(tool, arguments)
         text = reply_text(result)
+        used_tools.add(tool)
         turns[-1].append(Exchange(count_tokens(tool) + count_tokens(compact_json(arguments)), count_tokens(text)))
         return text, result.is_error
 
-    async with server.connect(emulator, task.id) as client:
-        schemas = await _schema_tokens(client)
-        began = emulator.clock.time()
-        answer = await play(solution_for(task.id, server.kind), attempt.prompt, call, begin_turn)
-        elapsed = emulator.clock.time() - began
+    with TemporaryDirectory() as folder:
+        async with server.connect(emulator, task.id, attempt.write_files(Path(folder))) as client:
+            listing = await list_tools(client)
+            began = emulator.clock.time()
+            answer = await play(solution_for(task.id, server.kind), attempt.prompt, call, begin_turn)
+            elapsed = emulator.clock.time() - began
     if not (verdict := attempt.verify(answer)).passed:
         raise ReferenceFailed(f"{task.id} on {server.label()}: {verdict.diagnostic}")
     requests = [emulator.log[start:end] for start, end in pairwise([*first_requests, len(emulator.log)])]
-    seconds = server.seconds(elapsed, requests)
-    prompt = count_tokens(attempt.prompt)
-    return Run(schemas, cost_of(turns, prompt=prompt, schemas=schemas, requests=len(emulator.log), seconds=seconds))
+    schemas = count_tokens(compact_json(listing.tools)) + count_tokens(listing.instructions)
+    cost = cost_of(
+        turns,
+        prompt=count_tokens(attempt.prompt),
+        schemas=schemas,
+        requests=len(emulator.log),
+        seconds=server.seconds(elapsed, requests),
+        deferred=None if server.is_always_loaded else _deferred(listing, used_tools),
+    )
+    return Run(schemas, cost)
 
 
-async def _schema_tokens(client: Client) -> int:
-    listing = await list_tools(client)
-    return count_tokens(compact_json(listing.tools)) + count_tokens(listing.instructions)
+def _deferred(listing: ToolList, used_tools: set[str]) -> Deferred:
+    names = "\n".join(tool["name"] for tool in listing.tools)
+    used = [tool for tool in listing.tools if tool["name"] in used_tools]
+    return Deferred(count_tokens(names) + count_tokens(listing.instructions), count_tokens(compact_json(used)))

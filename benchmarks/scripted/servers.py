@@ -25,9 +25,13 @@ class Server(Protocol):
     @property
     def kind(self) -> Literal["ours", "official"]: ...
 
+    @property
+    def is_always_loaded(self) -> bool:
+        """Whether it asks a client that defers tools to show its own from the start."""
+
     def label(self) -> str: ...
 
-    def connect(self, emulator: Emulator, task_id: str) -> AbstractAsyncContextManager[Client]: ...
+    def connect(self, emulator: Emulator, task_id: str, files: Path | None) -> AbstractAsyncContextManager[Client]: ...
 
     def seconds(self, elapsed: float, turns: Sequence[Sequence[LogEntry]]) -> float: ...
 
@@ -36,15 +40,19 @@ class Ours:
     """In this process, so that it shares the emulator's virtual clock and really meets the latency and the limits."""
 
     kind: Literal["ours"] = "ours"
+    is_always_loaded = True
 
     def label(self) -> str:
         return f"notion-tasks-mcp {__version__}"
 
     @asynccontextmanager
-    async def connect(self, emulator: Emulator, task_id: str) -> AsyncIterator[Client]:
+    async def connect(self, emulator: Emulator, task_id: str, files: Path | None) -> AsyncIterator[Client]:
         emulator.latency, emulator.rate_limit = timing.LATENCY, timing.REQUESTS_PER_MINUTE
         # The legacy mode has the handshake and JSON-RPC framing, which the default skips in memory.
-        async with workspace_on(emulator) as workspace, Client(create_server(workspace), mode="legacy") as client:
+        async with (
+            workspace_on(emulator, files=files) as workspace,
+            Client(create_server(workspace), mode="legacy") as client,
+        ):
             yield client
 
     def seconds(self, elapsed: float, turns: Sequence[Sequence[LogEntry]]) -> float:
@@ -55,13 +63,14 @@ class Official:
     """A Node.js process on stdio. It cannot share a virtual clock, so it is credited with the ideal time."""
 
     kind: Literal["official"] = "official"
+    is_always_loaded = False
 
     def label(self) -> str:
         package = json.loads((OFFICIAL_PACKAGE / "package.json").read_text(encoding="utf-8"))
         return f"{package['name']} {package['version']}"
 
     @asynccontextmanager
-    async def connect(self, emulator: Emulator, task_id: str) -> AsyncIterator[Client]:
+    async def connect(self, emulator: Emulator, task_id: str, files: Path | None) -> AsyncIterator[Client]:
         headers = {"Authorization": f"Bearer {_TOKEN}", "Notion-Version": "2025-09-03"}
         settings = (
             {"OPENAPI_MCP_HEADERS": json.dumps(headers)} if task_id in _NEEDING_A_VERSION else {"NOTION_TOKEN": _TOKEN}

@@ -2,6 +2,7 @@
 
     task = task_named("merge-pages")
     attempt = task.start(emulator)  # a fresh Emulator, on any clock
+    files = attempt.write_files(empty_folder)  # for the server's --files; None if the task has none
     answer = await play(solution_for(task.id), attempt.prompt, call)
     verdict = attempt.verify(answer)
 

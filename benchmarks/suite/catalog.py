@@ -4,11 +4,22 @@ from hashlib import sha256
 from pathlib import Path
 
 from benchmarks.suite import regression
-from benchmarks.suite.tasks import building, investigating, operating, repairing, study
+from benchmarks.suite.tasks import (
+    building,
+    computing,
+    folders,
+    investigating,
+    operating,
+    repairing,
+    restructuring,
+    searching,
+    study,
+)
 from benchmarks.suite.tasks.task import Task
 
-VERSION = "1"
-SUITE: tuple[Task, ...] = (*study.TASKS, *building.TASKS, *investigating.TASKS, *repairing.TASKS, *operating.TASKS)
+VERSION = "2"
+_STAGES = (study, building, investigating, repairing, operating, restructuring, computing, searching, folders)
+SUITE: tuple[Task, ...] = tuple(task for stage in _STAGES for task in stage.TASKS)
 REGRESSION: tuple[Task, ...] = regression.TASKS
 
 

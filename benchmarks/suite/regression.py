@@ -62,6 +62,6 @@ TASKS = (
     Task("slash-in-title", "repairing", ("editPage",), slash_in_title),
     Task("follow-reference", "investigating", ("getPage",), follow_reference),
     Task("read-subpages", "investigating", ("getPage",), read_subpages),
-    Task("rename-tag", "repairing", ("setProperties", "updateDatabase"), rename_tag),
+    Task("rename-tag", "repairing", ("updateDatabase",), rename_tag),
     Task("section-to-subpage", "building", ("splitPage",), section_to_subpage),
 )

@@ -26,7 +26,7 @@ async def test_trials_are_recorded_and_scored_without_telling_the_model(tmp_path
         assert (await http.post("/2/notion_read", json={"action": "nope"})).text.startswith("[isError]")
         assert {(await http.post(f"/{number}/answer", content=answer)).text for number in (1, 2)} == {"Recorded.\n"}
         assert (await http.post("/2/answer", content="Again")).status_code == 409
-    assert list(figures([results]).values()) == [2, 1, 0, 2, 1, 0, 1]
+    assert list(figures([results]).values()) == [2, 1, 0, 2, 1, 0, 0, 1]
 
 
 @pytest.mark.parametrize("pattern", ["blind-suite.json", "blind-second.json", "blind-*.json"])

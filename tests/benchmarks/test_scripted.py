@@ -1,13 +1,14 @@
 import json
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
 from benchmarks.scripted import running
 from benchmarks.scripted.__main__ import DOCUMENT, README, RESULTS, save
-from benchmarks.scripted.comparison import Comparison, Row, Side
-from benchmarks.scripted.costs import Cost, Exchange, cost_of, total
-from benchmarks.scripted.report import headline, summary
+from benchmarks.scripted.comparison import Comparison, Row, Side, Totals
+from benchmarks.scripted.costs import Cost, Deferred, Exchange, cost_of, total
+from benchmarks.scripted.report import full_report, headline, summary
 from benchmarks.scripted.servers import Ours
 from benchmarks.scripted.timing import LATENCY, ideal_seconds
 from benchmarks.suite import OFFICIAL_CANNOT, SUITE, VERSION, digest, solution_for, task_named
@@ -28,7 +29,28 @@ def test_every_turn_pays_for_all_that_came_before():
     turns = [[Exchange(10, 100), Exchange(20, 200)], [Exchange(5, 50)]]
     cost = cost_of(turns, prompt=7, schemas=1000, requests=4, seconds=0.9)
     history = 7 + 337 + 392
-    assert cost == Cost(3, 3, 35, 350, 4, 0.9, history, history + 3000, history + 63_000)
+    assert cost == Cost(3, 3, 35, 350, 4, 0.9, history, history + 3000, history + 63_000, history + 3000)
+
+
+def test_deferred_schemas_cost_a_turn_and_only_the_tools_in_use():
+    cost = cost_of([[Exchange(10, 100)]], prompt=7, schemas=9000, requests=1, seconds=0.3, deferred=Deferred(50, 600))
+    assert cost.input_with_deferred_schemas == (7 + 50) + (7 + 650) + (117 + 650)
+
+
+def test_one_large_task_moves_the_ratio_of_totals_and_not_the_median():
+    totals = Totals([(one_call(10, 0), one_call(reply, 0)) for reply in (10, 20, 3000)])
+    assert (totals.ratio("reply_tokens"), totals.median_ratio("reply_tokens")) == (101, 2)
+
+
+def test_results_of_format_1_and_suite_1_still_open():
+    """The sample is frozen. A new format gets a sample of its own."""
+    saved = json.loads(Path(__file__).with_name("scripted_format_1.json").read_bytes())
+    comparison = Comparison.from_json(saved)
+    report = full_report(comparison)
+    assert "Suite version 1:" in report and "on demand" not in report
+    assert comparison.as_json()["totals"]["all"]["ratios"] == saved["totals"]["all"]["ratios"]
+    with pytest.raises(ValueError, match="has format 99"):
+        Comparison.from_json(saved | {"format_version": 99})
 
 
 @pytest.mark.parametrize(
@@ -80,6 +102,7 @@ def test_what_one_server_cannot_do_counts_for_our_budgets_but_for_no_ratio(tmp_p
     saved = json.loads((tmp_path / "scripted.json").read_text(encoding="utf-8"))
     assert saved["totals"]["all"]["ratios"] == {
         "input_with_schemas": 20,
+        "input_with_deferred_schemas": 20,
         "input_without_schemas": 2,
         "input_with_host_prompt": 1.46,
     }
@@ -97,10 +120,7 @@ def test_the_published_files_agree_with_each_other_and_with_the_suite(tmp_path):
     saved = json.loads((RESULTS / "scripted.json").read_text(encoding="utf-8"))
     assert saved["suite"] == {"version": VERSION, "digest": digest()}
     assert [row["task"] for row in saved["tasks"]] == [task.id for task in SUITE]
-    rows = [
-        Row(**row | {side: row[side] and Cost(**row[side]) for side in ("ours", "official")}) for row in saved["tasks"]
-    ]
-    comparison = Comparison(Side(**saved["servers"]["ours"]), Side(**saved["servers"]["official"]), rows)
+    comparison = Comparison.from_json(saved)
 
     save(comparison, tmp_path)
 

@@ -30,13 +30,13 @@ pytestmark = pytest.mark.anyio
 every_task = pytest.mark.parametrize("task", [*SUITE, *REGRESSION], ids=lambda task: task.id)
 
 # Add a line for a new version, and never change one: results that name a version must stay comparable.
-DIGESTS = {"1": "9e6a8bd033148f7b"}
+DIGESTS = {"1": "9e6a8bd033148f7b", "2": "57653c5c8cc910d9"}
 
 
-async def solve(task, attempt, emulator, kind="ours"):
+async def solve(task, attempt, emulator, kind="ours", folder=None):
     """The answer, and each call with its reply and all that the model had been told before it."""
     calls = []
-    async with workspace_on(emulator) as workspace:
+    async with workspace_on(emulator, files=attempt.write_files(folder)) as workspace:
         toolbox = Toolbox(workspace)
 
         async def call(tool, arguments):
@@ -60,7 +60,7 @@ def test_the_suite_is_frozen():
 
 
 def test_the_suite_spans_every_stage():
-    assert Counter(task.stage for task in SUITE) == dict(zip(STAGES, [10, 6, 7, 5, 5], strict=True))
+    assert Counter(task.stage for task in SUITE) == dict(zip(STAGES, [10, 6, 7, 5, 5, 2, 2, 1, 2], strict=True))
     ids = [task.id for task in (*SUITE, *REGRESSION)]
     assert len(ids) == len(set(ids))
 
@@ -71,7 +71,7 @@ def test_an_unknown_task_lists_the_known_ones():
 
 
 @every_task
-async def test_doing_nothing_fails_and_the_reference_passes(task):
+async def test_doing_nothing_fails_and_the_reference_passes(task, tmp_path):
     # Another seed than the comparison's, so that a solution cannot know an id by heart.
     emulator = Emulator(VirtualClock(), seed=7)
     attempt = task.start(emulator)
@@ -79,7 +79,7 @@ async def test_doing_nothing_fails_and_the_reference_passes(task):
     idle = attempt.verify("Done.")
     assert (idle.passed, idle.damaged) == (False, False)
 
-    answer, calls = await solve(task, attempt, emulator)
+    answer, calls = await solve(task, attempt, emulator, folder=tmp_path)
 
     assert attempt.verify(answer) == Verdict(passed=True)
     assert all(fault.has_fired for fault in emulator.faults)
@@ -91,9 +91,9 @@ async def test_doing_nothing_fails_and_the_reference_passes(task):
 
 
 @every_task
-async def test_the_wrong_solution_fails(task, emulator):
+async def test_the_wrong_solution_fails(task, emulator, tmp_path):
     attempt = task.start(emulator)
-    answer, calls = await solve(task, attempt, emulator, "wrong")
+    answer, calls = await solve(task, attempt, emulator, "wrong", tmp_path)
     verdict = attempt.verify(answer)
     assert [reply.text for _, reply, _ in calls if reply.is_error] == []
     assert not verdict.passed

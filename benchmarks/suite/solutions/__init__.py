@@ -7,7 +7,11 @@ from benchmarks.suite.solutions import official_pages, official_tables, ours, wr
 
 Kind = Literal["ours", "wrong", "official"]
 
-OFFICIAL_CANNOT = {"import-table": "it cannot create a database"}
+OFFICIAL_CANNOT = {
+    "import-table": "it cannot create a database",
+    "import-folder": "it reads no files",
+    "update-from-file": "it reads no files",
+}
 _MODULES = {"ours": [ours], "wrong": [wrong], "official": [official_pages, official_tables]}
 
 

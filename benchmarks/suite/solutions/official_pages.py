@@ -173,3 +173,30 @@ def tick_section(prompt: str) -> Turns[str]:
     page, markdown = yield from _open(title)
     old = _section(markdown, heading)
     return (yield from finish(substitute(page, old, old.replace("[ ]", "[x]"))))
+
+
+def bullets_to_checklist(prompt: str) -> Turns[str]:
+    title, heading = quoted(prompt)
+    page, markdown = yield from _open(title)
+    # The first words of each bullet are enough to find it.
+    starts = [line[:16] for line in _section(markdown, heading).splitlines()]
+    updates = [{"old_str": start, "new_str": start.replace("- ", "- [ ] ", 1)} for start in starts]
+    return (yield from finish(edit_markdown(page, "update_content", content_updates=updates)))
+
+
+def reorder_sections(prompt: str) -> Turns[str]:
+    title, heading, following = quoted(prompt)
+    page, markdown = yield from _open(title)
+    section = f"## {heading}\n{_section(markdown, heading)}\n"
+    updates = [
+        {"old_str": section, "new_str": ""},
+        {"old_str": f"## {following}", "new_str": f"{section}## {following}"},
+    ]
+    return (yield from finish(edit_markdown(page, "update_content", content_updates=updates)))
+
+
+def find_decision(prompt: str) -> Turns[str]:
+    """Lists every page by search, which takes two turns fewer than walking down the wiki."""
+    pages = (yield from alone(api("post-search", page_size=100)))["results"]
+    bodies = yield from together(read_markdown(page["id"]) for page in pages)
+    return answer(number_after(line_with("\n".join(body["markdown"] for body in bodies), "bags of"), "order"))

@@ -1,6 +1,7 @@
 """The official server's references for databases. Notion filters the rows, and returns only the columns in use."""
 
 from collections import Counter
+from datetime import date, timedelta
 from typing import Any
 
 from benchmarks.suite.playing import ToolCall, Turns
@@ -190,3 +191,19 @@ def outage_midway(prompt: str) -> Turns[str]:
         if not (rows := [row for row, reply in zip(rows, replies, strict=True) if has_failed(reply)]):
             return "Done."
     return "Some updates keep failing."
+
+
+def postpone_dates(prompt: str) -> Turns[str]:
+    title, owner = quoted(prompt)
+    [source] = yield from find(title, kind="data_source")
+    [rows] = yield from _rows(_query(source, ["Due"], _where("Owner", "select", equals=owner)))
+    dues = {row["id"]: date.fromisoformat(_cell(row, "Due")["start"]) + timedelta(7) for row in rows}
+    return (yield from finish(*(_update(row, "Due", {"date": {"start": str(due)}}) for row, due in dues.items())))
+
+
+def reprice_from_list(prompt: str) -> Turns[str]:
+    shop, price_list = yield from find(*quoted(prompt), kind="data_source")
+    stocked, listed = yield from _rows(_query(shop, ["Name"]), _query(price_list, ["Name", "Cost"]))
+    costs = {_cell(row, "Name"): _cell(row, "Cost") for row in listed}
+    prices = {row["id"]: 3 * costs[_cell(row, "Name")] for row in stocked if _cell(row, "Name") in costs}
+    return (yield from finish(*(_update(row, "Price", {"number": price}) for row, price in prices.items())))

@@ -96,9 +96,9 @@ def split_page(prompt: str) -> Turns[str]:
 
 def add_property(prompt: str) -> Turns[str]:
     name, database = quoted(prompt)
-    where = f"Estimate >= {number_after(prompt, 'Estimate is')}"
+    sql = f'update "{database}" set "{name}" = true where Estimate >= {number_after(prompt, "Estimate is")}'
     yield from write("updateDatabase", database=database, properties={name: "checkbox"})
-    return (yield from write("setProperties", database=database, where=where, values={name: True}))
+    return (yield from write("changeRows", sql=sql))
 
 
 def look_up_value(prompt: str) -> Turns[str]:
@@ -189,7 +189,7 @@ def add_comment(prompt: str) -> Turns[str]:
 def bulk_update(prompt: str) -> Turns[str]:
     database, old, new, status = quoted(prompt)
     where = f"Owner = '{old}' and Status != '{status}'"
-    return write("setProperties", database=database, where=where, values={"Owner": new})
+    return write("changeRows", sql=f"update \"{database}\" set Owner = '{new}' where {where}")
 
 
 def tick_section(prompt: str) -> Turns[str]:
@@ -203,7 +203,48 @@ def lost_reply(prompt: str) -> Turns[str]:
 
 def outage_midway(prompt: str) -> Turns[str]:
     database, old, new = quoted(prompt)
-    return write("setProperties", database=database, where=f"Status = '{old}'", values={"Status": new})
+    return write("changeRows", sql=f"update \"{database}\" set Status = '{new}' where Status = '{old}'")
+
+
+def bullets_to_checklist(prompt: str) -> Turns[str]:
+    page, section = quoted(prompt)
+    edit = {"op": "turnInto", "section": section, "kind": "bullet", "all": True, "into": "todo"}
+    return write("editPage", page=page, edits=[edit])
+
+
+def reorder_sections(prompt: str) -> Turns[str]:
+    page, section, following = quoted(prompt)
+    return write("editPage", page=page, edits=[{"op": "move", "section": section, "before": following}])
+
+
+def postpone_dates(prompt: str) -> Turns[str]:
+    database, owner = quoted(prompt)
+    return write("changeRows", sql=f"update \"{database}\" set Due = date(Due, '+7 days') where Owner = '{owner}'")
+
+
+def reprice_from_list(prompt: str) -> Turns[str]:
+    shop, price_list = quoted(prompt)
+    sql = f'update "{shop}" as s set Price = 3 * p.Cost from "{price_list}" p where p.Name = s.Name'
+    return write("changeRows", sql=sql)
+
+
+def find_decision(prompt: str) -> Turns[str]:
+    yield from describe("search")  # for `under`
+    hits = yield from read("search", query="bags of compost", under=quoted(prompt)[0], content=True)
+    return answer(number_after(line_with(hits, "bags of"), "order"))
+
+
+def import_folder(prompt: str) -> Turns[str]:
+    path, parent = quoted(prompt)
+    yield from describe()  # for the action's name
+    yield from describe("importPages")
+    return (yield from write("importPages", path=path, parent=parent))
+
+
+def update_from_file(prompt: str) -> Turns[str]:
+    file, page = quoted(prompt)
+    yield from describe("editPage")  # for `file`
+    return (yield from write("editPage", page=page, edits=[{"op": "replace", "file": file}]))
 
 
 def slash_in_title(prompt: str) -> Turns[str]:
@@ -224,9 +265,7 @@ def read_subpages(prompt: str) -> Turns[str]:
 
 def rename_tag(prompt: str) -> Turns[str]:
     database, old, new = quoted(prompt)
-    yield from describe("updateDatabase")
-    yield from write("setProperties", database=database, where=f"Tags = '{old}'", values={"Tags+": new, "Tags-": old})
-    return (yield from write("updateDatabase", database=database, properties={"Tags": {"removeOptions": [old]}}))
+    return write("updateDatabase", database=database, properties={"Tags": {"renameOptions": {old: new}}})
 
 
 def section_to_subpage(prompt: str) -> Turns[str]:

@@ -212,6 +212,48 @@ def outage_midway(prompt: str) -> Turns[str]:
     return write("setProperties", database=database, where=f"Status = '{old}' limit 4", values={"Status": new})
 
 
+def bullets_to_checklist(prompt: str) -> Turns[str]:
+    """Turns the bullets of every section."""
+    edit = {"op": "turnInto", "kind": "bullet", "all": True, "into": "todo"}
+    return write("editPage", page=quoted(prompt)[0], edits=[edit])
+
+
+def reorder_sections(prompt: str) -> Turns[str]:
+    """Moves the heading without its bullets."""
+    page, section, following = quoted(prompt)
+    return write("editPage", page=page, edits=[{"op": "move", "block": section, "before": following}])
+
+
+def postpone_dates(prompt: str) -> Turns[str]:
+    """Moves everyone's tasks."""
+    return write("changeRows", sql=f'update "{quoted(prompt)[0]}" set Due = Due + 7')
+
+
+def reprice_from_list(prompt: str) -> Turns[str]:
+    """Empties the price of what is not on the list."""
+    shop, price_list = quoted(prompt)
+    sql = f'update "{shop}" as s set Price = (select 3 * Cost from "{price_list}" p where p.Name = s.Name)'
+    return write("changeRows", sql=sql)
+
+
+def find_decision(prompt: str) -> Turns[str]:
+    """Takes another order for the one that was asked about."""
+    hits = yield from read("search", query="agreed to order", under=quoted(prompt)[0], content=True)
+    return answer(min(map(int, re.findall(r"order\W*(\d+)", hits))))
+
+
+def import_folder(prompt: str) -> Turns[str]:
+    """Imports only the first file."""
+    path, parent = quoted(prompt)
+    return write("createPage", parent=parent, file=f"{path}/index.md")
+
+
+def update_from_file(prompt: str) -> Turns[str]:
+    """Adds the file below what is there."""
+    file, page = quoted(prompt)
+    return write("editPage", page=page, edits=[{"op": "append", "file": file}])
+
+
 def slash_in_title(prompt: str) -> Turns[str]:
     """Reads the title as a path."""
     return ours.slash_in_title(prompt.replace("Import/Export", "Export"))

@@ -23,6 +23,8 @@ class Goal:
     trashes: Collection[str] = ()
     columns: Mapping[str, Collection[str]] = field(default_factory=dict)
     """For a data source, the properties whose definition may change."""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """The user's own files, by path."""
 
     def require_met(self, outcome: Outcome) -> None:
         for page_id, expected in self.bodies.items():

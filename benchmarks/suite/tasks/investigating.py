@@ -7,12 +7,12 @@ from benchmarks.suite.tasks.task import Task, add_page
 from notion_tasks_mcp.emulator import Emulator
 
 
-def _asking_number(question: str, expected: float) -> Goal:
+def asking_number(question: str, expected: float) -> Goal:
     prompt = f"{question} End your reply with a line that has only `Answer:` and the number in digits."
     return Goal(prompt, lambda outcome: outcome.require_number(expected))
 
 
-def _asking_names(question: str, form: str, expected: list[str]) -> Goal:
+def asking_names(question: str, form: str, expected: list[str]) -> Goal:
     prompt = f"{question} End your reply with a line that has only `Answer:` and {form}."
     return Goal(prompt, lambda outcome: outcome.require_names(expected))
 
@@ -20,7 +20,7 @@ def _asking_names(question: str, form: str, expected: list[str]) -> Goal:
 def look_up_value(emulator: Emulator, home: str) -> Goal:
     rows = task_rows(20)
     row_id = add_tasks(emulator, home, rows)[1][9]
-    return _asking_number(f"What is the Estimate of the task {row_id}?", rows[9]["Estimate"])
+    return asking_number(f"What is the Estimate of the task {row_id}?", rows[9]["Estimate"])
 
 
 def sum_large_database(emulator: Emulator, home: str) -> Goal:
@@ -31,7 +31,7 @@ def sum_large_database(emulator: Emulator, home: str) -> Goal:
         for n in range(2500)
     ]
     emulator.add_rows(emulator.add_database(home, "Orders", schema).data_source_id, orders)
-    return _asking_number(
+    return asking_number(
         'In the "Orders" database, what is the total Amount of the orders whose Region is "North" and whose State is '
         '"Refunded"?',
         sum(order["Amount"] for order in orders if (order["Region"], order["State"]) == ("North", "Refunded")),
@@ -49,7 +49,7 @@ def join_databases(emulator: Emulator, home: str) -> Goal:
     invoices = [{"Name": f"Invoice {n}", "Customer": ids[n * 7 % 30], "Paid": n % 23 != 4} for n in range(240)]
     emulator.add_rows(emulator.add_database(home, "Invoices", schema).data_source_id, invoices)
     owing = {invoice["Customer"] for invoice in invoices if not invoice["Paid"]}
-    return _asking_names(
+    return asking_names(
         'Each row of "Invoices" has a Paid checkbox and a Customer from the "Customers" database. Which customers '
         'whose Tier is "Gold" have an unpaid invoice?',
         "their names, separated by commas",
@@ -69,7 +69,7 @@ def deep_page(emulator: Emulator, home: str) -> Goal:
             f"    Close valve {number * 53 % 400 + 100} and call the caretaker.",
         ]
     add_page(emulator, home, "Site manual", outline)
-    return _asking_number(
+    return asking_number(
         'According to the section "Greenhouse 33" of "Site manual", which valve must be closed in an emergency?',
         33 * 53 % 400 + 100,
     )
@@ -80,7 +80,7 @@ def duplicate_titles(emulator: Emulator, home: str) -> Goal:
     for team, limit in limits.items():
         body = [f"Travel is capped at {limit} euros a year.", "- Training is booked separately"]
         add_page(emulator, add_page(emulator, home, team), "Budget", body)
-    return _asking_number(
+    return asking_number(
         'Several teams have a page called "Budget". What is the cap on travel in the one under "Marketing"?',
         limits["Marketing"],
     )
@@ -94,7 +94,7 @@ def read_comments(emulator: Emulator, home: str) -> Goal:
     emulator.add_comment(blocks[6]["id"], "Is 400 realistic?", user=dev)
     question = emulator.add_comment(blocks[13]["id"], "Who can chase the translators?", user=ben)
     emulator.add_comment(question, "I will call them tomorrow.", user=carla)
-    return _asking_names(
+    return asking_names(
         'In the comments on the text of "Heron plan", someone asked who can chase the translators. Who replied?',
         "the person's full name",
         [PEOPLE[2]],
@@ -108,7 +108,7 @@ def search_content(emulator: Emulator, home: str) -> Goal:
         extra = topics.get(week, f"- Bed {week} needs weeding").split("\n")
         body = ["## Updates", f"We had {week + 8} volunteers and finished the watering rota.", "## Actions", *extra]
         add_page(emulator, notes, f"Week {week}", body)
-    return _asking_names(
+    return asking_names(
         'Which of the pages under "Meeting notes" mention the word "beehive"?',
         "their titles, separated by commas",
         [f"Week {week}" for week in topics],

@@ -69,8 +69,8 @@ def _is_page_update(entry: LogEntry) -> bool:
 
 TASKS = (
     Task("add-comment", "operating", ("addComment",), add_comment),
-    Task("bulk-update", "operating", ("setProperties",), bulk_update),
+    Task("bulk-update", "operating", ("changeRows", "setProperties"), bulk_update),
     Task("tick-section", "operating", ("editPage",), tick_section),
     Task("lost-reply", "operating", ("addRows",), lost_reply),
-    Task("outage-midway", "operating", ("setProperties",), outage_midway),
+    Task("outage-midway", "operating", ("changeRows", "setProperties"), outage_midway),
 )

@@ -80,7 +80,7 @@ def refile_pages(emulator: Emulator, home: str) -> Goal:
 TASKS = (
     Task("fix-typo", "repairing", ("editPage",), fix_typo),
     Task("rename-across-pages", "repairing", ("editPage", "batch"), rename_across_pages),
-    Task("remove-duplicates", "repairing", ("trashPages",), remove_duplicates),
+    Task("remove-duplicates", "repairing", ("trashPages", "changeRows"), remove_duplicates),
     Task("edit-commented-text", "repairing", ("editPage",), edit_commented_text),
     Task("refile-pages", "repairing", ("movePages",), refile_pages),
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, get_args
 
 from benchmarks.suite.tasks.goal import Goal
@@ -9,7 +10,9 @@ from benchmarks.suite.tasks.notation import to_blocks
 from benchmarks.suite.tasks.outcome import Outcome, Unmet
 from notion_tasks_mcp.emulator import Emulator
 
-Stage = Literal["study", "building", "investigating", "repairing", "operating"]
+Stage = Literal[
+    "study", "building", "investigating", "repairing", "operating", "restructuring", "computing", "searching", "folders"
+]
 STAGES: tuple[Stage, ...] = get_args(Stage)
 
 
@@ -26,6 +29,13 @@ class Attempt:
         self._emulator = emulator
         self._goal = goal
         self._before = emulator.snapshot()
+
+    def write_files(self, folder: Path) -> Path | None:
+        """The folder to give the server, if the task has files."""
+        for name, text in self._goal.files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text, encoding="utf-8")
+        return folder if self._goal.files else None
 
     def verify(self, answer: str) -> Verdict:
         self._emulator.settle()

@@ -36,7 +36,7 @@ class IconTask:
             has_icon = emulator.request("GET", f"pages/{page}")["icon"] is not None
             return Verdict(has_icon, "" if has_icon else "the page has no icon")
 
-        return SimpleNamespace(prompt=page, verify=verify)
+        return SimpleNamespace(prompt=page, verify=verify, write_files=lambda folder: None)
 
 
 class Bench:
