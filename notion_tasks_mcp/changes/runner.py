@@ -20,7 +20,15 @@ from notion_tasks_mcp.changes.records import Change, ChangeState, Entry, Hearing
 from notion_tasks_mcp.changes.steps import LocalStep
 from notion_tasks_mcp.changes.store import POLL_SECONDS
 from notion_tasks_mcp.editing.reads import Reads
-from notion_tasks_mcp.errors import NotAllowed, NotionError, NotionTasksError, PartialChange, counted, internal_error
+from notion_tasks_mcp.errors import (
+    InvalidInput,
+    NotAllowed,
+    NotionError,
+    NotionTasksError,
+    PartialChange,
+    counted,
+    internal_error,
+)
 from notion_tasks_mcp.notion.session import Session, Shared
 from notion_tasks_mcp.result import Result
 
@@ -184,7 +192,8 @@ class Runner:
                 advice = f"With the journal damaged, change {self.change_id} can be neither resumed nor undone."
             return PartialChange(f"Stopped midway. {error}\n{stands}\n{advice}", change=self.change_id)
         text = str(error) if self.has_left_traces else f"{error}\nNothing was changed."
-        would_be_refused_again = isinstance(error, NotionError) and error.status in (400, 413)
+        is_refused_by_notion = isinstance(error, NotionError) and error.status in (400, 413)
+        would_be_refused_again = is_refused_by_notion or isinstance(error, InvalidInput)
         if not (is_lost or would_be_refused_again):
             text += f" resume tries change {self.change_id} again."
         error.args = (text,)

@@ -36,8 +36,10 @@ async def note_lost_comments(draft: Draft, rebuilt: Sequence[Block]) -> None:
             lost.append(f'"{shorten(said, 40)}" on "{shorten(block.words or block.type, 30)}"')
     if lost:
         draft.notes.append(Lasting(f"Rebuilding loses {counted(len(lost), 'comment')}: {listing(lost, 5, '; ')}."))
-    if unchecked := len(rebuilt) - sum(comments is not None for comments in found):
-        draft.notes.append(f"Any comments on {counted(unchecked, 'rebuilt block')} stay behind, unexamined.")
+    examined = {id(block) for block, comments in zip(checked, found, strict=True) if comments is not None}
+    if unchecked := [f'"{shorten(block.words or block.type, 30)}"' for block in rebuilt if id(block) not in examined]:
+        blocks, names = counted(len(unchecked), "rebuilt block"), listing(unchecked, 2, "; ")
+        draft.notes.append(f"Any comments on {blocks} stay behind, unexamined: {names}.")
 
 
 async def _comments_on(draft: Draft, block: Block) -> list[Json] | None:

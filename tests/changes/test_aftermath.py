@@ -123,3 +123,13 @@ async def test_any_exception_in_a_step_rolls_the_batch_back(notion, emulator, mo
     with pytest.raises(NotionTasksError, match=r"Step 3 .* Internal error \(KeyError\).*\nWhat it had done was undone"):
         await notion.run("batch", {"steps": steps})
     assert emulator.tree(home) == []
+
+
+async def test_a_batch_with_a_step_that_would_be_refused_again_does_not_offer_resume(notion, emulator):
+    home = add_page(emulator, "Home")
+    steps = [
+        {"action": "createPage", "params": {"parent": home, "title": "One"}},
+        {"action": "movePages", "params": {"pages": home, "parent": "$1"}},
+    ]
+    with pytest.raises(NotionTasksError, match=r"undone\.\nNothing was changed\.$"):
+        await notion.run("batch", {"steps": steps})
