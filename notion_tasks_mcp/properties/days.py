@@ -45,6 +45,8 @@ def date_readings(cell: Any) -> dict[str, str]:
     """A date or range in ISO form, for each order of day and month that it can be read in."""
     if not isinstance(cell, str) or len(cell) > _LONGEST or not _HAS_THREE_PARTS.search(cell):
         return {}
+    if moment := parse_moment(cell):
+        return dict.fromkeys(ORDERS, moment.isoformat())
     ends = [_moments(end) for end in _RANGE.split(" ".join(cell.split()))]
     readings = {order: [end[order] for end in ends] for order in ORDERS if all(order in end for end in ends)}
     return {
@@ -74,7 +76,9 @@ def _is_range(moments: list[Moment]) -> bool:
 def _moments(text: str) -> dict[str, Moment]:
     if moment := parse_moment(text):
         return dict.fromkeys(ORDERS, moment)
-    text = "".join(each for each in unicodedata.normalize("NFKD", text.lower()) if not unicodedata.combining(each))
+    text = text.lower()
+    if not text.isascii():
+        text = "".join(each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))
     clock = _TIME.search(text)
     moments: dict[str, Moment] = {}
     for order, parts in _days(_WEEKDAY.sub("", text[: clock.start()] if clock else text)).items():

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from notion_tasks_mcp.document.fitting import MAX_ITEMS
 from notion_tasks_mcp.document.richtext import Json, RichText, rich, text_from_api, text_to_api, utf16_length
 from notion_tasks_mcp.errors import InvalidInput, shorten
-from notion_tasks_mcp.properties.cells import cell_text, split_items
+from notion_tasks_mcp.properties.cells import cell_text, split_items, whole_if_possible
 from notion_tasks_mcp.properties.dates import DAY_LENGTH, Moment, parse_moment, relative_moment, with_zone
 from notion_tasks_mcp.properties.numbers import parse_number
 from notion_tasks_mcp.properties.property_types import PROPERTY_TYPES, SelfContainedShape
@@ -21,6 +21,7 @@ from notion_tasks_mcp.properties.typed_values import read_date, read_number, rea
 from notion_tasks_mcp.properties.values import as_list, file_text, request_body
 
 MAX_NAME_LENGTH = 100
+_PLAINLY_FINITE = 1e15
 _RANGE_SEPARATOR = re.compile(r"→|->|\.\.|–| - | to |/(?= ?\d{4}-)")
 # Not "[2027]", which is likelier a name.
 _JSON_LIST = re.compile(r'\s*\[\s*(["{].*)?\]\s*', re.DOTALL)
@@ -37,6 +38,8 @@ def is_nothing(value: object) -> bool:
 
 def unwrapped(field: Field, value: Any) -> Any:
     """What is inside a value given in Notion's own shape, such as `{"select": {"name": "A"}}`."""
+    if isinstance(value, str):  # by far the commonest, and a test for a Mapping is slow
+        return value
     if isinstance(value, Mapping):
         for kind in (field.notion_type, field.traits.takes_values_of):
             if kind in value and set(value) <= {kind, "type", "id", "has_more"}:
@@ -65,6 +68,8 @@ def scalar_text(field: Field, value: object, wanted: str) -> str:
 
 
 def text_for(field: Field, value: Any) -> RichText:
+    if isinstance(value, str):
+        return rich(value)
     items = as_list(value)
     if items and all(isinstance(item, Mapping) for item in items):
         try:
@@ -114,6 +119,8 @@ def _string_for(field: Field, value: Any) -> str | None:
 def number_for(field: Field, value: Any) -> float | None:
     if is_nothing(value):
         return None
+    if type(value) in (int, float) and abs(value) < _PLAINLY_FINITE:
+        return whole_if_possible(value)
     number = read_number(field.name, scalar_text(field, value, "a number"), percent=field.is_percent)
     if number is None:
         raise unfit_value(field, value, "a number such as 1234.5")
@@ -134,6 +141,8 @@ def date_for(field: Field, value: Any, now: datetime) -> tuple[Json | None, str 
     zone = None
     if isinstance(value, Mapping) and "start" in value and set(value) <= {"start", "end", "time_zone"}:
         parts, zone = [value["start"], *filter(None, [value.get("end")])], _zone(field, value.get("time_zone"))
+    elif isinstance(value, str) and (moment := parse_moment(value)):
+        parts = [moment]
     elif isinstance(value, str):  # read whole first, since one end of a range may settle the other's order
         parts = _RANGE_SEPARATOR.split(read_date(field.name, value) or value)
     else:

@@ -19,6 +19,9 @@ _NUMBER = re.compile(
     re.ASCII,
 )
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+# Most cells are one of these two, which have one value and need none of the general work. 1.234 is not among them.
+_POINTED = re.compile(r"-?(0|[1-9]\d{0,14})\.(\d\d?|\d{4,20})", re.ASCII)
+_SHORT_WHOLE = re.compile(r"0|-?[1-9]\d{0,14}", re.ASCII)
 # One comma alone could be a decimal comma.
 _PLAINLY_GROUPED = re.compile(r"[+-]?\d{1,3}((,\d{3})+\.\d+|(,\d{3}){2,})", re.ASCII)
 _TYPOGRAPHY = str.maketrans("\u2212\u2013\xa0\u202f\u2009\u2019０１２３４５６７８９．，－％￥", "--   '0123456789.,-%¥")
@@ -67,6 +70,10 @@ def number_readings(cell: Any) -> Number | None:
         if isinstance(cell, int) and abs(cell) > 2**53:
             return number_readings(str(cell))
         return Number(dict.fromkeys(".,", cell), getattr(cell, "unit", None)) if math.isfinite(cell) else None
+    if _POINTED.fullmatch(cell):
+        return Number({".": whole_if_possible(float(cell))})
+    if _SHORT_WHOLE.fullmatch(cell):
+        return Number(dict.fromkeys(".,", int(cell)))
     text = cell.strip().translate(_TYPOGRAPHY)
     in_brackets = text[:1] + text[-1:] == "()"
     found = _NUMBER.fullmatch(text[1:-1] if in_brackets else text)

@@ -145,7 +145,7 @@ class Schema:
 
     def find(self, name: str) -> Field | None:
         """A property by name or id; `title` names the title, whatever it is called."""
-        real = best_name(name, self._by_name)
+        real = name if name in self._by_name else best_name(name, self._by_name)
         found = self._by_name[real] if real is not None else self.by_id(name) or self.by_id(name.lower())
         if found in self.hidden:
             raise NotAllowed(f"{name} draws on data outside the page that this server is confined to (--root).")
