@@ -1,5 +1,6 @@
 """Importing a table as a new database, and adding rows to one that exists."""
 
+from functools import partial
 from typing import Any, Literal, Self
 
 from anyio.to_thread import run_sync
@@ -13,12 +14,14 @@ from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.drafting.content import look_up, read_content, run_queries, upload_local_files
 from notion_tasks_mcp.drafting.draft import Draft
+from notion_tasks_mcp.drafting.exported_relations import restore_relation
 from notion_tasks_mcp.drafting.new_rows import add_to_database, new_database
 from notion_tasks_mcp.drafting.placing import find_spot
 from notion_tasks_mcp.drafting.templates.arguments import BODY
 from notion_tasks_mcp.drafting.value_lines import with_rest
 from notion_tasks_mcp.editing.reconcile import resolve_references
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
+from notion_tasks_mcp.folders.file_names import ALL_ROWS, notion_id, title_from_name
 from notion_tasks_mcp.folders.front_matter import as_code_block
 from notion_tasks_mcp.ids import compact, url_of
 from notion_tasks_mcp.local.folder import Folder, given_path
@@ -83,17 +86,22 @@ async def import_table(ctx: Context, args: ImportTable) -> Plan:
 
     A column whose dates or numbers can be read two ways is named and kept as text. dryRun shows the types first.
     """
+    stem = given_path(args.file).stem.removesuffix(ALL_ROWS) if args.file else ""
+    is_exported = notion_id(stem) is not None
     parser = _parser(await _read(ctx, args, args.table), args)
     if not parser.sheet.columns:
         raise InvalidInput("The table is empty.")
-    columns = await run_sync(typed_columns, parser, args.types)
+    columns = await run_sync(partial(typed_columns, parser, args.types, title_is_first=is_exported))
     parent = await ctx.names.find(args.parent, prefer="page")
     if not isinstance(parent, Page):
         raise InvalidInput(f"{parent.label} is a database. addRows adds a table to it; importTable needs a page.")
     draft = Draft(ctx, dry_run=args.dry_run)
     spot = await find_spot(draft, parent, args.place)
     draft.notes += [*parser.notes, *parser.sheet.notes]
-    title = (args.title or "").strip() or given_path(args.file or "").stem
+    for column in columns:
+        if column.links:
+            await restore_relation(draft, column)
+    title = (args.title or "").strip() or (title_from_name(stem) if is_exported else given_path(args.file or "").stem)
     source, outcome = await new_database(draft, parent, title, columns, parser.sheet.places, inline=args.inline)
     size = counted(len(outcome.added), "row")
     draft.plan.say("create", f'database "{title}" ({compact(source.database_id)}) in {parent.label}: {size}.')

@@ -129,7 +129,10 @@ async def add_to_database(
 
 
 def _leave_texts_as_exported(sheet: Sheet, rows: list[Row], fields: Mapping[str, Field]) -> None:
-    """Reading a table trims its cells and takes "N/A" for empty. Neither may change a text that a cell only repeats."""
+    """Reading a table trims its cells and takes "N/A" for empty. Neither may change a text that a cell only repeats.
+
+    Nor may spaces around a text, on either side.
+    """
     texts = {name: each for name, each in fields.items() if each.traits.shape in ("text", "string")}
     for row, cells in zip(rows, sheet.rows, strict=True):
         if row.current is None:
@@ -137,8 +140,9 @@ def _leave_texts_as_exported(sheet: Sheet, rows: list[Row], fields: Mapping[str,
         for name in texts.keys() & row.values.keys():
             held = cell_text(plain_value(row.current.value(texts[name]), {}))
             if sheet.separator:
-                held = re.sub(r"\r\n?", "\n", held).strip()
-            if cells[name] == held and not isinstance(cells[name], Formatted):
+                held = re.sub(r"\r\n?", "\n", held)
+            is_plain = not isinstance(cells[name], Formatted | list | Mapping)
+            if is_plain and cell_text(cells[name]).strip() == held.strip():
                 del row.values[name]
 
 

@@ -6,18 +6,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from notion_tasks_mcp.document.richtext import Json, fold
+from notion_tasks_mcp.document.fitting import MAX_ITEMS
+from notion_tasks_mcp.document.richtext import Json, Span, fold, text_to_api
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, did_you_mean, listing, shorten
+from notion_tasks_mcp.ids import url_of
 from notion_tasks_mcp.properties.cells import cell_text
 from notion_tasks_mcp.properties.definitions import MAX_OPTIONS
+from notion_tasks_mcp.properties.exported_links import ExportedLink, exported_links
 from notion_tasks_mcp.properties.inputs import MAX_NAME_LENGTH
 from notion_tasks_mcp.properties.option_lists import merged_options
 from notion_tasks_mcp.properties.property_types import PROPERTY_TYPES, TypeName, type_named
 from notion_tasks_mcp.properties.schema import best_name
 from notion_tasks_mcp.properties.specs import read_spec
-from notion_tasks_mcp.tables.inference import can_be_options, infer_type, is_nested, title_column
+from notion_tasks_mcp.tables.inference import can_be_options, infer_type, is_nested
 from notion_tasks_mcp.tables.parsing import Parser, list_items
 from notion_tasks_mcp.tables.sheet import filled, is_empty
+from notion_tasks_mcp.tables.title import title_column
 
 _NOT_STARTED = "Not started"
 _IMPORTABLE = [kind for kind, each in PROPERTY_TYPES.items() if each.creatable and each.writable and kind != "relation"]
@@ -29,6 +33,8 @@ class Column:
     type: TypeName
     config: Json = field(default_factory=dict)
     values: list[Any] = field(default_factory=list)
+    links: list[list[ExportedLink]] = field(default_factory=list)
+    """For each row, if the column is a relation in Notion's export."""
 
     @property
     def label(self) -> str:
@@ -37,30 +43,51 @@ class Column:
         return _shown(self.type) + (f"({detail})" if detail else "")
 
 
-def typed_columns(parser: Parser, types: Mapping[str, Any]) -> list[Column]:
+def typed_columns(parser: Parser, types: Mapping[str, Any], *, title_is_first: bool = False) -> list[Column]:
+    """`title_is_first` is for Notion's own export. `types` overrides it."""
     names = parser.sheet.columns
     asked = {column.name: column for column in (_asked_for(key, spec, names) for key, spec in types.items())}
-    kinds = {name: infer_type(parser, name) for name in names if name not in asked}
     titles = [name for name, column in asked.items() if column.type == "title"]
-    texts: dict[str, TypeName] = {name: column.type for name, column in asked.items() if column.type == "rich_text"}
-    if len(titles) > 1 or not (titles or kinds or texts):
+    # A title is text too, so asking for text does not rule a column out.
+    may_be_title = [name for name in names if name not in asked or asked[name].type == "rich_text"]
+    if len(titles) > 1 or not (titles or may_be_title):
         raise InvalidInput('A database has exactly one title. In types, make one column "title".')
+    columns: dict[str, Column] = {}
+    notes: dict[str, list[str]] = {}
+    for name in names:
+        columns[name] = _fill(parser, asked[name]) if name in asked else _inferred(parser, name)
+        notes[name], parser.notes = parser.notes, []
     if not titles:
-        # A title is text too, so asking for text does not rule a column out.
-        title = title_column(parser, {name: (kinds | texts)[name] for name in names if name in kinds or name in texts})
-        asked[title] = Column(title, "title")
-        parser.notes[:] = [note for note in parser.notes if not note.startswith(f"{title} is text,")]
-    columns = [asked.get(name) or Column(name, kinds[name]) for name in names]
-    for column in columns:
-        try:
-            _fill(parser, column)
-        except Ambiguous as doubt:
-            if column.name in asked:
-                raise
-            parser.notes.append(f"{doubt} It is text for now; undo, then import again with that.")
-            column.type = "rich_text"
-            _fill(parser, column)
-    return columns
+        kinds = {name: columns[name].type for name in may_be_title}
+        title = may_be_title[0] if title_is_first else title_column(parser.sheet, kinds)
+        columns[title], notes[title] = _fill(parser, Column(title, "title")), []
+    parser.notes += [note for each in notes.values() for note in each]
+    return list(columns.values())
+
+
+def _inferred(parser: Parser, name: str) -> Column:
+    if links := _exported_relation(parser.sheet.cells(name)):
+        return Column(name, "rich_text", values=list(map(_linked_titles, links)), links=links)
+    try:
+        return _fill(parser, Column(name, infer_type(parser, name)))
+    except Ambiguous as doubt:
+        parser.notes.append(f"{doubt} It is text for now; undo, then import again with that.")
+        return _fill(parser, Column(name, "rich_text"))
+
+
+def _exported_relation(cells: list[Any]) -> list[list[ExportedLink]]:
+    """Each cell's links, if the column holds nothing else. Addresses with no titles are a column of URLs."""
+    rows = []
+    for cell in cells:
+        rows.append(exported_links(cell))
+        if not is_empty(cell) and not rows[-1]:
+            return []
+    return rows if any(link.title for links in rows for link in links) else []
+
+
+def _linked_titles(links: list[ExportedLink]) -> list[Json] | str:
+    spans = [span for link in links for span in (Span(", "), Span(link.title or "Untitled", link=url_of(link.id)))]
+    return text_to_api(spans[1:]) if len(spans) <= MAX_ITEMS else ", ".join(link.written for link in links)
 
 
 def _shown(kind: str) -> str:
@@ -86,7 +113,7 @@ def _asked_for(key: str, spec: Any, names: list[str]) -> Column:
     return Column(name, type_named(kind), asked.settings)
 
 
-def _fill(parser: Parser, column: Column) -> None:
+def _fill(parser: Parser, column: Column) -> Column:
     column.values = parser.values(column.name, column.type)
     traits = PROPERTY_TYPES[column.type]
     if traits.shape == "text":
@@ -99,6 +126,7 @@ def _fill(parser: Parser, column: Column) -> None:
         if traits.is_list:
             column.values = list(list_items(column.values))
         column.config = {"options": _options(parser, column)}
+    return column
 
 
 def _as_text(cell: Any, value: Any) -> Any:

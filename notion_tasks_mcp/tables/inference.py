@@ -15,8 +15,9 @@ from notion_tasks_mcp.properties.inputs import MAX_NAME_LENGTH
 from notion_tasks_mcp.properties.numbers import number_readings
 from notion_tasks_mcp.properties.property_types import TypeName
 from notion_tasks_mcp.properties.typed_values import truth_word
-from notion_tasks_mcp.tables.parsing import Parser, link_of, list_items, stands_for_nothing
-from notion_tasks_mcp.tables.sheet import Formatted, Verbatim, filled, is_empty
+from notion_tasks_mcp.tables.labels import names_a_list
+from notion_tasks_mcp.tables.parsing import Parser, link_of, list_items
+from notion_tasks_mcp.tables.sheet import Gathered, Verbatim, filled, has_link, is_empty, is_figure, stands_for_nothing
 
 
 def _header(words: str) -> re.Pattern[str]:
@@ -30,8 +31,6 @@ _LIST_HEADER = _header("tags?|labels|keywords|categories|topics|skills|genres")
 _CHOICE_HEADER = _header("status|stage|state|priority|category|type|kind|severity|size|phase|level")
 _PROSE_HEADER = _header("notes?|description|comments?|details|summary|address|remarks?")
 _PAIR_HEADER = _header("name|author|city|location|place")
-_ID_HEADER = _header("id|no|nr|number|code|key|sku|ref|uuid|#")
-_TITLE_HEADER = re.compile(r"(\w+ )?(name|title)|task|item|subject|summary", re.IGNORECASE)
 _STRINGS: dict[TypeName, re.Pattern[str]] = {
     "url": re.compile(r"(https?://|www\.)\S{1,1990}"),
     "email": re.compile(r"(?=.{1,100}\Z)[^\s@,;<>]+@[\w-]+(\.[\w-]+)+"),
@@ -40,6 +39,7 @@ _PHONE = re.compile(r"(?=(\D*\d){7})[+(]{0,2}\d[\d ()./-]{5,28}( ?(x|ext\.?) ?\d
 _PHONE_BY_ITSELF = re.compile(r"\+\d|\(\d{3}\)|\d{3}-\d{3}-\d{4}\Z")
 _HAS_LETTER_OR_SYMBOL = re.compile(r"[^\d\s.,:/+()%$€£-]")
 _LONG_CODE = 10
+_FIRST_CELLS = 500
 _LONGEST_CHOICE = 40
 _REPEATED = 0.7
 """The most distinct values, as a share of all, that a column of options has."""
@@ -48,6 +48,8 @@ _REPEATED = 0.7
 def infer_type(parser: Parser, column: str) -> TypeName:
     cells = filled(parser.sheet.cells(column))
     if not cells or any(map(is_nested, cells)):
+        return "rich_text"
+    if isinstance(cells[0], Gathered) and _are_texts(column, [item for cell in cells for item in cell]):
         return "rich_text"
     if any(isinstance(cell, list) for cell in cells):
         return "multi_select" if can_be_options(item for items in list_items(cells) for item in items) else "rich_text"
@@ -58,7 +60,9 @@ def infer_type(parser: Parser, column: str) -> TypeName:
     for kind, shape in _STRINGS.items():
         if all(map(shape.fullmatch, texts)) and all(link_of(cell).endswith(cell) for cell in stated if kind == "url"):
             return kind
-    if any(span.link for cell in cells if isinstance(cell, Formatted) for span in cell.spans):
+    if any(map(has_link, cells)):
+        if all(map(is_figure, stated)):
+            parser.notes.append(f"{column} is text, since a number or a date could not hold its links.")
         return "rich_text"
     if all(truth_word(cell) is not None for cell in stated) and not {"x", "y"} <= set(map(str.lower, texts)):
         return "checkbox"
@@ -72,26 +76,6 @@ def infer_type(parser: Parser, column: str) -> TypeName:
     return "rich_text" if _is_spoilt(parser, column) else _kind_of_words(column, cells)
 
 
-def title_column(parser: Parser, kinds: Mapping[str, TypeName]) -> str:
-    """Of the columns in `kinds`, the one that best names a row."""
-    first = parser.sheet.columns[0]
-
-    def fitness(column: str) -> tuple[bool, ...]:
-        texts = list(map(cell_text, filled(parser.sheet.cells(column))))
-        is_words = kinds[column] in ("rich_text", "select") and any(map(_HAS_LETTER_OR_SYMBOL.search, texts))
-        is_distinct = len(set(texts)) >= _REPEATED * len(parser.sheet.rows)
-        is_named = _TITLE_HEADER.fullmatch(column) is not None
-        return (
-            column == first and fold(column) in ("name", "title"),
-            (is_words and not _PROSE_HEADER.fullmatch(column)) or is_named,
-            is_distinct or is_named,
-            not _ID_HEADER.search(column),
-            column == first or is_named,
-        )
-
-    return max(kinds, key=fitness)
-
-
 def can_be_options(names: Iterable[str]) -> bool:
     folded = set()
     for name in set(names):
@@ -103,6 +87,12 @@ def can_be_options(names: Iterable[str]) -> bool:
 
 def is_nested(cell: Any) -> bool:
     return isinstance(cell, Mapping) or (isinstance(cell, list) and any(isinstance(i, Mapping | list) for i in cell))
+
+
+def _are_texts(column: str, items: Sequence[Any]) -> bool:
+    """Such as Jira's comments and work logs, which repeat their header as labels do."""
+    is_long = not names_a_list(column) and any(len(cell_text(item)) > _LONGEST_CHOICE for item in items)
+    return is_long or _PROSE_HEADER.search(column) is not None or any(map(has_link, items))
 
 
 def _is_surely_phone(text: str) -> bool:
@@ -143,6 +133,8 @@ def _is_spoilt(parser: Parser, column: str) -> bool:
 
 
 def _kind_of_words(column: str, cells: Sequence[Any]) -> TypeName:
+    if len(cells) > _FIRST_CELLS and _are_too_varied(cells[:_FIRST_CELLS]):
+        return "rich_text"
     texts = [cell_text(cell).strip() for cell in cells]
     figures = sum(not _HAS_LETTER_OR_SYMBOL.search(text) for text in texts)
     if _PROSE_HEADER.search(column) or figures * 2 > len(texts):
@@ -158,6 +150,12 @@ def _kind_of_words(column: str, cells: Sequence[Any]) -> TypeName:
         return "rich_text"
     distinct = len(set(map(fold, texts)))
     return "select" if distinct <= _REPEATED * len(texts) or _CHOICE_HEADER.fullmatch(column) else "rich_text"
+
+
+def _are_too_varied(cells: Sequence[Any]) -> bool:
+    """For options, whether whole or as lists. The first cells often show it, which spares splitting the rest."""
+    items = (item for each in list_items(cells) for item in each)
+    return not can_be_options(items) and not can_be_options(cell_text(cell).strip() for cell in cells)
 
 
 def _are_recombined(lists: Sequence[list[str]]) -> bool:

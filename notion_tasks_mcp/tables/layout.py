@@ -1,7 +1,6 @@
 """Finding the table among the lines of a file: its header, and the titles, comments and footers around it."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -9,22 +8,25 @@ from typing import Any
 from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
 from notion_tasks_mcp.properties.cells import cell_text
+from notion_tasks_mcp.tables.column_names import clean_name, named_columns
+from notion_tasks_mcp.tables.header import find_header, units_in
 from notion_tasks_mcp.tables.sheet import (
-    LINES_AROUND,
     MOST_LINES,
+    Gathered,
     Line,
     Sheet,
     SizeSoFar,
+    cell_at,
     check_size,
     filled,
+    has_link,
     is_empty,
+    is_figure,
     too_large,
 )
 
-_FIGURE = re.compile(r"[-+($€£]*\d[\d\s.,:/T%€)+Z-]*")
 _FOOTER = re.compile(r"(source|notes?|generated|exported|printed|end of)\b|\(?\d+ (rows?|records?)\b|\*", re.IGNORECASE)
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt):?", re.IGNORECASE)
-_INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,19 @@ def sheet_of(every: Iterable[Line], layout: Layout, *, noun: str, framed: bool =
     """With `framed`, the lines hold the table alone. With `grid`, cells have fixed places, so no row is too long."""
     lines, after_gaps = _with_content(every)
     notes: list[str] = []
-    start = _header_index(lines, layout, framed)
+    start = _header_index(lines, layout, framed, notes)
     header: list[Any] = [] if start is None else lines[start][1]
     body = lines if start is None else lines[start + 1 :]
     if start:
         above = f'{counted(start, noun.lower())} above the header ("{_words(lines[0])}")'
         notes.append(f"Skipped {above}; header: {lines[0][0]} would start there.")
+    if any(map(has_link, header)):
+        notes.append("The links in the header were left out, since a property's name cannot hold one.")
+    units = units_in(body) if header and layout.header is None else {}
+    if units:
+        taken = f'{noun} {body[0][0]} ("{_words(body[0])}") was taken as the units of the columns'
+        notes.append(f"{taken}; header: {lines[start or 0][0]} keeps it as a row.")
+        body = body[1:]
     if not framed and len(filled(header)) > 1:
         body = _without_asides(body, header, after_gaps, notes, grid)
     if start is not None and not grid:
@@ -58,15 +67,10 @@ def sheet_of(every: Iterable[Line], layout: Layout, *, noun: str, framed: bool =
         notes.append(f"{noun} {body[-1][0]} looks like a total, and is a row like the others.")
     used = {index for _, cells in [(0, header), *body] for index, cell in enumerate(cells) if not is_empty(cell)}
     check_size(len(body), len(used))
-    names = _column_names({index: header[index] if index < len(header) else "" for index in sorted(used)}, notes)
-    rows = [{name: cells[i] for i, name in names.items() if i < len(cells)} for _, cells in body]
-    if grid:
-        rows = [dict.fromkeys(names.values()) | row for row in rows]
-    return Sheet(list(names.values()), rows, [f"{noun} {number}" for number, _ in body], notes)
-
-
-def clean_name(cell: Any) -> str:
-    return " ".join(_INVISIBLE.sub("", cell_text(cell)).split())
+    given = {i: _with_unit(clean_name(cell_at(header, i)), units.get(i), layout.known) for i in sorted(used)}
+    columns = named_columns(given, body, layout.known, notes)
+    rows = [_row(cells, columns, grid=grid) for _, cells in body]
+    return Sheet(list(columns), rows, [f"{noun} {number}" for number, _ in body], notes)
 
 
 def _with_content(every: Iterable[Line]) -> tuple[list[Line], set[int]]:
@@ -93,11 +97,7 @@ def _words(line: Line) -> str:
     return shorten(", ".join(map(cell_text, filled(line[1]))), 40)
 
 
-def _is_figure(cell: Any) -> bool:
-    return _FIGURE.fullmatch(cell_text(cell)) is not None
-
-
-def _header_index(lines: list[Line], layout: Layout, framed: bool) -> int | None:
+def _header_index(lines: list[Line], layout: Layout, framed: bool, notes: list[str]) -> int | None:
     if layout.header == 0:
         return None
     if layout.header:
@@ -107,26 +107,22 @@ def _header_index(lines: list[Line], layout: Layout, framed: bool) -> int | None
         return index
     if framed:
         return 0
-    top = lines[:LINES_AROUND]
-    named = [len({fold(cell_text(cell)) for cell in cells} & layout.known) for _, cells in top]
-    if max(named) > 1:
-        return named.index(max(named))
-    widths = Counter(len(filled(cells)) for _, cells in top)
-    mostly_single_cells = widths[1] > 2 * (len(top) - widths[1])
-    if mostly_single_cells and len(top[0][1]) == 1:
-        return 0
-    widest = max(widths)
-    full = next(i for i, (_, cells) in enumerate(top) if len(filled(cells)) >= min(widest, max(widest * 0.7, 2)))
-    return next(i for i in range(full + 1) if i == full or not _is_preamble(top[i:], top[full], widest))
+    index = find_header(lines, layout.known, notes)
+    if index is None:
+        notes.append(f'"{_words(lines[0])}" was taken as a row; if it is the header, give header: {lines[0][0]}.')
+    return index
 
 
-def _is_preamble(lines: list[Line], full: Line, widest: int) -> bool:
-    """Whether the first line, which has few cells, stands above the header and is not a header with gaps."""
-    number, cells = lines[0]
-    blank_follows = full[0] - number > lines.index(full)
-    if blank_follows or cell_text(cells[0]).startswith("#") or len(cells) == 1:
-        return True
-    return len(filled(cells)) <= max(widest / 2, 1) and not any(map(_is_figure, full[1]))
+def _with_unit(name: str, unit: str | None, known: frozenset[str]) -> str:
+    return f"{name} ({unit})" if name and unit and fold(name) not in known else name
+
+
+def _row(cells: list[Any], columns: dict[str, list[int]], *, grid: bool) -> dict[str, Any]:
+    return {
+        name: cell_at(cells, places[0]) if len(places) == 1 else Gathered(filled(cell_at(cells, i) for i in places))
+        for name, places in columns.items()
+        if grid or places[0] < len(cells)
+    }
 
 
 def _without_asides(
@@ -162,21 +158,5 @@ def _refuse_long_rows(body: list[Line], width: int, noun: str) -> None:
 
 
 def _is_like_the_rows(header: list[Any], body: list[Line]) -> bool:
-    figures = [cell_text(cell) for cell in header if _is_figure(cell)]
+    figures = [cell_text(cell) for cell in header if is_figure(cell)]
     return bool(body) and any(not re.fullmatch(r"(19|20)\d\d", figure) for figure in figures)
-
-
-def _column_names(header: dict[int, Any], notes: list[str]) -> dict[int, str]:
-    given = {index: clean_name(cell) for index, cell in header.items()}
-    reserved = set(map(fold, given.values()))
-    names: dict[int, str] = {}
-    taken: set[str] = set()
-    for position, (index, name) in enumerate(given.items(), 1):
-        unique, number = name, 2 if name else position
-        while not unique or fold(unique) in taken or (unique != name and fold(unique) in reserved):
-            unique, number = f"{name or 'Column'} {number}", number + 1
-        names[index] = unique
-        taken.add(fold(unique))
-    if any(given.values()) and (changed := [names[index] for index in names if names[index] != given[index]]):
-        notes.append(f"Empty or repeated headers became: {listing(changed, 8)}.")
-    return names

@@ -7,16 +7,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from notion_tasks_mcp.document.richtext import text_to_api
+from notion_tasks_mcp.document.richtext import Span, merged, text_to_api
 from notion_tasks_mcp.errors import Ambiguous, listing, shorten
 from notion_tasks_mcp.properties.cells import cell_text, split_items
 from notion_tasks_mcp.properties.days import date_readings, numeric_date
 from notion_tasks_mcp.properties.inputs import decoded_list
 from notion_tasks_mcp.properties.numbers import Number, number_readings
 from notion_tasks_mcp.properties.property_types import PROPERTY_TYPES, TypeName
-from notion_tasks_mcp.tables.sheet import Formatted, Sheet, is_empty
+from notion_tasks_mcp.tables.sheet import Formatted, Gathered, Sheet, has_link, is_empty, stands_for_nothing
 
-_NO_VALUE = re.compile(r"[-–—?.]|--+|n/?a|n\.a\.|nan|null|none|nil|\\N|#(n/a|[a-z/0]+[!?])", re.IGNORECASE)
 _SECONDS = re.compile(r"T\d\d:\d\d:(?!00)")
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first"}
 
@@ -27,10 +26,6 @@ class Spelling:
 
     date_order: str | None = None
     decimal: str | None = None
-
-
-def stands_for_nothing(cell: Any) -> bool:
-    return isinstance(cell, str) and _NO_VALUE.fullmatch(cell.strip()) is not None
 
 
 def list_items(cells: Sequence[Any]) -> list[list[str]]:
@@ -77,7 +72,9 @@ class Parser:
         cells = self.sheet.cells(column)
         shape = PROPERTY_TYPES[kind].shape
         if shape == "text":
-            return [text_to_api(cell.spans) if isinstance(cell, Formatted) else cell for cell in cells]
+            return list(map(_text_value, cells))
+        if kind != "url" and shape not in ("relation", "people"):
+            self._name_lost_links(column, kind)
         if shape == "number":
             cells = self._number_values(column, percent)
         elif shape == "date":
@@ -89,6 +86,11 @@ class Parser:
         if marks := [shorten(cell, 12) for cell in cells if stands_for_nothing(cell)]:
             self.notes.append(f"{column}: {listing(dict.fromkeys(marks), 3)} taken as empty ({len(marks)}).")
         return [None if stands_for_nothing(cell) else cell for cell in cells]
+
+    def _name_lost_links(self, column: str, kind: TypeName) -> None:
+        items = (item for cell in self.sheet.cells(column) for item in (cell if isinstance(cell, Gathered) else [cell]))
+        if lost := [item for item in items if has_link(item) and not link_of(item).endswith(f":{item}")]:
+            self.notes.append(f"{column}: a {kind} holds no links, so only their text is kept ({len(lost)}).")
 
     def _number_values(self, column: str, percent: bool) -> list[Any]:
         cells = self.sheet.cells(column)
@@ -138,7 +140,10 @@ class Parser:
             order = next(iter(proven))
             if order != given:
                 self.notes.append(f"{column}: read {_ORDER_WORDS[order]}, as other dates in the table must be.")
-        values = [_taken(numeric_date(cell) or cell, read, order) for cell, read in zip(cells, readings, strict=True)]
+        values = [
+            _taken(cell, read, order) if read else numeric_date(cell) or cell
+            for cell, read in zip(cells, readings, strict=True)
+        ]
         times = [value for value, read in zip(values, readings, strict=True) if read and "T" in value]
         if any(map(_SECONDS.search, times)):
             self.notes.append(f"{column}: Notion drops the seconds.")
@@ -155,6 +160,13 @@ class Parser:
         choices = " or ".join(f"{option}: {json.dumps(key)} for {value}" for key, value in readings.items())
         cell = shorten(self.sheet.rows[index][column], 40)
         return Ambiguous(f'{self.sheet.places[index]}: {column} "{cell}" is ambiguous. Give {choices}.')
+
+
+def _text_value(cell: Any) -> Any:
+    if isinstance(cell, Gathered):
+        lines = [item.spans if isinstance(item, Formatted) else (Span(cell_text(item)),) for item in cell]
+        return text_to_api(merged([span for line in lines for span in (Span("\n"), *line)][1:]))
+    return text_to_api(cell.spans) if isinstance(cell, Formatted) else cell
 
 
 def link_of(cell: Any) -> Any:

@@ -16,6 +16,7 @@ from notion_tasks_mcp.text.decoding import decode_text
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _JSON_START = re.compile(r'\s*+(\[\s*+([{\]]|\[\s*+["\d\]])|\{\s*+["}])')
 _HTML_TABLE = re.compile(r"\s*+<.*?(?<=<)table\b", re.DOTALL | re.IGNORECASE)
+_SPANS_ROWS = re.compile(r"""rowspan=["']?([2-9]|1\d)""", re.IGNORECASE)
 _FENCED = re.compile(r"^(```++|~~~++)[\w ]*\n(.*?)(\n\1[ \t]*$|\Z)", re.DOTALL | re.MULTILINE)
 _JSON_FILES = (".json", ".jsonl", ".ndjson")
 _FENCE = "fence"  # in place of a suffix, for what a code fence held
@@ -53,7 +54,10 @@ def _read_text(text: str, suffix: str, layout: Layout) -> Sheet:
     if _JSON_START.match(text):
         return read_records(parse_json(text), layout)
     if _HTML_TABLE.match(text) and (tables := html_tables(text, layout)):
-        return read_one_of(tables, layout, "Row")
+        sheet = read_one_of(tables, layout, "Row")
+        if _SPANS_ROWS.search(text):
+            sheet.notes.append("A cell that spans several rows gave its value to the first of them only.")
+        return sheet
     is_document = suffix in _DOCUMENTS
     if (tables := pipe_tables(text)) and (is_document or not _is_quoted(text, tables[0][0][0])):
         return read_one_of(tables, layout, "Line")

@@ -8,11 +8,13 @@ from typing import Any
 
 from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
-from notion_tasks_mcp.tables.layout import Layout, clean_name, sheet_of
+from notion_tasks_mcp.tables.column_names import clean_name
+from notion_tasks_mcp.tables.layout import Layout, sheet_of
 from notion_tasks_mcp.tables.sheet import MAX_CELLS, Sheet, Verbatim, check_size, is_empty
 from notion_tasks_mcp.text.lenient_json import holds_more_values, json_values
 
 _HEADER_KEYS = ("columns", "headers", "header", "fields")
+_FIELDS = "fields"
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _MOST_VALUES = 3 * MAX_CELLS
 """A cell may hold a list, and a wrapper other lists than the table."""
@@ -46,7 +48,7 @@ def read_records(data: Any, layout: Layout) -> Sheet:
     check_size(len(rows) - 1, 1)
     given = [row for row in rows if row is not None]
     if given and all(isinstance(row, Mapping) for row in given):
-        sheet = _from_objects(rows)
+        sheet = _from_objects(rows if _FIELDS in layout.known else _with_fields_spread(rows))
     elif all(isinstance(row, list) for row in given):
         lines = ((number, list(map(_cell, row or ()))) for number, row in enumerate(rows, 1))
         sheet = sheet_of(lines, layout, noun="Row", framed=True)
@@ -70,6 +72,7 @@ def _unwrapped(data: Mapping[str, Any], layout: Layout, notes: list[str]) -> Any
         key = layout.sheet or max(lists, key=lambda name: len(data[name]))
         if len(lists) > 1 and not layout.sheet:
             notes.append(f'Only "{shorten(key)}" was read; sheet names another of: {listing(lists, 8)}.')
+        _name_the_rest(data, [*lists, *(_HEADER_KEYS if header else ())], notes)
         return [header, *data[key]] if header and isinstance(data[key][0], list) else data[key]
     values = list(data.values())
     if values and all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
@@ -77,11 +80,26 @@ def _unwrapped(data: Mapping[str, Any], layout: Layout, notes: list[str]) -> Any
         return [list(data), *map(list, zip(*values, strict=True))]
     inner = [value for value in values if isinstance(value, Mapping)]
     if holder := next((value for value in inner if any(map(_holds_rows, value.values()))), None):
+        _name_the_rest(data, [key for key, value in data.items() if value is holder], notes)
         return _unwrapped(holder, layout, notes)
     if len(inner) == len(values) > 1:
         check_size(len(values) - 1, 1)
         return [{"Key" if "Key" not in row else "Row key": key, **row} for key, row in data.items()]
     return [data]
+
+
+def _name_the_rest(wrapper: Mapping[str, Any], read: list[str], notes: list[str]) -> None:
+    if rest := [shorten(str(key), 30) for key in wrapper if key not in read and not is_empty(wrapper[key])]:
+        notes.append(f"Left out, since they stand beside the rows: {listing(rest, 8)}.")
+
+
+def _with_fields_spread(objects: list[Any]) -> list[Any]:
+    """The APIs of Airtable and Jira put a record's values under one key, beside its id."""
+    for row in objects:
+        inner = (row or {}).get(_FIELDS)
+        if not isinstance(inner, Mapping) or {fold(str(key)) for key in row} & {fold(str(key)) for key in inner}:
+            return objects
+    return [{**row[_FIELDS], **{key: value for key, value in row.items() if key != _FIELDS}} for row in objects]
 
 
 def _from_objects(objects: list[Any]) -> Sheet:

@@ -1,11 +1,14 @@
 """A table as it was read, before its columns have types."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 from notion_tasks_mcp.document.richtext import RichText, plain
 from notion_tasks_mcp.errors import InvalidInput
+from notion_tasks_mcp.properties.cells import cell_text
+from notion_tasks_mcp.properties.days import date_readings
 
 MAX_BYTES = 20 * 2**20
 MAX_ROWS = 25_000
@@ -17,6 +20,9 @@ WIDEST_LINE = 16_384
 """In cells, empty ones included. It is as wide as a spreadsheet gets."""
 MOST_LINES = 2**20 + 1
 """A spreadsheet may save all its empty rows."""
+
+_FIGURE = re.compile(r"[-+($€£]*\d[\d\s.,:/T%€)+Z-]*")
+_NO_VALUE = re.compile(r"[-–—?.]|--+|n/?a|n\.a\.|nan|null|none|nil|\\N|#(n/a|[a-z/0]+[!?])", re.IGNORECASE)
 
 Line = tuple[int, list[Any]]
 """A row's number in its source, and its cells."""
@@ -35,6 +41,10 @@ class Formatted(str):
         text = super().__new__(cls, plain(spans))
         text.spans = spans
         return text
+
+
+class Gathered(list[Any]):
+    """The cells that a row has under one repeated header."""
 
 
 @dataclass
@@ -83,6 +93,23 @@ def is_empty(cell: Any) -> bool:
     if isinstance(cell, str):
         return not cell or cell.isspace()
     return cell is None or cell == []
+
+
+def stands_for_nothing(cell: Any) -> bool:
+    return isinstance(cell, str) and _NO_VALUE.fullmatch(cell.strip()) is not None
+
+
+def is_figure(cell: Any) -> bool:
+    """Whether it looks like a number or a date."""
+    return _FIGURE.fullmatch(cell_text(cell)) is not None or bool(date_readings(cell))
+
+
+def has_link(cell: Any) -> bool:
+    return isinstance(cell, Formatted) and any(span.link for span in cell.spans)
+
+
+def cell_at(cells: Sequence[Any], index: int) -> Any:
+    return cells[index] if index < len(cells) else None
 
 
 def filled(cells: Iterable[Any]) -> list[Any]:

@@ -1,6 +1,7 @@
 """Making table files, and reading back what an import made of them."""
 
 import io
+import zipfile
 
 from openpyxl import Workbook
 
@@ -19,6 +20,13 @@ def workbook(*sheets, formats=None):
         book.worksheets[0][cell].number_format = shape
     book.save(data := io.BytesIO())
     return data.getvalue()
+
+
+def rewritten(data, change):
+    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(out := io.BytesIO(), "w", 8, compresslevel=1) as new:
+        for name in old.namelist():
+            new.writestr(name, change(old.read(name)) if name.endswith("sheet1.xml") else old.read(name))
+    return out.getvalue()
 
 
 def stored(emulator, source_id):

@@ -1,14 +1,12 @@
 # ruff: noqa: F401, F811  (fixtures are imported by name)
-import io
 import json
-import zipfile
 from datetime import date, datetime, time
 
 import pytest
 
 from notion_tasks_mcp.errors import InvalidInput
 from tests.tables.fixtures import folder, imported, notion
-from tests.tables.samples import workbook
+from tests.tables.samples import rewritten, workbook
 
 pytestmark = pytest.mark.anyio
 
@@ -124,13 +122,6 @@ async def test_a_workbooks_values_are_as_it_shows_them(imported):
     assert [row[name] for name in rows[0][:-1]] == ["Dill", "007", 0.25, 3, 0.3, "09:30"]
     assert row["Seen"].startswith("2027-03-04T09:30")
     assert "Share number(percent), Cost number(euro)" in imported.text
-
-
-def rewritten(data, change):
-    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(out := io.BytesIO(), "w", 8, compresslevel=1) as new:
-        for name in old.namelist():
-            new.writestr(name, change(old.read(name)) if name.endswith("sheet1.xml") else old.read(name))
-    return out.getvalue()
 
 
 async def test_a_formula_gives_its_saved_result_or_is_named(imported):
