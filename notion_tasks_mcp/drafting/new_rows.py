@@ -129,10 +129,7 @@ async def add_to_database(
 
 
 def _leave_texts_as_exported(sheet: Sheet, rows: list[Row], fields: Mapping[str, Field]) -> None:
-    """Reading a table trims its cells and takes "N/A" for empty. Neither may change a text that a cell only repeats.
-
-    Nor may spaces around a text, on either side.
-    """
+    """Reading a table trims its cells and takes "N/A" for empty. Neither may change a text that a cell only repeats."""
     texts = {name: each for name, each in fields.items() if each.traits.shape in ("text", "string")}
     for row, cells in zip(rows, sheet.rows, strict=True):
         if row.current is None:
@@ -141,8 +138,10 @@ def _leave_texts_as_exported(sheet: Sheet, rows: list[Row], fields: Mapping[str,
             held = cell_text(plain_value(row.current.value(texts[name]), {}))
             if sheet.separator:
                 held = re.sub(r"\r\n?", "\n", held)
+            if sheet.is_trimmed:
+                held = held.strip()
             is_plain = not isinstance(cells[name], Formatted | list | Mapping)
-            if is_plain and cell_text(cells[name]).strip() == held.strip():
+            if is_plain and cell_text(cells[name]) == held:
                 del row.values[name]
 
 

@@ -70,7 +70,7 @@ def sheet_of(every: Iterable[Line], layout: Layout, *, noun: str, framed: bool =
     given = {i: _with_unit(clean_name(cell_at(header, i)), units.get(i), layout.known) for i in sorted(used)}
     columns = named_columns(given, body, layout.known, notes)
     rows = [_row(cells, columns, grid=grid) for _, cells in body]
-    return Sheet(list(columns), rows, [f"{noun} {number}" for number, _ in body], notes)
+    return Sheet(list(columns), rows, [f"{noun} {number}" for number, _ in body], notes, is_trimmed=True)
 
 
 def _with_content(every: Iterable[Line]) -> tuple[list[Line], set[int]]:

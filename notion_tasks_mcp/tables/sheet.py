@@ -56,6 +56,8 @@ class Sheet:
     """How a message names each row, such as "Line 7"."""
     notes: list[str] = field(default_factory=list)
     separator: str = ""
+    is_trimmed: bool = False
+    """Whether reading dropped the spaces around each cell. JSON and queries keep them."""
 
     def __post_init__(self) -> None:
         check_size(len(self.rows), len(self.columns))

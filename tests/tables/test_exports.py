@@ -253,18 +253,17 @@ async def test_a_style_that_the_workbook_never_defines(imported, style):
     assert await imported(changed) == [{"Name": "Dill", "Qty": 4}]
 
 
-async def test_spaces_around_a_value_are_no_change(notion, emulator, folder):
+async def test_a_trimmed_cell_leaves_stored_spaces_alone_and_json_removes_them(notion, emulator, folder):
     pots = emulator.add_database(None, "Pots", {"Note": "rich_text", "Code": "rich_text"})
     emulator.add_rows(pots.data_source_id, [{"Name": "Clay", "Note": " red ", "Code": "7 "}])
     (folder / "pots.xlsx").write_bytes(workbook(("A", [["Name", "Note", "Code"], ["Clay", "red", 7]])))
     for given in (
         {"file": "pots.xlsx"},
         {"table": "|Name|Note|\n|-|-|\n|Clay|red|"},
-        {"rows": [{"Name": " Clay", "Note": "red\xa0", "Code": " 7"}]},
     ):
         assert (await notion.run("addRows", {"database": "Pots", "key": "Name", **given})).data["unchanged"] == 1
     assert writes(emulator) == []
     changed = await notion.run(
-        "addRows", {"database": "Pots", "key": "Name", "rows": [{"Name": "Clay", "Note": "r ed"}]}
+        "addRows", {"database": "Pots", "key": "Name", "rows": [{"Name": "Clay", "Note": "red"}]}
     )
     assert changed.data["updated"] == 1
