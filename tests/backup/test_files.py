@@ -126,8 +126,8 @@ async def test_one_that_is_newer_or_has_no_usable_manifest_is_refused(notion, el
     whole = manifest.read_text()
     for text, cause in (
         (whole.replace('"version": 1', '"version": 2'), "version 2.*Upgrade"),
-        (whole[:300], "is damaged"),
-        (whole.replace('"tops": [', '"tops": [7,'), "is damaged"),
+        (whole[:300], "is damaged at line"),
+        (whole.replace('"tops": [', '"tops": [7,'), "is damaged at tops.0"),
         ("", "is damaged"),
         (whole.replace('"version": 1', '"version": 0'), "no format"),
         (whole.replace('"files/', '"files/../../'), "no part of a backup"),

@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from notion_tasks_mcp.errors import InvalidInput, listing, shorten
 from notion_tasks_mcp.folders.backup.format import (
@@ -133,8 +134,9 @@ class OpenBackup:
                     "Upgrade notion-tasks-mcp."
                 )
             manifest = _parsed(Manifest, stored)
-        except MISSHAPEN:
-            raise InvalidInput(f"{refused} its {MANIFEST} is damaged. Use another copy of it.") from None
+            manifest.started = datetime.fromisoformat(manifest.started).astimezone(UTC).isoformat()
+        except (*MISSHAPEN, OverflowError) as error:
+            raise InvalidInput(f"{refused} its {MANIFEST} is damaged{_where(error)}. Use another copy of it.") from None
         if (manifest.format, manifest.version) != (FORMAT, VERSION):
             raise InvalidInput(f"{refused} its {MANIFEST} is of no format that this program has written.")
         if stray := next((path for path in manifest.entries if not _has_a_place(path)), None):
@@ -142,6 +144,12 @@ class OpenBackup:
         if manifest.finished is None:
             raise InvalidInput(f"{refused} it was interrupted before it was whole. Use a finished one.")
         return manifest
+
+
+def _where(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        return f" at {shorten('.'.join(map(str, error.errors()[0]['loc'])))}"
+    return f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
 
 
 def _parsed(kind: type[T], stored: Any) -> T:
