@@ -1,6 +1,6 @@
 """Creating a page, row, database, data source, view or comment."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self, assert_never
@@ -8,6 +8,7 @@ from typing import Any, Self, assert_never
 from notion_tasks_mcp.changes.authorship import OwnWork
 from notion_tasks_mcp.changes.now import Now
 from notion_tasks_mcp.changes.readback import ReadBack, ids_in_details, start_of_minute
+from notion_tasks_mcp.changes.schema_state import property_in
 from notion_tasks_mcp.changes.seen import Seen
 from notion_tasks_mcp.changes.steps.base import (
     Bound,
@@ -32,6 +33,7 @@ from notion_tasks_mcp.errors import NotionError, UnknownOutcome
 from notion_tasks_mcp.notion.content import LiveContent
 from notion_tasks_mcp.notion.objects import PATHS, Page, parent_of
 from notion_tasks_mcp.notion.scans import only_properties
+from notion_tasks_mcp.properties.definitions import reverse_name
 from notion_tasks_mcp.properties.values import cleared
 from notion_tasks_mcp.rows.comparing import holds_values
 
@@ -143,7 +145,7 @@ class Create(ObjectStep):
         found = await _Search(self, look, start_of_minute(sent_at)).matches()
         return [self.bound(raw) for raw in await look.by_this_token(found)]
 
-    async def inverse(self, undoing: Undoing) -> list[Trash]:
+    async def inverse(self, undoing: Undoing) -> Sequence[Update | Trash]:
         if not self.has_trash:
             return await self._deletion(undoing)
         item = await still_there(self, undoing)
@@ -152,7 +154,22 @@ class Create(ObjectStep):
         if not await undoing.authorship.owns(self.kind, self.id):
             undoing.left_alone.append(f"the {self.noun} {item.label}")
             return []
-        return [trash_of(self, item)]
+        return [*await self._far_side_removals(undoing), trash_of(self, item)]
+
+    async def _far_side_removals(self, undoing: Undoing) -> list[Update]:
+        """A relation's far side is undone by the step that names it, but the change may have stopped before that."""
+        work, source_id = undoing.authorship.work, self.first_source or self.id
+        steps = []
+        for definition in work.definitions.get(source_id, {}).values():
+            relation = definition.get("relation", {})
+            reverse, target_id = reverse_name(relation), relation.get("data_source_id")
+            if not reverse or target_id in work.created or work.definitions[target_id].get(reverse):
+                continue
+            target = await undoing.present.session.objects.source(target_id)
+            far_side = property_in(target, reverse) if target else None
+            if far_side and far_side.target == source_id:
+                steps.append(Update(kind="data_source", id=target_id, body={"properties": {reverse: None}}, before={}))
+        return steps
 
     async def _deletion(self, undoing: Undoing) -> list[Trash]:
         try:
