@@ -35,6 +35,7 @@ bundle:
 	git archive HEAD notion_tasks_mcp pyproject.toml uv.lock README.md LICENSE | tar -x -C dist/bundle
 	git archive HEAD:bundle manifest.json server.py | tar -x -C dist/bundle
 	bundle/node_modules/.bin/mcpb pack dist/bundle dist/notion-tasks-mcp.mcpb
+	rm -rf dist/bundle
 
 install-check: $(READY) bundle
 	$(BIN)/pytest -q -m install tests/install

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
         PartialChange,
         UnknownOutcome,
     )
-    from notion_tasks_mcp.result import Result
+    from notion_tasks_mcp.result import Image, Result
     from notion_tasks_mcp.server.factory import create_server
     from notion_tasks_mcp.server.http import App, create_app
     from notion_tasks_mcp.toolbox import Toolbox, ToolReply
@@ -28,6 +28,7 @@ __all__ = [
     "App",
     "AuthError",
     "Caller",
+    "Image",
     "InvalidInput",
     "NotAllowed",
     "NotFound",
@@ -46,6 +47,7 @@ __all__ = [
 # Names load on first use, so that `--help` and the emulator pay for none of them.
 _HOMES = {
     "Caller": "changes.runner",
+    "Image": "result",
     "Result": "result",
     "ToolReply": "toolbox",
     "Toolbox": "toolbox",

@@ -21,6 +21,7 @@ from notion_tasks_mcp.calls.tool_schema import flat_schema
 from notion_tasks_mcp.changes.jobs import Progress
 from notion_tasks_mcp.changes.runner import Caller
 from notion_tasks_mcp.errors import InvalidInput, NotAllowed, NotionTasksError, internal_error, shorten
+from notion_tasks_mcp.result import Image
 from notion_tasks_mcp.workspace import Workspace, dispatcher_of
 
 READ, WRITE, DESCRIBE = "notion_read", "notion_write", "notion_describe"
@@ -45,6 +46,7 @@ logger = logging.getLogger("notion_tasks_mcp")
 class ToolReply:
     text: str
     is_error: bool = False
+    images: tuple[Image, ...] = ()
 
 
 class Toolbox:
@@ -86,7 +88,7 @@ class Toolbox:
             result = await self._workspace.run(
                 action, params, wait=REPLY_SECONDS, progress=progress, all_data=False, caller=caller
             )
-            return ToolReply(_encodable(result.text))
+            return ToolReply(_encodable(result.text), images=result.images)
         except NotionTasksError as error:
             return ToolReply(_encodable(str(error)), is_error=True)
         except Exception as error:

@@ -14,7 +14,7 @@ from tests.serving import call, mcp_client, served
 pytestmark = pytest.mark.anyio
 
 ERRORS = ["Ambiguous", "AuthError", "InvalidInput", "NotAllowed", "NotFound", "NotionError", "PartialChange"]
-OTHERS = ["App", "Caller", "Result", "ToolReply", "Toolbox", "Workspace", "create_app", "create_server"]
+OTHERS = ["App", "Caller", "Image", "Result", "ToolReply", "Toolbox", "Workspace", "create_app", "create_server"]
 
 
 def test_the_public_surface():

@@ -289,7 +289,8 @@ def filters_view(database: Thing | str, name: str) -> Act:
     def do(person: Person) -> Work:
         item = person.find(database)
         views = (view for view in person.scene.items.values() if view["object"] == "view")
-        view = next((view for view in views if view["name"] == name and parent_id_of(view) == item["id"]), None)
+        own = (view for view in views if item["id"] in (parent_id_of(view), view["data_source_id"]))
+        view = next((view for view in own if view["name"] == name), None)
         if view is None:
             raise NotThere(name)
         person.send("PATCH", f"views/{view['id']}", {"filter": {"property": "title", "title": {"contains": MARK}}})
@@ -298,12 +299,32 @@ def filters_view(database: Thing | str, name: str) -> Act:
     return Act(f"filters the view {name} of {database}", do)
 
 
+def _newest_comment(person: Person, page: Json) -> Json:
+    comments: list[Json] = person.send("GET", f"comments?block_id={page['id']}")["results"]
+    if not comments:
+        raise NotThere("a comment")
+    return comments[-1]
+
+
+def rewords_comment(thing: Thing | str) -> Act:
+    """Add a word to a page's newest comment. Only its author can, so this is another program with the same token."""
+
+    def do(person: Person) -> Work:
+        page = person.find(thing)
+        comment = _newest_comment(person, page)
+        runs = _runs(f"{''.join(run['plain_text'] for run in comment['rich_text'])} {MARK}")
+        person.emulator.request("PATCH", f"comments/{comment['id']}", {"rich_text": runs})
+        return Work(page, _is_marked)
+
+    return Act(f"rewords a comment on {thing}", do)
+
+
 def replies_on(thing: Thing | str) -> Act:
     """Reply in the newest thread of a page."""
 
     def do(person: Person) -> Work:
         page = person.find(thing)
-        thread = person.send("GET", f"comments?block_id={page['id']}")["results"][-1]["discussion_id"]
+        thread = _newest_comment(person, page)["discussion_id"]
         person.send("POST", "comments", {"discussion_id": thread, "rich_text": _runs(MARK)})
         return Work(page, _is_marked)
 

@@ -306,6 +306,21 @@ COLLISIONS: dict[str, list[Collision]] = {
         acts.renames_property("Orders", "Payer"),
     ),
     "addComment": _kept(acts.replies_on("Doc"), acts.trashes("Doc")),
+    **{
+        name: [
+            *_kept(acts.replies_on("Doc"), acts.trashes("Doc")),
+            *_under(Rule.LEFT_ALONE, acts.rewords_comment("Doc")),
+        ]
+        for name in ("edit a comment", "delete a comment")
+    },
+    "add a data source": _kept(
+        acts.adds_row(made("Trays")),
+        acts.adds_property(made("Trays")),
+        acts.adds_option(made("Trays"), "Sun"),
+        acts.filters_view(made("Trays"), "By sun"),
+        acts.adds_row("Seeds"),
+        acts.trashes("Seeds"),
+    ),
     "uploadFile": _kept(acts.writes_in("Doc"), acts.deletes("Slugs"), acts.trashes("Doc")),
     "batch": [
         # Each step is planned when its turn comes, so the work may be there before the plan at any time.

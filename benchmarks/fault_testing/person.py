@@ -45,7 +45,7 @@ def text_of(item: Json) -> str:
         return next(_plain(value["title"]) for value in item["properties"].values() if value["type"] == "title")
     if item["object"] == "block":
         return _plain(item[item["type"]].get("rich_text", []))
-    return _plain(item["title"]) if item["object"] == "database" else ""
+    return _plain(item["title"]) if item["object"] in ("database", "data_source") else ""
 
 
 def value_of(row: Json, name: str) -> Any:
@@ -73,7 +73,11 @@ class Scene:
         self.items: dict[str, Json] = emulator.snapshot()
 
     def called(self, text: str) -> list[Json]:
-        return [item for item in self.items.values() if text_of(item) == text]
+        return [item for item in self.items.values() if text_of(item) == text and not self._is_first_source(item)]
+
+    def _is_first_source(self, item: Json) -> bool:
+        """That one goes by its database."""
+        return item["object"] == "data_source" and self.source_of(self.items[item["parent"]["database_id"]]) is item
 
     def mentions(self, words: str) -> bool:
         return words in json.dumps(self.items)
@@ -88,7 +92,8 @@ class Scene:
         return next(holder for holder in self.lineage(item) if holder["object"] == "page")
 
     def source_of(self, database: Json) -> Json:
-        return self.items[database["data_sources"][0]["id"]]
+        """Its first data source. Given a data source, that one."""
+        return self.items[database["data_sources"][0]["id"]] if "data_sources" in database else database
 
 
 class Person:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from notion_tasks_mcp.actions.earlier_steps import EARLIER, may_need_earlier, names_in, with_ids
+from notion_tasks_mcp.actions.files import GetFiles
 from notion_tasks_mcp.actions.rolling_back import all_or_nothing, failing_as, notes_of, roll_back
 from notion_tasks_mcp.actions.templated import (
     ROWS_SHOWN,
@@ -170,6 +171,8 @@ def _checked(ctx: Context, args: Batch) -> list[BatchStep]:
             declared, parsed = ctx.catalog.read_call(name, params)
             if isinstance(parsed, Write) and parsed.dry_run:
                 raise InvalidInput("dryRun belongs on the batch, not on a step.")
+            if isinstance(parsed, GetFiles) and parsed.show:
+                raise InvalidInput("a batch cannot show images. Call getFiles by itself.")
             params = parsed.model_dump(by_alias=True, exclude_unset=True)
             for earlier in filter(None, map(EARLIER.fullmatch, names_in(params))):
                 if not 0 < int(earlier[1]) < number:

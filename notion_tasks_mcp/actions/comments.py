@@ -1,10 +1,11 @@
-"""Reading and adding comments."""
+"""Reading and writing comments."""
 
 from functools import partial
 from typing import Any, Self
 
 from pydantic import model_validator
 
+from notion_tasks_mcp.actions.own_comments import is_id_of, own_comment, plan_deletion, plan_edit, shown_words
 from notion_tasks_mcp.actions.reading import MAX_PAGES, pages_named
 from notion_tasks_mcp.actions.selection import distinct
 from notion_tasks_mcp.api.concurrency import each_in_order
@@ -15,12 +16,12 @@ from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.steps import Create
 from notion_tasks_mcp.document.blocks import SUBPAGES, Block, short_ref, walk
 from notion_tasks_mcp.document.fitting import fitted_field
-from notion_tasks_mcp.document.richtext import Json, fold, plain, text_from_api, text_to_api
+from notion_tasks_mcp.document.richtext import Json, fold, plain, text_to_api
 from notion_tasks_mcp.drafting.content import looked_up
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.editing.places import chosen, find_blocks, places
 from notion_tasks_mcp.errors import Ambiguous, NotFound, counted, listing, shorten
-from notion_tasks_mcp.ids import compact, parse_id, placeholder
+from notion_tasks_mcp.ids import compact, placeholder
 from notion_tasks_mcp.markdown import parse_inline
 from notion_tasks_mcp.markdown.entities import escape_templates
 from notion_tasks_mcp.notion.ahead import with_bodies_ahead
@@ -89,6 +90,7 @@ async def _commentable(ctx: Context, page: Page) -> list[Block]:
 async def _record(ctx: Context, thread: Thread, authors: dict[str, str]) -> dict[str, Any]:
     comments = [
         {
+            "id": raw["id"],
             "author": _shown_author(raw) or authors[compact(raw["created_by"]["id"])],
             "time": raw["created_time"],
             "text": await _comment_text(ctx, raw),
@@ -104,23 +106,31 @@ def _shown_author(comment: Json) -> str | None:
 
 
 async def _comment_text(ctx: Context, comment: Json) -> str:
-    text = plain(await ctx.reach.concealed(text_from_api(comment["rich_text"])))
+    text = await shown_words(ctx, comment)
     attachments = comment.get("attachments")
     return f"{text} ({counted(len(attachments), 'attachment')})" if attachments else text
 
 
 class AddComment(Write):
     page: str = arg(also=("id", "url"))
-    text: str = arg("inline markdown", min_length=1, also=("comment", "markdown", "content", "body", "message"))
+    text: str = arg("inline markdown", default="", also=("comment", "markdown", "content", "body", "message"))
     block: str | None = arg("start a thread on this block: first words or id", default=None, also=("on", "anchor"))
     thread: str | None = arg(
         "reply in this thread: its id from getComments, or words from it", default=None, also=("discussion", "replyTo")
     )
+    edit: str | None = arg(
+        "give text to this comment of yours: words from it, or its id", default=None, also=("update", "replace")
+    )
+    delete: str | None = arg("delete this comment of yours; give no text", default=None, also=("remove",))
 
     @model_validator(mode="after")
     def _has_words(self) -> Self:
-        if not self.text.strip():
-            raise ValueError("text is empty")
+        if not all(name.strip() for name in (self.edit, self.delete) if name is not None):
+            raise ValueError("Name the comment by words from it, or by its id")
+        if self.delete and (self.text or self.edit):
+            raise ValueError("delete takes neither text nor edit")
+        if not (self.delete or self.text.strip()):
+            raise ValueError("text is empty" if "text" in self.model_fields_set else "text is missing")
         return self
 
 
@@ -130,7 +140,7 @@ class AddComment(Write):
     also=("createComment", "comment", "replyToComment"),
 )
 async def add_comment(ctx: Context, args: AddComment) -> Plan:
-    """Comment on a page or a block, or reply in a thread."""
+    """Comment on a page or a block, reply in a thread, or edit or delete a comment of yours."""
     draft = Draft(ctx, dry_run=args.dry_run)
     page = await with_bodies_ahead(ctx, [args.page] if args.block else [], lambda: ctx.names.page(args.page))
     text = fitted_field(await looked_up(draft, parse_inline(args.text.strip())), draft.notes)
@@ -139,6 +149,14 @@ async def add_comment(ctx: Context, args: AddComment) -> Plan:
         found = find_blocks(list(places(await ctx.trees.whole(page.id))), args.block)
         block = chosen(found, args.block, every=False, notes=draft.notes)[0].block
     thread = await _thread(ctx, page, block, args.thread) if args.thread else None
+    if name := args.edit or args.delete:
+        threads = [thread] if thread else await _threads_for(ctx, page, block, name)
+        comment = await own_comment(ctx, page, threads, name)
+        if args.edit:
+            plan_edit(draft, comment, text)
+        else:
+            plan_deletion(draft, comment)
+        return draft.plan
     block = thread.block if thread else block
     place: Json = {"parent": {"block_id": block.id} if block else {"page_id": page.id}}
     step = Create(
@@ -156,19 +174,27 @@ async def add_comment(ctx: Context, args: AddComment) -> Plan:
     return draft.plan
 
 
-async def _thread(ctx: Context, page: Page, block: Block | None, name: str) -> Thread:
-    def matching(threads: list[Thread]) -> list[Thread]:
-        named = [t for t in threads if parse_id(name) == t.id or name.strip() == short_ref(t.id)]
-        return named or [thread for thread in threads if fold(name) in fold(thread.words)]
-
+async def _threads_for(ctx: Context, page: Page, block: Block | None, name: str) -> list[Thread]:
+    """Those among which to look for a thread or comment. Every block is asked only if that is needed."""
     threads = await threads_on(ctx, page, [block] if block else [])
     if block:
-        threads = [thread for thread in threads if thread.block]
-    elif not any(name.strip() in (short_ref(t.id), t.id, compact(t.id)) for t in threads):
-        threads = await threads_on(ctx, page, await _commentable(ctx, page))
-    if len(found := matching(threads)) == 1:
+        return [thread for thread in threads if thread.block]
+    ids = [item_id for thread in threads for item_id in (thread.id, *(raw["id"] for raw in thread.comments))]
+    if any(is_id_of(name, item_id) for item_id in ids):
+        return threads
+    return await threads_on(ctx, page, await _commentable(ctx, page))
+
+
+async def _thread(ctx: Context, page: Page, block: Block | None, name: str) -> Thread:
+    threads = await _threads_for(ctx, page, block, name)
+    words = {}
+    for thread in threads:
+        said = [await shown_words(ctx, comment) for comment in thread.comments]
+        words[thread.id] = " ".join([*said, thread.block.words if thread.block else ""])
+    found = [t for t in threads if is_id_of(name, t.id)] or [t for t in threads if fold(name) in fold(words[t.id])]
+    if len(found) == 1:
         return found[0]
-    known = listing((f'{short_ref(t.id)} "{shorten(t.words, 40)}"' for t in found or threads), 6, "; ")
+    known = listing((f'{short_ref(t.id)} "{shorten(words[t.id], 40)}"' for t in found or threads), 6, "; ")
     if found:
         raise Ambiguous(f'{len(found)} threads match "{shorten(name)}". Name one by its id: {known}')
     hint = f" Threads: {known}" if threads else ""

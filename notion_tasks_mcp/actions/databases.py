@@ -10,7 +10,7 @@ from notion_tasks_mcp.calls.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.placing import find_spot
-from notion_tasks_mcp.drafting.schema.plans import database_fields, plan_database, plan_update
+from notion_tasks_mcp.drafting.schema.plans import database_fields, plan_database, plan_source, plan_update
 from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.notion.objects import Page
 
@@ -32,6 +32,14 @@ class CreateDatabase(Placed):
     description: str | None = arg(default=None)
     icon: str | None = arg(default=None, also=("emoji",))
     cover: str | None = arg(default=None)
+    as_source: bool = arg("parent is a database, which gains this as another data source", default=False)
+
+    @model_validator(mode="after")
+    def _fits_a_source(self) -> Self:
+        of_databases = [key for key in ("inline", "description", "cover", "after", "before") if getattr(self, key)]
+        if self.as_source and of_databases:
+            raise ValueError(f"{of_databases[0]} belongs to a whole database, so it cannot be given with asSource")
+        return self
 
     @classmethod
     def rearranged(cls, given: dict[str, Any]) -> dict[str, Any]:
@@ -48,7 +56,7 @@ class CreateDatabase(Placed):
         "properties": {"Size": ["S", "M"], "Due": "date", "Project": {"type": "relation", "database": "Projects"}},
         "views": [{"name": "By size", "type": "board", "groupBy": "Size"}],
     },
-    also=("newDatabase", "addDatabase", "createTable"),
+    also=("newDatabase", "addDatabase", "createTable", "createDataSource", "addDataSource"),
 )
 async def create_database(ctx: Context, args: CreateDatabase) -> Plan:
     """Create a database with its properties and views.
@@ -57,9 +65,16 @@ async def create_database(ctx: Context, args: CreateDatabase) -> Plan:
     """
 
     draft = Draft(ctx, dry_run=args.dry_run)
+    if args.as_source:
+        fields = await database_fields(draft, {"title": args.title, "icon": args.icon})
+        await plan_source(draft, await ctx.names.database(args.parent), fields, args.properties, args.views)
+        return draft.finished()
     parent = await ctx.names.find(args.parent, prefer="page")
     if not isinstance(parent, Page):
-        raise InvalidInput(f"{parent.label} is a database, and a database's parent must be a page.")
+        raise InvalidInput(
+            f"{parent.label} is a database, and a database's parent must be a page. "
+            "To give it another data source, add asSource:true."
+        )
     spot = await find_spot(draft, parent, args.place)
     await plan_database(draft, parent, await database_fields(draft, _own_fields(args)), args.properties, args.views)
     if spot:

@@ -2,7 +2,11 @@
 
 import mimetypes
 from collections.abc import Iterator
+from typing import Self
 
+from pydantic import model_validator
+
+from notion_tasks_mcp.actions.images import MAX_IMAGE_BYTES, MAX_IMAGES, with_images
 from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import LongRead, Write, action, arg
 from notion_tasks_mcp.calls.paging import page_of_lines
@@ -18,7 +22,7 @@ from notion_tasks_mcp.errors import InvalidInput, listing
 from notion_tasks_mcp.local.folder import given_path
 from notion_tasks_mcp.markdown import parse_inline
 from notion_tasks_mcp.notion.objects import Page
-from notion_tasks_mcp.notion.uploads import file_name
+from notion_tasks_mcp.notion.uploads import MIB, file_name
 from notion_tasks_mcp.notion.wikis import page_to_read
 from notion_tasks_mcp.result import Result
 from notion_tasks_mcp.rows.page_values import stored_values
@@ -26,13 +30,29 @@ from notion_tasks_mcp.rows.page_values import stored_values
 
 class GetFiles(LongRead):
     page: str = arg(also=("id", "url", "title"))
+    show: list[str] | bool = arg(
+        f"look at uploaded images: true for the first few, or a list of names or of positions from 1. "
+        f"At most {MAX_IMAGES}, and {MAX_IMAGE_BYTES // MIB} MiB together",
+        default=False,
+        also=("image", "view", "file"),
+    )
+
+    @model_validator(mode="after")
+    def _fits_one_reply(self) -> Self:
+        if self.show in (["true"], ["false"]):  # as a client sends it that takes show for a list of names
+            self.show = self.show == ["true"]
+        if isinstance(self.show, list) and len(self.show) > MAX_IMAGES:
+            raise ValueError(f"show takes at most {MAX_IMAGES} images at a time")
+        return self
 
 
 @action(example={"page": "Launch plan"}, also=("listFiles", "getImages", "getAttachments"))
 async def get_files(ctx: Context, args: GetFiles) -> Result:
-    """List a page's files and images, with fresh links. Links to uploads last an hour."""
+    """List a page's files and images, with fresh links, or look at an image. Links to uploads last an hour."""
     page = await page_to_read(ctx, args.page)
     files = [*_attached(page), *_in_body(await ctx.trees.whole(page.id))]
+    if args.show and files:
+        return await with_images(ctx.api, files, None if args.show is True else args.show)
     lines = [f"- {file['name']} ({file['place']}): {file['url']}" for file in files]
     return Result(page_of_lines(lines, args, "file") or f"{page.label} has no files.", {"files": files})
 
@@ -42,7 +62,8 @@ def _attached(page: Page) -> Iterator[Json]:
     holders += [(name, entry) for name, files in page.bodies("files").items() for entry in files]
     for place, holder in holders:
         if url := hosted_url(holder) or (holder.get("external") or {}).get("url"):
-            yield {"name": holder.get("name") or file_name(url), "place": place, "url": url}
+            name = holder.get("name") or file_name(url)
+            yield {"name": name, "place": place, "url": url, "uploaded": bool(hosted_url(holder))}
 
 
 def _in_body(blocks: list[Block]) -> Iterator[Json]:
@@ -52,6 +73,7 @@ def _in_body(blocks: list[Block]) -> Iterator[Json]:
                 "name": block.props.get("name") or file_name(url),
                 "place": block.type,
                 "url": url,
+                "uploaded": bool(block.file_url),
                 "block": block.id,
             }
 

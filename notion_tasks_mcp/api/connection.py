@@ -11,7 +11,7 @@ import httpx
 from notion_client import AsyncClient
 from notion_client.errors import HTTPResponseError, RequestTimeoutError
 
-from notion_tasks_mcp.api.failures import Failure
+from notion_tasks_mcp.api.failures import Failure, TooLarge
 from notion_tasks_mcp.api.network import NotConnected, new_client
 from notion_tasks_mcp.clock import Clock
 from notion_tasks_mcp.document.richtext import Json
@@ -20,7 +20,6 @@ from notion_tasks_mcp.settings import NOTION_VERSION
 
 # Notion itself gives up near 60 seconds; waiting a little longer gets its answer instead of a guess.
 TIMEOUT_SECONDS = 65
-MAX_DOWNLOAD_BYTES = 500 * 2**20
 
 
 class Connection:
@@ -66,7 +65,7 @@ class Connection:
             reply = None
         return reply if isinstance(reply, dict) else Failure(0, message="the reply was not JSON")
 
-    async def download(self, url: str) -> tuple[bytes, str] | Failure:
+    async def download(self, url: str, max_bytes: int) -> tuple[bytes, str] | Failure:
         """A hosted file and its content type. The token is not sent."""
         target = httpx.URL(url)
         if target.scheme != "https" and (target.scheme, target.netloc) != (self._base.scheme, self._base.netloc):
@@ -78,8 +77,8 @@ class Connection:
                     return Failure(reply.status_code, "download_failed", "A hosted file could not be downloaded.")
                 async for chunk in reply.aiter_bytes():
                     content += chunk
-                    if len(content) > MAX_DOWNLOAD_BYTES:
-                        raise NotionError(f"A hosted file is over {MAX_DOWNLOAD_BYTES >> 20} MB, too large to copy.")
+                    if len(content) > max_bytes:
+                        raise TooLarge(f"A hosted file is over {max_bytes >> 20} MB, too large to copy.")
         except NotConnected as error:
             return error.failure
         except httpx.HTTPError as error:

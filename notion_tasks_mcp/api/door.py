@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 PAGE_SIZE = 100
+MAX_DOWNLOAD_BYTES = 500 * 2**20
 MAX_TRIES = 4
 MAX_THROTTLED_TRIES = 10
 REQUESTS_IN_FLIGHT = 8
@@ -145,9 +146,9 @@ class Api:
         tries = self._retrying(attempt, lambda failure: failure.never_sent and failure.is_passing, of_write=True)
         return await self._watched(tries, path, query, is_write=True)
 
-    async def download(self, url: str) -> tuple[bytes, str]:
+    async def download(self, url: str, max_bytes: int = MAX_DOWNLOAD_BYTES) -> tuple[bytes, str]:
         connection = self._door.connection
-        return await self._retrying(lambda: connection.download(url), lambda f: f.is_passing, of_write=False)
+        return await self._retrying(lambda: connection.download(url, max_bytes), lambda f: f.is_passing, of_write=False)
 
     async def pages(
         self, method: str, path: str, body: Json | None = None, query: Mapping[str, Any] | None = None

@@ -26,6 +26,10 @@ _ABSENT_KEY = " should be defined, instead was `undefined`"
 _LINES_KEPT = 3
 
 
+class TooLarge(NotionError):
+    """A download was given up at its limit."""
+
+
 @dataclass(frozen=True)
 class Failure:
     """A request that did not succeed. Status 0 means that no reply came."""

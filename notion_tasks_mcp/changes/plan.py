@@ -33,7 +33,7 @@ class Plan:
     uploads: dict[str, Json] = field(default_factory=dict)
     """Where each upload came from, so that it can be repeated if it expires before its step."""
     renames: dict[str, str] = field(default_factory=dict)
-    """Blocks that an undo rebuilds: the old id, and the new one's placeholder."""
+    """Blocks and comments that an undo rebuilds: the old id, and the new one's placeholder."""
     condition: Condition | None = None
     """What chose the rows that its steps change."""
 

@@ -29,8 +29,17 @@ def run(args: argparse.Namespace) -> int:
         except KeyboardInterrupt:
             print("Stopped. `call getChanges` says what stands; resume or undo settles it.", file=sys.stderr)
             raise
-    print(json.dumps(vars(result), ensure_ascii=False, default=str) if args.json else result.text)
+    print(_as_json(result) if args.json else result.text)
+    if result.images and not args.json:
+        print("Images are not printed as text. --json gives them in base64.", file=sys.stderr)
     return 0
+
+
+def _as_json(result: "library.Result") -> str:
+    fields: dict[str, object] = {"text": result.text, "data": result.data, "change": result.change}
+    if result.images:
+        fields["images"] = [{"name": i.name, "mediaType": i.media_type, "base64": i.base64} for i in result.images]
+    return json.dumps(fields, ensure_ascii=False, default=str)
 
 
 def _params(given: str | None) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.blocks import Block
-from notion_tasks_mcp.document.richtext import Json, plain, text_from_api
+from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import NotionError
 from notion_tasks_mcp.notion.objects import Page, is_absent
 from notion_tasks_mcp.notion.session import Session
@@ -17,11 +17,6 @@ class Thread:
     block: Block | None
     """None for a thread on the page itself."""
     comments: list[Json]
-
-    @property
-    def words(self) -> str:
-        said = (plain(text_from_api(comment["rich_text"])) for comment in self.comments)
-        return " ".join([*said, self.block.words if self.block else ""])
 
 
 async def threads_on(session: Session, page: Page, blocks: Sequence[Block]) -> list[Thread]:

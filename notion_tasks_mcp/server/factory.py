@@ -66,7 +66,11 @@ def build_server(listed: Toolbox, route: Route, *, defer_tools: bool) -> Server[
                 reply = await toolbox.call(params.name, params.arguments, progress=progress, caller=caller)
         except NotionTasksError as error:
             reply = ToolReply(str(error), is_error=True)
-        return types.CallToolResult(content=[types.TextContent(type="text", text=reply.text)], is_error=reply.is_error)
+        text = types.TextContent(type="text", text=reply.text)
+        images = [
+            types.ImageContent(type="image", data=each.base64, mime_type=each.media_type) for each in reply.images
+        ]
+        return types.CallToolResult(content=[text, *images], is_error=reply.is_error)
 
     async def no_resources(ctx: RequestContext, params: object) -> types.ListResourcesResult:
         return types.ListResourcesResult(resources=[])

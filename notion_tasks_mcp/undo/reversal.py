@@ -14,6 +14,7 @@ from notion_tasks_mcp.changes.present import Present
 from notion_tasks_mcp.changes.steps import (
     BringBack,
     Create,
+    EditComment,
     Move,
     MoveFile,
     Restore,
@@ -34,7 +35,20 @@ LANDING_SECONDS = 10
 AT_THE_END = "Notion returns a page, a database or a block that cannot be rebuilt at the end of its parent"
 
 LocalInverse = WriteFile | MoveFile | SaveState
-Inverse = Restore | Update | Move | Trash | UpdateBlock | TakeOut | PutBack | BringBack | Reorder | LocalInverse
+CommentInverse = Create | EditComment
+Inverse = (
+    Restore
+    | Update
+    | Move
+    | Trash
+    | UpdateBlock
+    | TakeOut
+    | PutBack
+    | BringBack
+    | Reorder
+    | LocalInverse
+    | CommentInverse
+)
 
 
 async def plan_reversal(draft: Draft, ledger: Ledger) -> Plan:
@@ -51,6 +65,7 @@ async def plan_reversal(draft: Draft, ledger: Ledger) -> Plan:
     is_redo = ledger.stage.about.reverts is not None
     await _arrange(draft, undoing, list(_without_vain_clearing(undoing, inverses)) if is_redo else inverses)
     plan = draft.plan
+    plan.renames |= undoing.remade
     if undoing.displaced:
         plan.notes.append(f"{AT_THE_END}: {listing(undoing.displaced, 8)}.")
     if undoing.left_alone:
@@ -109,7 +124,7 @@ async def _arrange(draft: Draft, undoing: Undoing, inverses: Sequence[Inverse]) 
     moved = {inverse.id for inverse in inverses if isinstance(inverse, Move)}
     for inverse in inverses:
         match inverse:
-            case Restore():
+            case Restore() | Create() | EditComment():
                 first.append(inverse)
             case BringBack():
                 first.append(inverse)

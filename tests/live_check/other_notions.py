@@ -165,6 +165,7 @@ def other_notion(probe, outcome):
         ("archiving_a_row", "refused"): partial(key_refused, "is_archived"),
         ("comment_author_names", "ignored"): partial(key_ignored, "display_name"),
         ("comment_author_names", "refused"): partial(key_refused, "display_name"),
+        ("deleting_a_first_comment", "replies_go"): changing("GET", "comments", lambda left: left.update(results=[])),
         ("title_filter_case", "minded"): minding_case,
         ("title_filter_case", "minded_by_equals"): partial(
             title_filters, lambda runs, wanted: runs[0]["plain_text"] in wanted

@@ -7,6 +7,7 @@ from typing import get_args
 
 from notion_tasks_mcp.changes.steps.base import Bound, ObjectStep
 from notion_tasks_mcp.changes.steps.blocks import START, Append, RemoveBlock, UpdateBlock
+from notion_tasks_mcp.changes.steps.comments import DeleteComment, EditComment
 from notion_tasks_mcp.changes.steps.create import Create
 from notion_tasks_mcp.changes.steps.files import LocalStep, MoveFile, SaveState, WriteFile
 from notion_tasks_mcp.changes.steps.learning import LearnChildIds, LearnPropertyIds
@@ -28,6 +29,8 @@ __all__ = [
     "ChangeOptions",
     "CheckOrder",
     "Create",
+    "DeleteComment",
+    "EditComment",
     "LearnChildIds",
     "LearnPropertyIds",
     "LocalStep",
@@ -58,6 +61,8 @@ Step = (
     | Trash
     | Restore
     | Move
+    | EditComment
+    | DeleteComment
     | Append
     | AddLinkedView
     | UpdateBlock

@@ -112,6 +112,8 @@ class Undoing:
     """What comes back at the end of its parent, and not in its old place."""
     properties_left: dict[str, set[str]] = field(default_factory=dict)
     """By data source, the names of the properties whose definitions are left alone."""
+    remade: dict[str, str] = field(default_factory=dict)
+    """The ids of comments that come back as new ones, each with its placeholder."""
 
 
 @dataclass(kw_only=True)

@@ -1,12 +1,13 @@
 """The plans of createDatabase and updateDatabase."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from notion_tasks_mcp.changes.steps import Create, Update
 from notion_tasks_mcp.document.fitting import fitted_field
 from notion_tasks_mcp.document.identity import is_same_picture
-from notion_tasks_mcp.document.richtext import Json, plain, rich, text_from_api, text_to_api
+from notion_tasks_mcp.document.richtext import Json, fold, plain, rich, text_from_api, text_to_api
 from notion_tasks_mcp.document.wire import is_writable_picture
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.schema.alterations import change_schema, change_summary, schema_steps
@@ -30,6 +31,19 @@ from notion_tasks_mcp.rows.visible_schema import schema_of
 Listed = Mapping[str, Any] | list[Any]
 
 
+@dataclass(frozen=True)
+class _NewSource:
+    """A data source to be made, alone or with its database."""
+
+    id: str
+    database_id: str
+    fields: Json
+    words: str
+    """What the receipt calls it."""
+    create: Callable[[Json], Create]
+    """The step that makes it, given the properties that can be sent at once."""
+
+
 async def database_fields(draft: Draft, given: Mapping[str, Any]) -> Json:
     """A database's own fields as a request sets them. None stands for one that is left as it is."""
     fields = {key: value for key, value in given.items() if value is not None}
@@ -44,6 +58,40 @@ async def database_fields(draft: Draft, given: Mapping[str, Any]) -> Json:
 
 async def plan_database(draft: Draft, parent: Page, fields: Json, properties: Listed, views: Listed) -> None:
     database_id, source_id, title = placeholder(), placeholder(), plain(text_from_api(fields["title"]))
+    body = {key: value for key, value in fields.items() if value} | {"parent": page_parent(parent.id)}
+
+    def create(initial: Json) -> Create:
+        whole = body | {"initial_data_source": {"properties": initial}}
+        return Create(kind="database", id=database_id, first_source=source_id, title=title, body=whole)
+
+    made = f'database "{title}" ({compact(database_id)}) in {parent.label}'
+    await _plan_schema(draft, _NewSource(source_id, database_id, fields, made, create), properties, views)
+
+
+async def plan_source(draft: Draft, item: Database | Source, fields: Json, properties: Listed, views: Listed) -> None:
+    """One more data source in a database that exists."""
+    database = await _database_of(draft, item)
+    source_id, title = placeholder(), plain(text_from_api(fields["title"]))
+    if await draft.session.objects.wiki_of(database):
+        raise InvalidInput(f"{database.label} is a wiki, and the API documents no way to give one another data source.")
+    if any(fold(source["name"]) == fold(title) for source in database.sources):
+        raise InvalidInput(f'{database.label} has a data source "{title}" already. updateDatabase changes it.')
+    body = {key: value for key, value in fields.items() if value}
+    body["parent"] = {"type": "database_id", "database_id": database.id}
+
+    def create(initial: Json) -> Create:
+        return Create(kind="data_source", id=source_id, title=title, body=body | {"properties": initial})
+
+    made = f'data source "{title}" ({compact(source_id)}) in {database.label}'
+    await _plan_schema(draft, _NewSource(source_id, database.id, fields, made, create), properties, views)
+    draft.plan.touches.add(database.id)
+    if len(database.sources) == 1:
+        draft.notes.append("The database's own id or link no longer picks out one data source: name each by its title.")
+
+
+async def _plan_schema(draft: Draft, new: _NewSource, properties: Listed, views: Listed) -> None:
+    source_id, database_id, fields = new.id, new.database_id, new.fields
+    title = plain(text_from_api(fields["title"]))
     schema = SchemaDraft(draft.session, Schema(source_id, title, ()), {})
     specs = read_specs(properties)
     await schema.resolve(with_title(specs))
@@ -53,9 +101,7 @@ async def plan_database(draft: Draft, parent: Page, fields: Json, properties: Li
     first, *later = in_waves(definitions, schema.targets, [source_id])
     steps = await schema_steps(draft, schema)
     initial = {key[1]: steps.pairing(*key, definition) for key, definition in first.items()}
-    body = {key: value for key, value in fields.items() if value}
-    body |= {"parent": page_parent(parent.id), "initial_data_source": {"properties": initial}}
-    draft.plan.steps.append(Create(kind="database", id=database_id, first_source=source_id, title=title, body=body))
+    draft.plan.steps.append(new.create(initial))
     steps.name_far_sides()
     for wave in later:
         steps.add(wave)
@@ -65,7 +111,7 @@ async def plan_database(draft: Draft, parent: Page, fields: Json, properties: Li
     if view_steps:
         size += f", {counted(len(view_steps), 'view')}"
     size += "".join(f", {picture_words(key, fields[key])}" for key in ("icon", "cover") if fields.get(key))
-    draft.plan.say("create", f'database "{title}" ({compact(database_id)}) in {parent.label}: {size}.')
+    draft.plan.say("create", f"{new.words}: {size}.")
     if not any(spec.type == "title" for spec in specs):
         draft.plan.say("", f"Its title property is {schema.future.title_field.name}.")
     if view_steps:
@@ -106,10 +152,15 @@ async def plan_update(
     plan.data["id"] = item.database_id if isinstance(item, Source) else item.id
 
 
-async def _set_fields(draft: Draft, item: Database | Source, fields: Json) -> list[str]:
+async def _database_of(draft: Draft, item: Database | Source) -> Database:
     database = await draft.session.objects.database(item.database_id) if isinstance(item, Source) else item
     if database is None:
         raise NotFound(f"The database that holds {item.label} is not shared with this integration.")
+    return database
+
+
+async def _set_fields(draft: Draft, item: Database | Source, fields: Json) -> list[str]:
+    database = await _database_of(draft, item)
     # One of several data sources has a title and an icon of its own.
     is_one_of_several = isinstance(item, Source) and len(database.sources) > 1
     own = {key: value for key, value in fields.items() if is_one_of_several and key in ("title", "icon")}

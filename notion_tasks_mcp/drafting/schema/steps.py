@@ -81,7 +81,7 @@ def new_view(database_id: str, source_id: str, settings: Json, lookalikes: list[
         title=settings["name"],
         body={"database_id": database_id, "data_source_id": source_id, **settings},
         lookalikes=lookalikes or [],
-        inside_new=is_placeholder(database_id),
+        inside_new=is_placeholder(database_id) or is_placeholder(source_id),
     )
 
 

@@ -59,3 +59,15 @@ async def comment_author_names(lab: Lab) -> Met:
     if (comment.get("display_name") or {}).get("resolved_name") != "Ada":
         return Met("ignored", harm="Restored comments do not show who wrote them.")
     return Met("shown")
+
+
+@probe("replies_stay", "replies_go")
+async def deleting_a_first_comment(lab: Lab) -> Met:
+    page = await lab.page("Discussed")
+    first = await lab.api.write("POST", "comments", {"parent": {"page_id": page}, "rich_text": text("a")})
+    reply = await lab.api.write("POST", "comments", {"discussion_id": first["discussion_id"], "rich_text": text("b")})
+    await lab.api.write("DELETE", f"comments/{first['id']}", None)
+    listed = await lab.api.results("GET", "comments", query={"block_id": page})
+    if reply["id"] in (comment["id"] for comment in listed):
+        return Met("replies_stay")
+    return Met("replies_go", harm="Deleting a comment that opens a thread loses the replies to it.")
