@@ -78,6 +78,15 @@ def test_the_shell_examples_run(capsys):
     assert "|In progress|" in capsys.readouterr().out
 
 
+def test_the_readme_shows_real_replies(capsys):
+    examples = fences(text_of("README.md"), "text")
+    assert len(examples) == 3
+    for example in examples:
+        call, _, shown = example.partition("\n")
+        assert main(["call", "--demo", *call.removeprefix("> ").split(" ", 1)]) == 0
+        assert re.sub(r"\b[0-9a-f]{32}\b|(?<=Change )c\d+", "…", capsys.readouterr().out) == shown
+
+
 def test_every_official_tool_has_a_counterpart(shared):
     listed = json.loads((shared / "peers/official-2.5.2-tools-list.json").read_text("utf-8"))["tools"]
     mapped = re.findall(r"^\| `(API-[\w-]+)`", text_of("docs/clients.md"), re.MULTILINE)

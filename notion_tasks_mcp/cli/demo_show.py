@@ -1,4 +1,4 @@
-"""Watch a real MCP client query, merge and copy in a sample workspace. Needs no token."""
+"""Watch a real MCP client query, merge, copy, update, undo and search in a sample workspace. Needs no token."""
 
 import json
 import os
@@ -52,9 +52,22 @@ _HEADLINES = (
         },
     ),
 )
-_READ_BACK = (
+_FURTHER = (
     _Step("Read the merged page back", "notion_read", "getPage", {"page": "Reports/Sync digest"}),
     _Step("Read the copy back", "notion_read", "getPage", {"page": "Reports/Aurora brief"}),
+    _Step(
+        "Change rows by SQL",
+        "notion_write",
+        "changeRows",
+        {"sql": "update Tasks set Due = Due + 7 where Name like '%tax rules' and Status = 'In progress'"},
+    ),
+    _Step("Take that back", "notion_write", "undo", {}),
+    _Step(
+        "Find a decision by its words",
+        "notion_read",
+        "search",
+        {"query": "expire sessions", "content": True, "under": "Meeting notes"},
+    ),
 )
 
 
@@ -90,7 +103,7 @@ class _Show:
         print(f"It lists {names}" + (f": {footprint} tokens in all." if self.counting else "."))
 
         headline_tokens = 0
-        for number, step in enumerate((*_HEADLINES, *_READ_BACK), 1):
+        for number, step in enumerate((*_HEADLINES, *_FURTHER), 1):
             arguments = {"action": step.action, "params": step.params}
             print(f"\n{number}. {step.intent}\n{_call(step)}", flush=True)
             result = await client.call_tool(step.tool, arguments)
