@@ -25,6 +25,10 @@ class Warnings:
         if case:
             cases[shorten(case, 40)] = None
 
+    def cases(self) -> list[tuple[str, str]]:
+        """Each problem with each of its cases, or once with none."""
+        return [(problem, case) for problem, cases in self._cases.items() for case in cases or ("",)]
+
     def sentences(self) -> list[str]:
         return [
             f"{problem}: {listing(cases, 4)}." if cases else f"{problem}." for problem, cases in self._cases.items()

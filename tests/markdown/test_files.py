@@ -16,7 +16,7 @@ from tests.trees import random_blocks
 SEEDS = range(int(os.environ.get("MARKDOWN_SEEDS", "40")))
 FILE_SYNTAX = (
     *("[[", "]]", "[[a]]", "![[a.png]]", "==", "==a==", "^^", "%%", "{/*", "*/}", "\\(", "\\)", "\\[", "\\]", "\\pi"),
-    *("^2^", "~2~", "[^1]:"),
+    *("^2^", "~2~", "[^1]:", "$$", "^a"),
     *(":::", ":::tip", "///", "!!! note", "??? a", '=== "a"', ":tada:", ":x:", "++a++", " ^a", "{#a}", "{: .a}", ": "),
     *(
         "[TOC]",
@@ -117,6 +117,12 @@ def test_admonitions_and_tabs(parse, written, canonical):
             '<callout icon="https://www.notion.so/icons/sun_red.svg">Hot</callout>',
         ),
         ("---\n---\na", "a"),
+        ("$$\n\\pi r^2\n\n= a\n$$", "<equation>\\pi r^2&#10;&#10;= a</equation>"),
+        ("So $$a\n+ b\n$$\nholds", "So <math>a&#10;+ b</math> holds"),
+        ("Use `$$`:\n$$\na\n$$", "Use `$$`:\n\n$$\na\n$$"),
+        ("> [!take away ]\n> Water", "<callout>**Take away**: Water</callout>"),
+        ("## Beds {#2-beds-(north)}", "## Beds"),
+        ("![[a.png]]^x\n\n## B\n^y\nc ^12ab34\nd", "![](a.png)\n\n## B\n\nc d"),
         ("5 m^2^ of H~2~O", "5 m² of H₂O"),
         ("> [!tip|wide] Dry\n> Water", "> [!tip] Dry\n> Water"),
         ('## Beds { id="north" }\n\n<b>a</b>{ .wide }', "## Beds\n\n**a**"),
@@ -145,6 +151,10 @@ def test_a_files_syntax_is_converted_without_a_warning(written, canonical):
         (":material-check: a", ":material-check: a", ":material-check:"),
         ("---\na: &x 1\nb: *x\n---\nc", "```yaml\na: &x 1\nb: *x\n```\n\nc", "front matter"),
         ("[^1]: a\n\n    b", "<p>[^1]: a\n\nb\n</p>", "footnotes"),
+        ("<!-- term -->\n\n:   a\n\n    b", "> a\n>\n> b", "term"),
+        ('<Card title={`A "b"`}>\nc\n</Card>', '**A "b"**\n\nc', "<Card>"),
+        ("export const A = {\n\nb: 1\n}\n\nc", "```js\nexport const A = {\n\nb: 1\n}\n```\n\nc", "export"),
+        ("a **** $$ |---|", "a \\*\\*\\*\\* $$ |---|", "****, $$, |---|"),
         ("See issue {#12}", "See issue {#12}", "{#12}"),
         ("** a**b", "\\*\\* a\\*\\*b", "**b"),
         ("---\na: b: c\n---\nd", "```yaml\na: b: c\n```\n\nd", "front matter"),
@@ -215,6 +225,12 @@ def test_each_block_knows_its_lines(line_end):
     ]
 
 
+def test_what_is_a_wikilink():
+    document = parse_file("[[A]]([[B]]) [[ C|c]] ![[D|300]] [[1]](https://a.co)")
+    assert [link.name for link in file_links(document.blocks)] == ["A", "B", "C", "D"]
+    assert document.blocks[0].words == "A(B) c D [1]"
+
+
 def test_a_vault_keeps_its_newlines():
     assert parse_file("a\n**b\nc**", keeps_newlines=True).blocks[0].words == "a\nb\nc"
 
@@ -247,6 +263,21 @@ def test_no_garbage_is_refused():
         assert document.warnings or document.anchors or all(w in written for w in re.findall(r"w\d+w", source)), seed
 
 
-@pytest.mark.parametrize("unit", ["[[", "\\(", "==a ", "%% \n\n{/*", "\n:::a\n", "<A b={", "<Card>\n", "{#a ", ":a"])
+@pytest.mark.parametrize(
+    "unit",
+    [
+        "[[",
+        "\\(",
+        "==a ",
+        "%% \n\n{/*",
+        "\n:::a\n",
+        "<A b={",
+        "<Card>\n",
+        "{#a ",
+        ":a",
+        "$$\n+ a",
+        "\n\nexport let a = {",
+    ],
+)
 def test_syntax_that_never_closes(unit):
     assert parse_file(f"# a{unit * 3000}b").blocks[0].type == "heading_1"

@@ -1,6 +1,7 @@
 """The block syntax that files have beyond the dialect's own."""
 
 import re
+from itertools import islice, pairwise
 
 from notion_tasks_mcp.markdown.block_syntax import BlockSyntax, BlockToken
 from notion_tasks_mcp.markdown.containers import indented_body
@@ -20,11 +21,17 @@ _RULES = {
     "module_export": rf"^{MODULE_EXPORT}",
     "contents": rf"^ {{0,3}}{CONTENTS}",
     "display_tex": r"^ {0,3}\\\[(?P<tex>(?:[^\\\n]|\\[^\[\]]|\n(?![ \t]*+\n))++)\\\][ \t]*+$",
+    "spaced_equation": r"^ {0,3}\$\$[ \t]*+\n(?=(?:[^$\n]*+\n)*?[ \t]*+\n)(?P<spaced_tex>[^$`]++)\$\$[ \t]*+$",
     "environment": r"^ {0,3}\\begin\{(?P<environment_name>[A-Za-z]++\*?)\}",
     "hidden": r"^ {0,3}(?P<hidden_start>%%|\{/\*)",
     "footnote": rf"^ {{0,3}}{FOOTNOTE_START}",
     "description": rf"^ {{0,3}}{DESCRIPTION_START}",
 }
+_TERMS = ("text", "description", "comment")  # a site may turn a comment into text
+_DOLLARS = re.compile(r"(?<![`\\])\$\$(?!`)")
+_REST_OF_EQUATION = re.compile(r"(?:[^$`\n]|\n(?![ \t]*+\n))*+\$\$")
+_LONGEST_PARAGRAPH_WITH_EQUATION = 5000
+_MAX_ENDS_TRIED = 50
 _END_OF_STATEMENT = re.compile(r"\n[ \t]*+\n(?![ \t})\]])|\Z")
 _INTERRUPTION = re.compile(rf" {{0,3}}(?:{DESCRIPTION_START}|\\\[[ \t]*+$)")
 # Docusaurus hides JSX from other tools in such a fence, and its tags may close in a later one.
@@ -68,10 +75,9 @@ class FileSyntax(BlockSyntax):
         return found.end()
 
     def _module_export(self, found: re.Match[str], source: TextState) -> int:
-        end = _END_OF_STATEMENT.search(source.src, found.end())
-        assert end
-        source.append_token({"type": "module_export", "raw": source.src[found.start() : end.start()].rstrip()})
-        return end.start()
+        end = _end_of_statement(source.src, found.start())
+        source.append_token({"type": "module_export", "raw": source.src[found.start() : end].rstrip()})
+        return end
 
     def _contents(self, found: re.Match[str], source: TextState) -> int:
         source.append_token({"type": "tag", "name": "table-of-contents", "attributes": {}, "children": []})
@@ -83,6 +89,13 @@ class FileSyntax(BlockSyntax):
         if not (has_own_lines or (is_tex(expression) and len(expression.strip()) > 1)):
             return None
         source.append_token({"type": "equation", "raw": expression.strip()})
+        return found.end()
+
+    def _spaced_equation(self, found: re.Match[str], source: TextState) -> int | None:
+        """Obsidian lets one hold blank lines."""
+        if not is_tex(found["spaced_tex"]):
+            return None
+        source.append_token({"type": "equation", "raw": found["spaced_tex"].strip()})
         return found.end()
 
     def _environment(self, found: re.Match[str], source: TextState) -> int | None:
@@ -101,7 +114,7 @@ class FileSyntax(BlockSyntax):
 
     def _description(self, found: re.Match[str], source: TextState) -> int | None:
         """What a definition list says of the term above it. mistune's `def_list` needs its own paragraphs."""
-        if not source.tokens or source.tokens[-1]["type"] not in ("text", "description"):
+        if not source.tokens or source.tokens[-1]["type"] not in _TERMS:
             return None
         return self._hanging({"type": "description"}, found, source)
 
@@ -118,7 +131,8 @@ class FileSyntax(BlockSyntax):
         return end
 
     def _ends_paragraph(self, source: TextState, position: int, line: str) -> bool:
-        return _INTERRUPTION.match(line) is not None or super()._ends_paragraph(source, position, line)
+        would_end = _INTERRUPTION.match(line) is not None or super()._ends_paragraph(source, position, line)
+        return would_end and not _is_inside_equation(source, position)
 
     def _tag(self, found: re.Match[str], source: TextState) -> int | None:
         end = super()._tag(found, source)
@@ -132,6 +146,25 @@ class FileSyntax(BlockSyntax):
 
     def _tag_body(self, name: str, inner: TextState, first_line: str) -> list[BlockToken]:
         return [] if name in (DRAWING, FRAME, "CodeBlock") else super()._tag_body(name, inner, first_line)
+
+
+def _end_of_statement(text: str, start: int) -> int:
+    """The first blank line, above text at the margin, at which no brace is open; or else the very first."""
+    ends = [found.start() for found in islice(_END_OF_STATEMENT.finditer(text, start), _MAX_ENDS_TRIED)]
+    open_braces = 0
+    for last, end in pairwise([start, *ends]):
+        open_braces += text.count("{", last, end) - text.count("}", last, end)
+        if open_braces <= 0:
+            return end
+    return ends[0]
+
+
+def _is_inside_equation(source: TextState, position: int) -> bool:
+    """Whether a `$$` in the paragraph above is closed from here on, before any blank line."""
+    is_near = position - source.cursor < _LONGEST_PARAGRAPH_WITH_EQUATION
+    if not (is_near and len(_DOLLARS.findall(source.src, source.cursor, position)) % 2):
+        return False
+    return _REST_OF_EQUATION.match(source.src, position - 1, position + _LONGEST_PARAGRAPH_WITH_EQUATION) is not None
 
 
 def _end_of(closer: str, source: TextState, start: int) -> int | None:

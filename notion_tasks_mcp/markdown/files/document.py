@@ -26,6 +26,8 @@ class DocumentFile(Parsed):
     """
     body_line: int = 0
     """The first line after the front matter."""
+    problems: list[tuple[str, str]] = field(default_factory=list)
+    """Every case behind `warnings`, which name only the first few."""
 
     def block_at(self, anchor: str) -> Block | None:
         """The block that a link's `#anchor` means: one named so, or a heading by its text or by any site's slug."""

@@ -30,7 +30,7 @@ FILE_TAG = re.compile(
 )
 """Beyond `TAG`, it takes JSX's values in braces, and the slips that browsers forgive."""
 _EXPRESSION = re.compile(rf"""(?P<quoted>"[^"]*+"|'[^']*+')|(?<==){_BRACES}""")
-_STRING = re.compile(r"""(["'`])(?P<text>[^"'`]*+)\1""")
+_STRING = re.compile(r"""(["'`])(?P<text>(?:(?!\1).)*+)\1""", re.DOTALL)
 _COMPONENT = re.compile(r"[A-Z]\w*[a-z][\w.]*+")
 _SPACE_THEN_BREAK = re.compile(r"[ \t]*+(?:[\n<]|\Z)")
 _LONGEST_INDENT = 80
@@ -49,7 +49,7 @@ def _as_quoted(found: re.Match[str]) -> str:
     if found["quoted"]:
         return found[0].replace("<", "&lt;")
     string = _STRING.search(found[0])
-    return '"{}"'.format(string["text"].replace("<", "&lt;") if string else "")
+    return '"{}"'.format(string["text"].replace("<", "&lt;").replace('"', "&quot;") if string else "")
 
 
 def _block_name(tag: re.Match[str]) -> str | None:

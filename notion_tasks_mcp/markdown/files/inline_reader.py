@@ -25,7 +25,7 @@ COMMENTS_LEFT_OUT = "Comments were left out"
 DRAWINGS_LEFT_OUT = "Inline SVG drawings were left out"
 
 _syntax = cache(FileInlineSyntax)
-_ID = re.compile(r"(?<![^\s{:])(?:#\\?|id=[\"']?)([\w:.-]++)")
+_ID = re.compile(r"(?<![^\s{:])(?:#\\?|id=[\"']?)([^\s{},\"']++)")
 _IMAGE_SIZE = re.compile(r"(?:\A|\|) *+\d++(?:x\d++)? *+\Z")  # Obsidian's `![Bed|300](…)`
 _STYLES: dict[str, dict[str, Any]] = {"mark": {"color": "yellow_background"}, "insert": {"underline": 1}}
 _LINE_ENDING_TAGS = ("p", "li", "div", "tr", "dt", "dd", "summary", "h1", "h2", "h3", "h4", "h5", "h6")
@@ -119,7 +119,8 @@ class _FileSpanReader(SpanReader):
             self._after_gap = True
             return
         if is_embed:
-            self._warnings.add("Notion cannot embed a note, so these became links", link.shown)
+            link = replace(link, label=_IMAGE_SIZE.sub("", link.label or ""))
+            self._warnings.add("Notion cannot embed these, so they are only linked", link.shown)
         self._add(Span(link.shown, link=written))
 
     def _own_tag(self, token: InlineToken) -> None:

@@ -27,11 +27,11 @@ MARK_START = r"(?<![A-Za-z0-9=])==(?=[^\s=])"
 INSERT_START = r"(?<!\^)\^\^(?=[^\s^])"
 KEYS = r"(?<![\w+])\+\+(?P<key_names>[a-z0-9-]++(?:\+[a-z0-9-]++)*+)\+\+"
 SHORTCODE = rf"(?<![A-Za-z0-9]):(?P<shortcode_name>{SHORTCODE_NAME}):(?![A-Za-z0-9])"
-BLOCK_ID = r"(?<![^ \n])\^[A-Za-z0-9-]++\Z"
+BLOCK_ID = r"(?<![^ \n\]])\^[A-Za-z0-9-]++\Z| \^[0-9a-f]{6}(?=\n)|(?<![^\n])\^[A-Za-z0-9-]++(?=\n)"
 COMMENT_START = r"%%|\{/\*"
 _COMMENT_ENDS = {"%%": "%%", "{/*": "*/}"}
 _HEADING_ID = re.compile(r"\{/\* *+#([\w-]++) *+\*/\}")
-_SURELY_ATTRIBUTES = re.compile(r"\{ *+(?:\.|#\D|id=)|\{ [\w-]++=\"")
+_SURELY_ATTRIBUTES = re.compile(r"\{ *+(?:\.|#(?!\d++ *+\})|id=)|\{ [\w-]++=\"")
 _OPENING_BRACKET = re.compile(r"!?\[")
 _OFTEN_UNCLOSED = ("p", "li", "div", "center", "wbr", "picture", "td", "tr")
 _STYLABLE_TOKENS = ("link", "image", "codespan", "run", "shortcode", "mark", "wikilink", "tag")
@@ -64,7 +64,7 @@ class FileInlineSyntax(InlineSyntax):
 
     def parse_wikilink(self, m: re.Match[str], state: InlineState) -> int | None:
         inside = m["wiki_inside"]
-        is_code = inside.startswith((" ", "[", ":")) or "],[" in inside.replace(" ", "")
+        is_code = inside[0] == inside[-1] == " " or inside.startswith(("[", ":")) or "],[" in inside.replace(" ", "")
         if is_code or not inside.strip("#|^"):  # as in the shell's `[[ -f x ]]`
             return self.parse_link(_OPENING_BRACKET.match(state.src, m.start()) or m, state)
         state.append_token({"type": "wikilink", "raw": m[0]})
@@ -85,8 +85,9 @@ class FileInlineSyntax(InlineSyntax):
         return m.end()
 
     def parse_block_id(self, m: re.Match[str], state: InlineState) -> int:
-        state.append_token({"type": "anchor", "raw": m[0]})
-        return m.end()
+        state.append_token({"type": "anchor", "raw": m[0].lstrip()})
+        has_own_line = state.src[m.start() - 1 : m.start()] in ("", "\n")
+        return m.end() + 1 if has_own_line and m.end() < len(state.src) else m.end()
 
     def parse_hidden(self, m: re.Match[str], state: InlineState) -> int | None:
         """A comment of Obsidian's or of MDX."""

@@ -8,7 +8,10 @@ from urllib.parse import unquote
 from notion_tasks_mcp.document.blocks import Block, walk
 from notion_tasks_mcp.document.richtext import Mention, RichText, Span, is_writable_link, merged
 
-WIKILINK = re.compile(r"(?P<wiki_embed>!?)\[\[(?P<wiki_inside>(?:[^\[\]\n]|\[[^\[\]\n]*+\]){1,500}+)\]\](?!\()")
+_NO_ADDRESS = r"(?!\([^\s()\[./#:]{0,200}+[./#:])"  # `[[1]](https://…)` is a link, and `[[Leek]](young)` a remark
+WIKILINK = re.compile(
+    rf"(?P<wiki_embed>!?)\[\[(?P<wiki_inside>(?:[^\[\]\n]|\[[^\[\]\n]*+\]){{1,500}}+)\]\]{_NO_ADDRESS}"
+)
 
 
 @dataclass(frozen=True)

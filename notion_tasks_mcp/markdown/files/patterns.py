@@ -1,6 +1,6 @@
 """Syntax that the reader looks for only in files, and that the writer therefore escapes only there."""
 
-_ATTRIBUTE = r"""(?:\.[A-Za-z_][\w:.-]*+|#\\?[\w][\w:.-]*+|[\w-]++=(?:"[^"{}]*+"|'[^'{}]*+'|[^\s"'{}]++))"""
+_ATTRIBUTE = r"""(?:\.[A-Za-z_][\w:.-]*+|#\\?\w[^\s{},]*+|[\w-]++=(?:"[^"{}]*+"|'[^'{}]*+'|[^\s"'{}]++))"""
 ATTRIBUTE_LIST = rf"\{{:? *+{_ATTRIBUTE}(?:,? ++(?:{_ATTRIBUTE}|[\w-]++))*+ *+\}}"
 """MkDocs' `{ #id .class width="300" }`."""
 SHORTCODE_NAME = r"(?:[a-z0-9][a-z0-9_+-]{1,60}+|[+-]1|[a-z])"

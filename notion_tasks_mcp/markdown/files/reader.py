@@ -73,4 +73,6 @@ def _read_body(
     anchors = take_anchors(blocks)
     name_leftovers(blocks, body, warnings)
     lines = lines_of(blocks, builder.made, body, body_line)
-    return DocumentFile(blocks, warnings.sentences(), anchors=anchors, lines=lines, body_line=body_line)
+    return DocumentFile(
+        blocks, warnings.sentences(), anchors=anchors, lines=lines, body_line=body_line, problems=warnings.cases()
+    )
