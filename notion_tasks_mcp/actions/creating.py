@@ -26,6 +26,8 @@ from notion_tasks_mcp.drafting.writer import NewPage
 from notion_tasks_mcp.editing.reconcile import resolve_references
 from notion_tasks_mcp.editing.structure import without_repeated_heading
 from notion_tasks_mcp.errors import InvalidInput, NotFound, listing
+from notion_tasks_mcp.folders.exported_file import is_exported_file, read_exported_file
+from notion_tasks_mcp.folders.file_names import title_from_name
 from notion_tasks_mcp.folders.front_matter import as_code_block
 from notion_tasks_mcp.ids import compact, url_of
 from notion_tasks_mcp.local.folder import given_path
@@ -109,6 +111,9 @@ async def create_page(ctx: Context, args: CreatePage) -> Plan:
 
 
 async def _read_body(draft: Draft, args: CreatePage) -> Parsed:
+    if args.file and is_exported_file(args.file):
+        source = await draft.session.objects.source_under(await draft.session.names.parent(args.parent))
+        return await read_exported_file(draft, args.file, args.encoding, source)
     if args.file:
         return await read_document(draft, args.file, args.encoding)
     return await read_content(draft, args.html or args.markdown or "", html=bool(args.html))
@@ -142,7 +147,8 @@ def _title(args: CreatePage, properties: Json, from_front_matter: str | None, bl
     if args.title is not None:
         return rich(args.title)
     heading = blocks[0].words if blocks and blocks[0].type == "heading_1" else ""
-    if title := in_values or rich(from_front_matter or heading or given_path(args.file or "").stem):
+    file_name = title_from_name(given_path(args.file).stem) if args.file else ""
+    if title := in_values or rich(from_front_matter or heading or file_name):
         return title
     raise InvalidInput("title is missing, and the content has no first heading to take it from.")
 

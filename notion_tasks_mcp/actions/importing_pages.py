@@ -9,6 +9,7 @@ from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
 from notion_tasks_mcp.folders.backup.opening import backup_in, path_to_open
 from notion_tasks_mcp.folders.backup.restoring import restore
+from notion_tasks_mcp.folders.file_names import as_text
 from notion_tasks_mcp.folders.importing.importer import Importer
 from notion_tasks_mcp.ids import compact, url_of
 from notion_tasks_mcp.local.file_tree import FileTree, open_tree
@@ -84,5 +85,5 @@ async def _import_files(draft: Draft, tree: FileTree, parent: Page | Source, tit
         plan.say("", line)
     plan.data |= {f"{noun}s": counts[noun] for noun in _COUNTED}
     plan.data["brokenLinks"] = counts["broken link"]
-    plan.data["byFile"] = {str(path): node.id for path, node in importer.by_path.items()}
+    plan.data["byFile"] = {as_text(str(path)): node.id for path, node in importer.by_path.items()}
     plan.data["problems"] = importer.problems.as_data()

@@ -54,7 +54,7 @@ async def settle(
     notes += document.warnings
     blocks = document.blocks
     mirrors = [block for block in walk(blocks) if block.is_mirror and block.ref and block.ref not in known_refs]
-    originals = await _readable(session, {block.props["synced_from"] for block in mirrors})
+    originals = await readable_blocks(session, {block.props["synced_from"] for block in mirrors})
     notes += detach_references(blocks, known_refs, originals)
     await _link_by_title(session, blocks, notes)
     await run_sync(_find_media, Attachments(Folder(session.settings.files), path), blocks, notes)
@@ -112,7 +112,7 @@ def _find_media(attachments: Attachments, blocks: list[Block], notes: list[str])
             media_as_text(block, path, "there is no such file", notes)
 
 
-async def _readable(session: Session, block_ids: set[str]) -> set[str]:
+async def readable_blocks(session: Session, block_ids: set[str]) -> set[str]:
     async def is_readable(block_id: str) -> bool:
         try:
             block = await session.api.get(f"blocks/{block_id}")

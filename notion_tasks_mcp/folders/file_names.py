@@ -14,6 +14,7 @@ ALL_ROWS = "_all"
 """Notion exports a database twice: as its view shows it, and under this ending with every row and column."""
 
 _NOTION_ID = re.compile(rf"(?:^| )([0-9a-f]{{32}})(?:{ALL_ROWS})?\Z")
+_ID_IN_PATH = re.compile(r" [0-9a-f]{32}(?=[/._])|\AExport-[0-9a-f-]{36}/")
 _NUMBER = re.compile(r"(\d{1,18})")
 # Not before another number, so that 2027-03-04 and 1.2 stay whole.
 _NUMBER_PREFIX = re.compile(r"\A\d{1,3} ?[-_.] ?(?=[^\W\d_])")
@@ -34,9 +35,18 @@ def notion_id(stem: str) -> str | None:
 
 
 def title_from_name(stem: str) -> str:
-    """A name without the id of an export, and without bytes that are no letters."""
-    title = _NOTION_ID.sub("", stem).encode(errors="replace").decode()
-    return unicodedata.normalize("NFC", title).strip() or "Untitled"
+    """A name without the id of an export."""
+    return unicodedata.normalize("NFC", as_text(_NOTION_ID.sub("", stem))).strip() or "Untitled"
+
+
+def without_notion_ids(text: str) -> str:
+    """For showing paths."""
+    return _ID_IN_PATH.sub("", text)
+
+
+def as_text(name: str) -> str:
+    """A name may hold bytes that are no letters, which JSON cannot carry."""
+    return name.encode(errors="replace").decode()
 
 
 def without_number_prefix(name: str) -> str:

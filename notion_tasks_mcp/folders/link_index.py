@@ -1,7 +1,7 @@
 """Which file a link in another file means, by the rules of GitHub, MkDocs, Docusaurus, Obsidian and Notion's export."""
 
 import posixpath
-from collections import defaultdict
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Any
@@ -19,6 +19,8 @@ from notion_tasks_mcp.markdown.files.links import FileLink
 from notion_tasks_mcp.properties.values import as_list
 
 _SITE_ROOT = "@site"  # as Docusaurus names it
+_BASE_VARIABLE = re.compile(r"\A\{\{[\w. ]++\}\}(?=/)")  # Jekyll's `{{site.baseurl}}`
+_LANGUAGE_OR_VERSION = re.compile(r"[a-z]{2}(?:-[A-Za-z]{2,4})?|v?\d[\d.x]*+|latest|stable|next")
 _USUAL_BASE = "docs"
 _ADDRESS_KEYS = ("slug", "id", "permalink")
 _ALIAS_KEYS = ("aliases", "alias")
@@ -32,7 +34,9 @@ class LinkIndex:
         self._is_vault = is_vault
         self._exact: dict[str, PurePosixPath] = {}
         self._by_route: dict[str, PurePosixPath] = {}
-        self._by_ending: defaultdict[str, list[PurePosixPath]] = defaultdict(list)
+        self._by_ending: dict[tuple[str, str], PurePosixPath] = {}
+        """By a folder and the last names of a path, the shortest such path in it; `.` stands for anywhere."""
+        self._by_folder_name: dict[str, PurePosixPath] = {}
         self._by_alias: dict[str, PurePosixPath] = {}
         self._by_notion_id: dict[str, PurePosixPath] = {}
         entries = list(outline.top.walk())
@@ -42,7 +46,7 @@ class LinkIndex:
         for entry in entries:
             if entry.folder:
                 self._by_route.setdefault(_route(str(entry.folder)), entry.path)
-                self._by_alias.setdefault(name_key(entry.folder.name), entry.path)
+                self._by_folder_name.setdefault(name_key(entry.folder.name), entry.path)
             if page_id := notion_id(entry.file.stem if entry.file else entry.path.name):
                 self._by_notion_id.setdefault(page_id, entry.path)
         for route, path in list(self._by_route.items()):
@@ -61,11 +65,17 @@ class LinkIndex:
 
     def target(self, origin: PurePosixPath, link: FileLink) -> PurePosixPath | None:
         """What a link in the file `origin` means: the `path` of an entry of the outline, or an attachment."""
+        link = self.as_meant(origin, link)
         if not link.path:
             return origin
-        if link.is_wikilink:
-            return self.named(origin, link.path)
-        return self.file(origin, link.path) or self._exact.get(posixpath.normpath(f"{origin.parent}/{link.written}"))
+        return self.named(origin, link.path) if link.is_wikilink else self.file(origin, link.path)
+
+    def as_meant(self, origin: PurePosixPath, link: FileLink) -> FileLink:
+        """The name of a file can hold `#` or `?`, which Notion's export does not escape."""
+        is_cut = not link.is_wikilink and link.written != link.path
+        if is_cut and posixpath.normpath(f"{origin.parent}/{link.written}") in self._exact:
+            return FileLink(link.written, link.written)
+        return link
 
     def exported(self, page_id: str) -> PurePosixPath | None:
         """The file that Notion's export made of that page or database."""
@@ -73,10 +83,10 @@ class LinkIndex:
 
     def file(self, origin: PurePosixPath, path: str) -> PurePosixPath | None:
         """For a path that has no escapes and no anchor."""
-        path = path.replace("\\", "/")
+        path = _BASE_VARIABLE.sub("", path.replace("\\", "/"))
         places = _absolute_places(path, self._bases) if path.startswith(("/", _SITE_ROOT)) else _places(origin, path)
         for place in places:
-            if found := self._at(place):
+            if found := self._file_at(place) or self._by_route.get(_route(place)):
                 return found
         if found := self.exported(notion_id(PurePosixPath(path).stem) or ""):
             return found
@@ -86,22 +96,27 @@ class LinkIndex:
         """As Obsidian looks: at that very path, beside `origin`, and then at the shortest path that ends so."""
         name = name.strip().lstrip("/")
         beside = posixpath.normpath(f"{origin.parent}/{name}")
-        for place in (name, beside) if "/" in name else (beside, name):
-            if found := self._at(place):
-                return found
-        if namesakes := self._by_ending.get(_without_suffix(name_key(name))):
-            return next((path for path in namesakes if path.is_relative_to(origin.parent)), namesakes[0])
-        return self._by_alias.get(name_key(name))
+        places = (name, beside) if "/" in name else (beside, name)
+        ending = _without_suffix(name_key(name))
+        found = next(filter(None, map(self._file_at, places)), None) or self._nearest(origin, ending)
+        found = found or self._by_alias.get(name_key(name)) or self._by_folder_name.get(name_key(name))
+        return found or next(filter(None, (self._by_route.get(_route(place)) for place in places)), None)
 
-    def _at(self, place: str) -> PurePosixPath | None:
-        return self._exact.get(place) or self._exact.get(f"{place}.md") or self._by_route.get(_route(place))
+    def _nearest(self, origin: PurePosixPath, ending: str) -> PurePosixPath | None:
+        """The shortest path that ends so: in the folder of `origin` or one below it, or else anywhere."""
+        return self._by_ending.get((name_key(str(origin.parent)), ending)) or self._by_ending.get((".", ending))
+
+    def _file_at(self, place: str) -> PurePosixPath | None:
+        return self._exact.get(place) or self._exact.get(f"{place}.md")
 
     def add_file(self, path: PurePosixPath) -> None:
         self._exact[str(path)] = path
         parts = _without_suffix(name_key(str(path))).split("/")
         self._by_route.setdefault("/".join(parts), path)
         for start in range(len(parts)):
-            self._by_ending["/".join(parts[start:])].append(path)
+            ending = "/".join(parts[start:])
+            for folder in {".", "/".join(parts[:start]) or ".", "/".join(parts[: max(start - 1, 0)]) or "."}:
+                self._by_ending.setdefault((folder, ending), path)
 
 
 def _places(origin: PurePosixPath, path: str) -> Iterator[str]:
@@ -114,12 +129,14 @@ def _places(origin: PurePosixPath, path: str) -> Iterator[str]:
 
 
 def _absolute_places(path: str, bases: Iterable[str]) -> Iterator[str]:
-    """The folder may be served under a prefix, which is told from the rest by its last word."""
+    """The folder may be served under a prefix, which ends in its name, but for a language or a version."""
     parts = [part for part in path.split("/") if part]
     yield "/".join(parts)
-    for start in range(1, len(parts) + 1):
+    is_after_base = False
+    for start, name in enumerate(parts, 1):
+        is_after_base = name_key(name) in bases or (is_after_base and bool(_LANGUAGE_OR_VERSION.fullmatch(name)))
         is_telling = len(parts) - start > 1  # one name alone may well be that of a page of another site
-        if is_telling or name_key(parts[start - 1]) in bases:
+        if is_telling or is_after_base:
             yield "/".join(parts[start:])
 
 

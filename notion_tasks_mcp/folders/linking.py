@@ -1,11 +1,15 @@
 """Pointing the links of a folder's files at pages and blocks, and uploading the files that they show or name."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping
+import re
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import PurePosixPath
 from typing import Any, Literal
+from urllib.parse import unquote
+
+import anyio
 
 from notion_tasks_mcp.document.blocks import LIST_ITEMS, Block, walk
 from notion_tasks_mcp.document.data_urls import is_data_url
@@ -40,8 +44,9 @@ LEADS_NOWHERE = "Links to nothing in the folder became text"
 NO_SUCH_HEADING = "Links to a heading that is not there lead to its page"
 NO_SUCH_FILE = "Images and files that are not under --files became text"
 NOT_UPLOADED = "Files that could not be uploaded became text"
-OUT_OF_REACH = "Mentions of what cannot be found or is outside --root became text"
+OUT_OF_REACH = "Mentions that name nothing within reach became text"
 
+_STATUS = re.compile(r"Notion refused the request \([^()]*+\)\. ")
 _HOLDS_ONLY_ITS_PARTS = ("table", "column_list", "tab")
 
 
@@ -90,8 +95,9 @@ class Linker:
         self.index = index
         self.counts: Counter[str] = Counter()
         """Of each "link" that leads where it should, each "broken link", and each "file" uploaded."""
-        self.used: set[PurePosixPath] = set()
-        """The files that something shows or links to."""
+        self.uploads: dict[PurePosixPath, str | None] = {}
+        """Of each file that something shows or links to. Notion lets one upload be attached in many places."""
+        self._turns: defaultdict[PurePosixPath, anyio.Lock] = defaultdict(anyio.Lock)
         self._draft = draft
         self._tree = tree
         self._destinations = destinations
@@ -99,7 +105,7 @@ class Linker:
 
     async def link(self, origin: PurePosixPath, blocks: list[Block]) -> None:
         """Changes the blocks of the file `origin`. A file that a link names gets a block of its own after the link."""
-        await self._look_up_mentions(origin, blocks)
+        await self._look_up_names(origin, blocks)
         body = _Body(origin)
         async for block in in_turns(list(walk(blocks))):
             if "path" in block.props:
@@ -126,34 +132,41 @@ class Linker:
 
     async def upload(self, origin: PurePosixPath, path: PurePosixPath) -> str | None:
         """None if Notion will not take it, which is then named."""
-        self.used.add(path)
+        async with self._turns[path]:
+            if path not in self.uploads:
+                self.uploads[path] = await self._sent(origin, self._draft.uploads.listed(self._tree, path))
+        return self.uploads[path]
+
+    async def _sent(self, origin: PurePosixPath, sending: Awaitable[str]) -> str | None:
         try:
-            upload = await self._draft.uploads.listed(self._tree, path)
+            upload = await sending
         except (InvalidInput, NotAllowed) as error:
-            self._problems.add(NOT_UPLOADED, origin, str(error))
+            self._problems.add(NOT_UPLOADED, origin, _STATUS.sub("", str(error)))
             return None
         self.counts["file"] += 1
         return upload
 
-    async def _look_up_mentions(self, origin: PurePosixPath, blocks: list[Block]) -> None:
-        top_level = {id(block) for block in blocks}
-        for block in walk(blocks):
+    async def _look_up_names(self, origin: PurePosixPath, blocks: list[Block]) -> None:
+        """Of what is in Notion already. Block by block, so that one which cannot be had costs only itself."""
+        top_level = set(map(id, blocks))
+        async for block in in_turns(walk(blocks)):
             if block.view is not None:
                 await self._look_up_view(origin, block, is_nested=id(block) not in top_level)
-            names_a_block = block.is_mirror or block.type == "link_to_page"
-            if not (names_a_block or any(span.mention for text in block.texts() for span in text)):
+            is_a_pointer = block.is_mirror or block.type == "link_to_page"
+            if not (is_a_pointer or any(span.mention for text in block.texts() for span in text)):
                 continue
             alone = block.alone()
             try:
                 await look_up(self._draft, [alone])
             except (InvalidInput, NotAllowed):
-                self._problems.add(OUT_OF_REACH, origin, block.words or block.type.replace("_", " "))
-                alone.map_texts(_without_mentions)
-                if names_a_block:
-                    block.type, block.props = "paragraph", {}
-            block.set_texts(alone.texts())
-            if block.type == "link_to_page":
+                label = block.words or f"[{block.type.replace('_', ' ')}]"
+                self._problems.add(OUT_OF_REACH, origin, label)
+                block.map_texts(_without_mentions)
+                if is_a_pointer:
+                    block.type, block.text, block.props = "paragraph", rich(label), {}
+            else:
                 block.props = alone.props
+                block.set_texts(alone.texts())
 
     async def _look_up_view(self, origin: PurePosixPath, block: Block, *, is_nested: bool) -> None:
         block.ref = None
@@ -169,7 +182,7 @@ class Linker:
         written = block.props.pop("path")
         upload = None
         if is_data_url(written):
-            upload = await self._upload_embedded(body.origin, written)
+            upload = await self._sent(body.origin, self._draft.uploads.embedded(written))
             written = written.partition(",")[0]
         elif (path := self._find(body.origin, written)) is None:
             self._problems.add(NO_SUCH_FILE, body.origin, written)
@@ -184,15 +197,6 @@ class Linker:
             return
         address = Span(f" ({written})" if block.caption and written else written)
         block.type, block.text, block.caption, block.props = "paragraph", merged([*block.caption, address]), (), {}
-
-    async def _upload_embedded(self, origin: PurePosixPath, data_url: str) -> str | None:
-        try:
-            upload = await self._draft.uploads.embedded(data_url)
-        except InvalidInput as error:
-            self._problems.add(NOT_UPLOADED, origin, f"{data_url.partition(',')[0]}: {error}")
-            return None
-        self.counts["file"] += 1
-        return upload
 
     def _find(self, origin: PurePosixPath, path: str) -> PurePosixPath | None:
         """Only pictures, sound, video and PDFs are taken from a hidden folder or from above the tree."""
@@ -257,6 +261,7 @@ class Linker:
     def _followed(
         self, origin: PurePosixPath, link: FileLink, label: list[Span], files: list[PurePosixPath]
     ) -> list[Span]:
+        link = self.index.as_meant(origin, link)
         path = self.index.target(origin, link)
         if path is None and media_kind(link.path):
             path = self._find(origin, link.path)
@@ -289,7 +294,8 @@ class Linker:
 
 def only_names(link: FileLink, label: str, title: str) -> bool:
     """Whether the label says no more than a mention would, which shows the title."""
-    return fold(link.name if link.may_be_mention else label) == fold(title) or fold(label) == fold(link.written)
+    is_the_address = not link.is_wikilink and fold(unquote(label)) == fold(link.written)
+    return is_the_address or fold(link.name if link.may_be_mention else label) == fold(title)
 
 
 def _file_block(path: PurePosixPath, upload: str) -> Block:

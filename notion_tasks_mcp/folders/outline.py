@@ -78,14 +78,16 @@ def outline_of(paths: Iterable[PurePosixPath], name: str, *, with_tables: bool =
 def _exported_pages(files: list[PurePosixPath]) -> tuple[list[PurePosixPath], list[PurePosixPath]]:
     """The pages of Notion's export, and the documents and tables that were only uploaded to those pages."""
     whole_tables = {notion_id(path.stem) for path in files if is_table(path) and path.stem.endswith(ALL_ROWS)}
+    present = set(files)
     pages: list[PurePosixPath] = []
     uploaded: list[PurePosixPath] = []
     least_depth = min(len(path.parts) for path in files if notion_id(path.stem))
     for path in files:
         is_at_the_top = len(path.parts) <= least_depth
+        if is_table(path) and path.with_stem(path.stem + ALL_ROWS) in present:
+            continue
         if not notion_id(path.stem):
-            if not (is_at_the_top and path.name == _SITEMAP):
-                (pages if is_at_the_top else uploaded).append(path)
+            (pages if is_at_the_top and path.name != _SITEMAP else uploaded).append(path)
         elif not is_table(path) or path.stem.endswith(ALL_ROWS) or notion_id(path.stem) not in whole_tables:
             pages.append(path)
     return pages, uploaded
@@ -117,6 +119,8 @@ class _Folders:
             owner = by_folder_name.get(name_key(inner.name))
             if owner and owner.folder is None:
                 owner.folder, owner.children = inner, self._children(inner, None)
+                if owner.name == inner.name + ALL_ROWS:  # an exported database whose id someone has taken off
+                    owner.name = title_from_name(inner.name)
             else:
                 entries.append(self.entry(inner, inner.name))
         return sorted(entries, key=lambda entry: (natural_order(entry.name), entry.path))
@@ -128,7 +132,7 @@ class _Folders:
         present = {name_key(inner.name) for inner in self._inner[folder]}
         for entry in reversed(entries):
             *with_id, short = map(name_key, _folder_names(entry.path))
-            if with_id and present.isdisjoint(with_id):
+            if notion_id(entry.path.stem) and present.isdisjoint(with_id):
                 by_folder_name[short] = entry
 
 
@@ -141,6 +145,6 @@ def _folder_names(file: PurePosixPath) -> list[str]:
     """What the folder of a file's subpages may be called. Notion has left out all or most of the id at times."""
     page_id = notion_id(file.stem)
     if page_id is None:
-        return [file.stem]
+        return [file.stem, file.stem.removesuffix(ALL_ROWS)] if is_table(file) else [file.stem]
     title = title_from_name(file.stem)
     return [file.stem.removesuffix(ALL_ROWS), f"{title} {page_id[:4]}-{page_id[-4:]}", title]

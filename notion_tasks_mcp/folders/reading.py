@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
-from notion_tasks_mcp.document.blocks import MEDIA, Block
+from notion_tasks_mcp.document.blocks import MEDIA, Block, walk
 from notion_tasks_mcp.document.fitting import fitted, fitted_field
 from notion_tasks_mcp.document.richtext import fold, rich
 from notion_tasks_mcp.folders.file_names import notion_id
@@ -36,23 +36,29 @@ class FilePage:
     id: str = field(default_factory=placeholder)
 
 
-def read_page(tree: FileTree, entry: Entry, problems: Problems, row_lines: RowLines | None = None) -> FilePage:
-    """Raises `InvalidInput` for a file that is no text, or is past the limits of one page. It blocks."""
+def read_page(
+    tree: FileTree, entry: Entry, problems: Problems, row_lines: RowLines | None = None, *, keeps_synced: bool = False
+) -> FilePage:
+    """Raises `InvalidInput` for a file that is no text, or is past the limits of one page. It blocks.
+
+    With `keeps_synced`, synced blocks still have their `ref`, and the caller must detach them.
+    """
     if entry.file is None:
         return FilePage(entry.path, entry.name)
     decoded = decode_text(tree.read(entry.file, MAX_DOCUMENT_BYTES))
     values, text = row_lines.split(decoded.text) if row_lines else ({}, decoded.text)
     document = parse_entry(tree, entry, text)
-    notes = [*document.warnings, *detach_references(document.blocks)]
+    synced = {block.ref for block in walk(document.blocks) if block.ref and block.type == "synced_block"}
+    notes = detach_references(document.blocks, synced if keeps_synced else ())
     page = titled(entry, document, document.front_matter | values, is_vault=tree.is_vault)
     # What no request can hold is found now, when it costs only this file.
     fitted(page.blocks, [])
     fitted_field(rich(page.title), [])
     if decoded.notes:
         problems.add("Not in UTF-8; if the letters look wrong, save it so", entry.file, f"read as {decoded.encoding}")
-    for note in notes:
-        kind, _, case = note.partition(": ")
-        problems.add(kind.removesuffix("."), entry.file, case)
+    for kind, case in document.problems:
+        problems.add(kind, entry.file, case)
+    problems.add_notes(notes, entry.file)
     return page
 
 

@@ -12,7 +12,7 @@ from notion_tasks_mcp.errors import InvalidInput, NotAllowed
 from notion_tasks_mcp.local.folder import Folder, given_path
 
 MAX_SEARCHED = 50_000
-_SITE_ROOTS = ("", "static", "public", "docs")
+_SITE_ROOTS = ("", "static", "public", "docs", "website/static")
 _NOT_SEARCHED = ("node_modules", "__pycache__")
 
 

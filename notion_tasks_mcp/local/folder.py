@@ -36,6 +36,8 @@ class Folder:
     def read(self, name: str, max_bytes: int) -> bytes:
         path = self.locate(name)
         try:
+            if path.is_dir():
+                raise InvalidInput(f'"{shorten(name, 120)}" is a folder. importPages takes a whole folder.')
             if not path.is_file():
                 inside = path.parent.is_dir() and path != self.root
                 hint = did_you_mean(path.name, [entry.name for entry in path.parent.iterdir()] if inside else [])

@@ -6,9 +6,9 @@ from typing import Any
 
 from notion_tasks_mcp.ids import url_of
 
-_END_OF_LINK = re.compile(r"([0-9a-f]{32})(?:\.md|\.html|\?[\w=&-]*+)?(\))?(?:, ?|\s*+\Z)")
+_END_OF_LINK = re.compile(r"([0-9a-f]{32})(?:\.md|\.html|\.csv|\?[\w=&-]*+)?(\))?(?:, ?|\s*+\Z)")
 _URL = re.compile(r"https://(?:[\w-]++\.)?notion\.(?:so|com|site)/\S*+")
-_FILE_SUFFIXES = (".md", ".html")
+_FILE_SUFFIXES = (".md", ".html", ".csv")
 
 
 @dataclass(frozen=True)

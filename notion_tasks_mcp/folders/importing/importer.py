@@ -15,11 +15,13 @@ from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.folders.front_matter import as_code_block
 from notion_tasks_mcp.folders.importing.cells import CellReader
+from notion_tasks_mcp.folders.importing.exported_views import turn_views_into_links
 from notion_tasks_mcp.folders.importing.nodes import DatabaseNode, Node, PageNode, every_node
 from notion_tasks_mcp.folders.importing.relations import complete_both_sides, pair_mirrored
 from notion_tasks_mcp.folders.importing.row_values import RowValues, fit_to_schema, planned_source
 from notion_tasks_mcp.folders.importing.schemas import define_properties
 from notion_tasks_mcp.folders.importing.subpages import place_subpages
+from notion_tasks_mcp.folders.importing.synced import restore_synced_blocks
 from notion_tasks_mcp.folders.importing.table_rows import PICTURES
 from notion_tasks_mcp.folders.importing.tree_reader import TreeReader
 from notion_tasks_mcp.folders.importing.writing import TreeWriter
@@ -110,6 +112,8 @@ class Importer:
 
     async def _know(self, tops: Sequence[Node]) -> CellReader:
         """From here on, every file has its page."""
+        if self._outline.is_notion_export:
+            await run_sync(turn_views_into_links, tops, self._index, self.problems)
         self._nodes = list(every_node(tops))
         async for node in in_turns(self._nodes):
             if isinstance(node, PageNode):
@@ -121,7 +125,7 @@ class Importer:
             for path in (node.path, *node.other_paths):
                 self.by_path[path], self._destinations[path] = node, Destination(node.id, node.title, "database")
         rows = (node for node in self._nodes if isinstance(node, PageNode) and node.source_id)
-        return CellReader(self._linker, rows, self.by_path)
+        return CellReader(self._linker, rows, self.by_path, marks_relations=self._outline.is_notion_export)
 
     async def _settle(self, cells: CellReader) -> None:
         databases = [node for node in self._nodes if isinstance(node, DatabaseNode)]
@@ -134,6 +138,7 @@ class Importer:
             self._draft.notes += values.writer.notes
         await run_sync(pair_mirrored, databases)
         pages = [node for node in self._nodes if isinstance(node, PageNode)]
+        await restore_synced_blocks(self._draft, [node.page for node in pages], self.problems)
         is_exported = self._outline.is_notion_export
         async for node in in_turns(pages):
             self._linker.counts["link"] += place_subpages(node, self._index, self.by_path, is_exported=is_exported)
@@ -165,7 +170,7 @@ class Importer:
 
     def _name_what_is_left(self) -> None:
         for path in self._outline.attachments:
-            if path not in self._linker.used and not is_site_settings(path):
+            if path not in self._linker.uploads and not is_site_settings(path):
                 self.problems.add(UNUSED, path)
         for path in self._tree.unfollowed:
             self.problems.add(UNFOLLOWED, path)

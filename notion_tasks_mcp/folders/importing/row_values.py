@@ -10,7 +10,7 @@ from notion_tasks_mcp.document.wire import upload_to_api
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.drafting.new_rows import MAX_ROW_BYTES
 from notion_tasks_mcp.errors import Ambiguous, InvalidInput, NotAllowed
-from notion_tasks_mcp.folders.importing.cells import CellReader, as_words
+from notion_tasks_mcp.folders.importing.cells import CellReader, as_words, is_links
 from notion_tasks_mcp.folders.importing.nodes import DatabaseNode, PageNode
 from notion_tasks_mcp.folders.linking import Linker
 from notion_tasks_mcp.folders.problems import Problems
@@ -72,7 +72,7 @@ def _read_columns(table: DatabaseNode, fields: dict[str, Field]) -> None:
 
 
 class RowValues:
-    """For the rows of one data source. `table` is where the paths in a CSV's cells start from."""
+    """For the rows of one data source."""
 
     def __init__(
         self, draft: Draft, source: Source, schema: Schema, linker: Linker, cells: CellReader, problems: Problems
@@ -87,6 +87,7 @@ class RowValues:
         self.writer = ValueWriter(draft.session, Source(source.raw | {"properties": properties}))
 
     async def prepare(self, row: PageNode, table: PurePosixPath) -> None:
+        """`table` is the CSV that its cells came from, to which paths in them may be relative."""
         room = MAX_ROW_BYTES
         for name, value in row.cells.items():
             field = self._schema.require(name)
@@ -119,31 +120,25 @@ class RowValues:
         return await self.writer.prepare({field.name: as_words(value)})
 
     async def _related(self, row: PageNode, field: Field, value: Any) -> list[str]:
+        """The rows that can be found, among the imported ones first. The others are kept in the body."""
         links = self._cells.links(row, value, field.target)
-        ids = [link.row.id for link in links if link.row]
-        others = [link.name for link in links if not link.row]
-        if others and not is_placeholder(str(field.target)):
-            try:
-                return [
-                    *ids,
-                    *await self._existing(field, value if not ids and not self._cells.is_links(value) else others),
-                ]
-            except InvalidInput:
-                pass
-        missing = []
-        for name in others:
-            try:
-                ids += await self._existing(field, [name])
-            except InvalidInput:
-                missing.append(name)
-        if missing:
-            self._keep(row, field.name, missing, UNFIT, f'{field.name} has no one row "{missing[0]}"')
-        return list(dict.fromkeys(ids))
+        is_plain_text = isinstance(value, str) and not is_links(value) and not any(link.row for link in links)
+        if is_plain_text and (ids := await self._existing(field, value)):  # whole, since a title may hold a comma
+            return ids
+        found = [[link.row.id] if link.row else await self._existing(field, [link.name]) for link in links]
+        if missing := [link for link, ids in zip(links, found, strict=True) if not ids]:
+            cause = f'{field.name} has no one row "{missing[0].title or missing[0].name}"'
+            self._keep(row, field.name, [link.name for link in missing], UNFIT, cause)
+        return list(dict.fromkeys(row_id for ids in found for row_id in ids))
 
-    async def _existing(self, field: Field, names: Any) -> list[str]:
+    async def _existing(self, field: Field, names: str | list[str]) -> list[str]:
         if is_placeholder(str(field.target)):
-            raise InvalidInput("Its database has only the imported rows.")
-        return [entry["id"] for entry in (await self.writer.prepare({field.name: names}))[field.name]["relation"]]
+            return []
+        try:
+            prepared = await self.writer.prepare({field.name: names})
+        except (InvalidInput, NotAllowed):
+            return []
+        return [entry["id"] for entry in prepared[field.name]["relation"]]
 
     async def _files(self, row: PageNode, field: Field, value: Any, table: PurePosixPath) -> Json:
         entries: list[Json] = []

@@ -7,8 +7,9 @@ from anyio.to_thread import run_sync
 
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.drafting.draft import Draft
-from notion_tasks_mcp.folders.importing.cells import CellReader, as_words
+from notion_tasks_mcp.folders.importing.cells import CellReader, as_words, is_links
 from notion_tasks_mcp.folders.importing.nodes import DatabaseNode
+from notion_tasks_mcp.folders.importing.table_rows import ABOUT_TABLES
 from notion_tasks_mcp.folders.problems import Problems
 from notion_tasks_mcp.ids import parse_id
 from notion_tasks_mcp.properties.definitions import relation_settings
@@ -17,7 +18,7 @@ from notion_tasks_mcp.tables.columns import typed_columns
 from notion_tasks_mcp.tables.parsing import Parser, Spelling
 from notion_tasks_mcp.tables.sheet import Sheet, is_empty
 
-ABOUT_TABLES = "About the tables"
+TITLES_AS_RELATION = "Columns that hold only titles of imported rows became relations"
 
 
 async def define_properties(draft: Draft, database: DatabaseNode, cells: CellReader, problems: Problems) -> None:
@@ -27,9 +28,12 @@ async def define_properties(draft: Draft, database: DatabaseNode, cells: CellRea
     for name in database.columns[1:]:
         if target := await _related_source(draft, database, name, cells):
             special[name] = {"relation": relation_settings(target, None)}
-        elif any(cells.has_local_file(row, row.cells.get(name), database.path) for row in database.rows):
+        elif await run_sync(_has_files, database, name, cells):
             special[name] = {"files": {}}
     plain = await run_sync(_typed, database, [name for name in database.columns if name not in special], problems)
+    for name in (name for name, definition in special.items() if "relation" in definition):
+        if not any(is_links(row.cells.get(name)) for row in database.rows):
+            problems.add(TITLES_AS_RELATION, database.path, name)
     database.definitions = {name: (plain | special)[name] for name in database.columns}
 
 
@@ -44,15 +48,18 @@ def _rename_reserved_column(database: DatabaseNode) -> None:
 async def _related_source(draft: Draft, database: DatabaseNode, column: str, cells: CellReader) -> str | None:
     """The data source that a column links to: an imported one, or else one that is still where the export found it."""
     filled = [(row, row.cells[column]) for row in database.rows if not is_empty(row.cells.get(column))]
-    if not filled or not all(cells.is_links(value) for _, value in filled):
+    if imported := await run_sync(cells.linked_source, filled):
+        return imported
+    if not (filled and all(exported_links(value) for _, value in filled)):
         return None
-    sources = {link.row.source_id for row, value in filled for link in cells.links(row, value) if link.row}
-    if sources:
-        return sources.pop() if len(sources) == 1 else None
     exported = exported_links(filled[0][1])
-    page = await draft.session.objects.page(str(parse_id(exported[0].id))) if exported else None
+    page = await draft.session.objects.page(str(parse_id(exported[0].id)))
     source = await draft.session.objects.source_of(page) if page and not page.in_trash else None
     return source.id if source and await draft.session.reach.holds(source) else None
+
+
+def _has_files(database: DatabaseNode, column: str, cells: CellReader) -> bool:
+    return any(cells.has_local_file(row, row.cells.get(column), database.path) for row in database.rows)
 
 
 def _typed(database: DatabaseNode, names: Sequence[str], problems: Problems) -> Json:

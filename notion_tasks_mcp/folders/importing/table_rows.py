@@ -14,10 +14,12 @@ from notion_tasks_mcp.folders.row_lines import RowLines
 from notion_tasks_mcp.markdown import parse_inline
 from notion_tasks_mcp.properties.cells import cell_text
 from notion_tasks_mcp.properties.exported_links import exported_links
+from notion_tasks_mcp.properties.typed_values import truth_word
 from notion_tasks_mcp.tables.columns import typed_columns
 from notion_tasks_mcp.tables.parsing import Parser, Spelling
 from notion_tasks_mcp.tables.sheet import Formatted, Sheet, is_empty
 
+ABOUT_TABLES = "About the tables"
 PICTURES = ("icon", "cover")
 UNTITLED = "Untitled"
 _CANDIDATES_COMPARED = 50
@@ -49,14 +51,14 @@ def database_of(
     for file in files:
         number = unclaimed.claim(file.page)
         if number is None:
-            unlisted.append(_with_cells(file, {title_column: file.title}, columns))
+            unlisted.append(_with_cells(file, {title_column: file.title}, columns, is_exported=is_exported))
         else:
             claimed[number] = file
     rows = []
     for number, cells in enumerate(sheet.rows):
         node = claimed.get(number) or PageNode(FilePage(path, ""))
         node.page.title = cell_text(cells.get(title_column))
-        rows.append(_with_cells(node, dict(cells), columns))
+        rows.append(_with_cells(node, dict(cells), columns, is_exported=is_exported))
     return DatabaseNode(path, title, list(columns.values()), [*rows, *unlisted], sheet.separator)
 
 
@@ -98,31 +100,42 @@ def _traits(title: Any, values: Mapping[str, Any]) -> Iterator[tuple[str, ...]]:
     key = _title_key(title)
     yield (key,)
     for name, value in values.items():
-        text = " ".join(link.id for link in exported_links(value)) or fold(cell_text(value))
+        truth = truth_word(value) if isinstance(value, str | bool) else None
+        said = value if truth is None else truth
+        text = " ".join(link.id for link in exported_links(value)) or fold(cell_text(said))
         if text and text != key:
             yield key, fold(name), text
 
 
-def _with_cells(node: PageNode, cells: Cells, columns: Mapping[str, str]) -> PageNode:
-    """A value of the file's that says something else than its cell stays in `values`."""
+def _with_cells(node: PageNode, cells: Cells, columns: Mapping[str, str], *, is_exported: bool) -> PageNode:
+    """A value of the file's that contradicts its cell stays in `values`. In an export the two only differ in form."""
     for key, value in list(node.page.values.items()):
         if name := columns.get(fold(key)):
-            cells[name], is_same = _united(cells.get(name), value)
-            if is_same:
+            cell = cells.get(name)
+            cells[name] = _richer(cell, value)
+            if is_exported or _words(value) <= _words(cells[name]) or _is_same_truth(cell, value):
                 del node.page.values[key]
     node.cells = cells
     return node
 
 
-def _united(cell: Any, value: Any) -> tuple[Any, bool]:
-    """The richer of a CSV's cell and the same value in the row's file, and whether it says all that both do."""
+def _richer(cell: Any, value: Any) -> Any:
+    """A CSV's cell, or the same value from the row's file if that has all the cell's words and more to it."""
     if is_empty(cell) or exported_links(value):
-        return value, True
+        return value
+    if exported_links(cell):
+        return cell
     if isinstance(value, str) and _MARKUP.search(value) and value != cell:
         spans = parse_inline(value)
         if plain(spans).strip() == cell_text(cell).strip():
-            return Formatted(spans), True
-    in_cell, in_file = (set(_WORD.findall(fold(cell_text(each)))) for each in (cell, value))
-    if in_file <= in_cell:
-        return cell, True
-    return (value, True) if in_cell < in_file else (cell, False)
+            return Formatted(spans)
+    has_more = _words(cell) < _words(value) or (_words(cell) == _words(value) and isinstance(value, list))
+    return value if has_more else cell
+
+
+def _words(value: Any) -> set[str]:
+    return set(_WORD.findall(fold(cell_text(value))))
+
+
+def _is_same_truth(cell: Any, value: Any) -> bool:
+    return isinstance(value, bool) and truth_word(cell) is value

@@ -2,16 +2,17 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from pathlib import PurePosixPath
 
 from anyio.to_thread import run_sync
 
 from notion_tasks_mcp.api.activity import Activity
-from notion_tasks_mcp.document.blocks import block_count
+from notion_tasks_mcp.document.blocks import Block, block_count
 from notion_tasks_mcp.errors import InvalidInput, NotAllowed
 from notion_tasks_mcp.folders.file_names import name_key, notion_id
 from notion_tasks_mcp.folders.importing.nodes import DatabaseNode, Node, PageNode
-from notion_tasks_mcp.folders.importing.table_rows import PICTURES, database_of, row_lines_for
+from notion_tasks_mcp.folders.importing.table_rows import ABOUT_TABLES, PICTURES, database_of, row_lines_for
 from notion_tasks_mcp.folders.link_index import LinkIndex
 from notion_tasks_mcp.folders.linking import lone_link
 from notion_tasks_mcp.folders.ordering import category_of, nav_positions, take_position
@@ -29,6 +30,7 @@ MAX_TEXT_BYTES = 200 * 2**20
 MAX_BLOCKS = 500_000
 MAX_DESCRIPTION = 2000
 UNREADABLE = "Not imported, since they cannot be read"
+NOT_A_TABLE = "Attached to a page, since they cannot be read as tables"
 _TITLE_COLUMN = "Name"
 
 Rank = tuple[float, float]
@@ -120,16 +122,16 @@ class TreeReader:
         self._ranks[node] = min(in_nav), position
 
     async def _table(self, entry: Entry) -> list[Node]:
-        """If it cannot be read, the files of its rows are pages."""
+        """If it cannot be read, it is attached to a page, and the files of its rows are subpages of that."""
         self._count_file()
         try:
             sheet = await run_sync(self._sheet, entry.path)
         except (InvalidInput, NotAllowed) as error:
-            self._problems.add(UNREADABLE, entry.path, str(error))
-            pages = await self._siblings(entry.children)
-            return [PageNode(FilePage(entry.folder or entry.path, entry.name), pages)] if pages else []
+            self._problems.add(NOT_A_TABLE, entry.path, str(error))
+            attached = Block("file", props={"path": entry.path.name, "name": entry.path.name})
+            return [PageNode(FilePage(entry.path, entry.name, [attached]), await self._siblings(entry.children))]
         for note in sheet.notes:
-            self._problems.add("About the tables", entry.path, note)
+            self._problems.add(ABOUT_TABLES, entry.path, note)
         row_lines = row_lines_for(sheet) if self._outline.is_notion_export else None
         children = await self._siblings(entry.children, row_lines, are_rows=True)
         others = [node for node in children if not self._can_be_row(node)]
@@ -151,7 +153,7 @@ class TreeReader:
         if entry.file:
             self._count_file()
         try:
-            page = await run_sync(read_page, self._tree, entry, self._problems, row_lines)
+            page = await run_sync(partial(read_page, keeps_synced=True), self._tree, entry, self._problems, row_lines)
         except (InvalidInput, NotAllowed) as error:
             self._problems.add(UNREADABLE, entry.path, str(error))
             return None

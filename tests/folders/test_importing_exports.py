@@ -1,0 +1,134 @@
+"""Notion's exports and our own. The samples are model-written, in the shapes that real exports have."""
+
+import pytest
+
+from notion_tasks_mcp.ids import compact
+from tests.databases import column, relation, settings, types
+from tests.folders.looking import links_in, source_of, titles_under
+from tests.pages import add_page, block, body, ids, text, tree, uploaded, words
+
+pytestmark = pytest.mark.anyio
+
+YARD, BEDS, PLANTS, NORTH, LEEK, KALE, VIEW = (str(n) * 32 for n in range(1, 8))
+NORTH_URL = f"North (https://www.notion.so/North-{NORTH})"
+MARKDOWN_EXPORT = {
+    "index.html": "<ul></ul>",
+    f"Yard {YARD}.md": f"# Yard\n\n[Beds](Yard/Beds%20{BEDS}.csv)\n\n<aside>\n💡 See https://www.notion.so/{LEEK}\n"
+    f"\n</aside>\n\n[Plants](Yard/Plants%20{PLANTS}.csv)\n\n[Sown](Yard/Sown%20{VIEW}.csv)",
+    f"Yard/Beds {BEDS}.csv": f'\ufeffName,Plants\nNorth,"Leek (Plants/Leek%20{LEEK}.csv), Kale (Kale%20{KALE}.md)"',
+    f"Yard/Beds/North {NORTH}.md": "# North",
+    f"Yard/Plants {PLANTS}.csv": "Name\nLeek",
+    f"Yard/Plants {PLANTS}_all.csv": "Name,Stage,Due,Hardy,Bed,Photo\n"
+    f'Leek,Sown,"May 1, 2027",Yes,{NORTH_URL},Plants/Leek/a.png\nKale,Picked,,No,{NORTH_URL},',
+    f"Yard/Plants/Leek {LEEK}.md": f"# Leek\n\nStage: Sown\nDue: May 1, 2027\nBed: {NORTH_URL}\n\nNote: earth up",
+    f"Yard/Plants/Kale {KALE}.md": "# Kale\n\nStage: Picked",
+    "Yard/Plants/Leek/a.png": "png",
+    f"Yard/Sown {VIEW}.csv": "Name,Stage\nLeek,Sown",
+}
+
+
+async def test_markdown_and_csv(imported, emulator, home):
+    result = await imported(MARKDOWN_EXPORT)
+    assert titles_under(emulator, home) == ["Yard", ["Beds", "Plants"]]
+    assert [each.type for each in tree(emulator, result.data["id"])] == [
+        *("child_database", "callout", "child_database", "paragraph")
+    ]
+    assert links_in(emulator, result.data["id"]) == ["Leek", "Plants", "Leek"]
+    plants, beds = source_of(emulator, "Plants"), source_of(emulator, "Beds")
+    assert [column(emulator, plants, name) for name in ("Name", "Stage", "Due", "Hardy", "Bed")] == [
+        ["Leek", "Kale"],
+        ["Sown", "Picked"],
+        ["2027-05-01", None],
+        [True, False],
+        [["North"], ["North"]],
+    ]
+    assert types(emulator, plants)["Photo"] == "files"
+    assert settings(emulator, beds, "Plants")["dual_property"]["synced_property_name"] == "Bed"
+    assert [words(emulator, emulator.id_of(row)) for row in ("Leek", "Kale")] == [["Note: earth up"], []]
+
+
+async def test_a_database_whose_id_was_taken_off_is_still_one(imported, emulator, home):
+    rows = {f"Plants/Leek {LEEK}.md": "# Leek\n\nDays: 9", f"Plants/Kale {KALE}.md": "# Kale"}
+    await imported(rows | {"Plants.csv": "Name\nLeek", "Plants_all.csv": "Name,Days\nLeek,9\nKale,5"})
+    assert titles_under(emulator, home) == ["Plants"]
+    assert column(emulator, source_of(emulator, "Plants"), "Days") == [9, 5]
+
+
+@pytest.mark.parametrize("parent", ["Home", "Plants"])
+async def test_a_relation_may_lead_to_a_row_that_is_in_notion(imported, emulator, home, parent):
+    beds = emulator.add_database(home, "Beds", {"Name": "title"}).data_source_id
+    [north] = emulator.add_rows(beds, [{"Name": "North"}])
+    emulator.add_database(home, "Plants", {"Name": "title", "Bed": relation(beds)})
+    table = f"Name,Bed\nLeek,North (https://www.notion.so/North-{compact(north)})"
+    await imported({f"Crops {PLANTS}.csv": table}, parent=parent)
+    assert column(emulator, source_of(emulator, "Crops" if parent == "Home" else parent), "Bed") == [["North"]]
+
+
+def html_page(title, content, properties=""):
+    header = f'<header><h1 class="page-title">{title}</h1><table class="properties">{properties}</table></header>'
+    return f'<html><body><article class="page">{header}<div class="page-body">{content}</div></article></body></html>'
+
+
+async def test_html(imported, emulator, home):
+    table = f'<tr><th>Name</th></tr><tr><td><a href="Yard/Plants/Leek%20{LEEK}.html">Leek</a></td></tr>'
+    to_do = '<ul class="to-do-list"><li><div class="checkbox checkbox-on"></div> <span>Dig</span></li></ul>'
+    callout = '<figure class="callout"><div><span class="icon">💡</span></div><div>Water</div></figure>'
+    stage = '<tr class="property-row property-row-select"><th>Stage</th><td>Sown</td></tr>'
+    await imported(
+        {
+            f"Yard {YARD}.html": html_page("Yard", f'<table class="collection-content">{table}</table>'),
+            f"Yard/Plants {PLANTS}.csv": "Name,Stage\nLeek,Sown",
+            f"Yard/Plants/Leek {LEEK}.html": html_page("Leek", to_do + callout, stage),
+        }
+    )
+    assert words(emulator, emulator.id_of("Yard")) == ["Plants"]
+    assert column(emulator, source_of(emulator, "Plants"), "Stage") == ["Sown"]
+    assert body(emulator, emulator.id_of("Leek")) == '- [x] Dig\n\n<callout icon="💡">Water</callout>'
+
+
+async def test_our_own_export_comes_back(notion, emulator, home):
+    shared = block("synced_block", children=[block("paragraph", [text("[[Shared]] ==x==")])])
+    yard = emulator.add_page(None, "Yard", [shared, uploaded(emulator)], icon="🌱")
+    mirror = f'<synced-block source="{ids(emulator, yard)[0]}"/>\n\n<mention url="page://{yard}">Yard</mention>'
+    await notion.run("createPage", {"parent": yard, "title": "Shed: tools", "markdown": mirror})
+    plants = emulator.add_database(yard, "Plants", {"Name": "title", "Days": "number"}).data_source_id
+    leek, _ = emulator.add_rows(plants, [{"Name": "Leek", "Days": 120}, {"Name": "Kale", "Days": 55}])
+    add_page(emulator, "Care", "Earth up", parent=leek)
+    await notion.run("export", {"page": yard, "path": "out/Yard.md", "subpages": True})
+
+    copy = (await notion.run("importPages", {"path": "out", "parent": home})).data["id"]
+    original, image, shed, database = tree(emulator, copy)
+    assert (original.children[0].words, image.props, shed.words) == (
+        "[[Shared]] ==x==",
+        {"hosted": True},
+        "Shed: tools",
+    )
+    assert emulator.request("GET", f"pages/{copy}")["icon"]["emoji"] == "🌱"
+    mirrored, mention = tree(emulator, shed.id)
+    assert (mirrored.props["synced_from"], mention.text[0].mention.value) == (original.id, copy)
+    copied = source_of(emulator, database.id)
+    assert column(emulator, copied, "Days") == [120, 55]
+    assert titles_under(emulator, emulator.rows(copied)[0]["id"]) == ["Care"]
+
+
+async def test_one_file_of_an_export_is_a_row_too(notion, emulator, home, save):
+    beds = emulator.add_database(home, "Beds", {"Name": "title"}).data_source_id
+    emulator.add_rows(beds, [{"Name": "North"}])
+    properties = {"Name": "title", "Stage": "select", "Due": "date", "Hardy": "checkbox", "Bed": relation(beds)}
+    plants = emulator.add_database(home, "Plants", properties).data_source_id
+    save(
+        {
+            f"Leek {LEEK}.md": f"# Leek\n\nStage: Sown\nDue: May 1, 2027\nHardy: Yes\nBed: {NORTH_URL}\n\nEarth\nup",
+            f"Kale {KALE}.md": "Pick",
+        }
+    )
+    leek = await notion.run("createPage", {"parent": "Plants", "file": f"in/Leek {LEEK}.md"})
+    await notion.run("createPage", {"parent": "Plants", "file": f"in/Kale {KALE}.md"})
+    assert [column(emulator, plants, name) for name in properties] == [
+        ["Leek", "Kale"],
+        ["Sown", None],
+        ["2027-05-01", None],
+        [True, False],
+        [["North"], []],
+    ]
+    assert words(emulator, leek.data["id"]) == ["Earth\nup"]
