@@ -16,6 +16,7 @@ from notion_tasks_mcp.document.identity import fingerprint
 from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import counted, shorten
 from notion_tasks_mcp.ids import compact, parse_link
+from notion_tasks_mcp.notion.mirroring.survey import Survey
 from notion_tasks_mcp.notion.wikis import page_to_read
 from notion_tasks_mcp.query.hierarchy import MAX_DEPTH, MAX_PAGES_READ, Node, descend, top_level
 from notion_tasks_mcp.result import Result
@@ -60,8 +61,10 @@ async def audit(ctx: Context, args: Audit) -> Result:
 
     An orphan is a page that no other audited page mentions or links to. For a database's rows, use queryDatabase.
     """
+    survey = Survey(ctx)
     tops = [Node.of(await page_to_read(ctx, args.under))] if args.under else await top_level(ctx)
-    unread = await descend(ctx, tops, depth=MAX_DEPTH, limit=MAX_PAGES_READ, bodies=True)
+    unread = await descend(ctx, tops, depth=MAX_DEPTH, limit=MAX_PAGES_READ, bodies=True, survey=survey)
+    ctx.notes += survey.notes
     pages = [
         Found(node, "/".join(shorten(n.title, 40) or "Untitled" for n in (*above, node)), not above)
         for top in tops
@@ -71,7 +74,7 @@ async def audit(ctx: Context, args: Audit) -> Result:
     finders: dict[str, Callable[[list[Found]], list[dict[str, str]]]]
     finders = {"duplicate": _duplicates, "empty": _empty, "orphan": _orphans, "size": _largest}
     findings = {
-        check: await _stale(ctx, pages, args.stale_days) if check == "stale" else finders[check](pages)
+        check: await _stale(ctx, survey, pages, args.stale_days) if check == "stale" else finders[check](pages)
         for check in dict.fromkeys(args.checks or get_args(Check))
     }
     totals = ", ".join(f"{len(found)} {check}" for check, found in findings.items() if check != "size")
@@ -113,11 +116,11 @@ def _empty(pages: list[Found]) -> list[dict[str, str]]:
     return [page.entry() for page in blank if not page.node.is_wiki]  # A wiki's pages need not show in its home.
 
 
-async def _stale(ctx: Context, pages: list[Found], days: int) -> list[dict[str, str]]:
+async def _stale(ctx: Context, survey: Survey, pages: list[Found], days: int) -> list[dict[str, str]]:
     limit = datetime.fromtimestamp(ctx.api.clock.time(), UTC) - timedelta(days=days)
     pages = [page for page in pages if not page.node.is_wiki]
-    objects = await each(ctx.objects.page, [page.node.id for page in pages])
-    edited = [(item.edited.at, page) for item, page in zip(objects, pages, strict=True) if item and item.edited.at]
+    times = await each(survey.edit_time, [page.node.id for page in pages])
+    edited = [(time, page) for time, page in zip(times, pages, strict=True) if time]
     old = sorted((entry for entry in edited if entry[0] < limit), key=lambda entry: entry[0])
     return [page.entry(f"last edited {time.date()}") for time, page in old]
 

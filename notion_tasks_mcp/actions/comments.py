@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from notion_tasks_mcp.actions.own_comments import is_id_of, own_comment, plan_deletion, plan_edit, shown_words
+from notion_tasks_mcp.actions.own_comments import is_id_of, own_comment, plan_deletion, plan_edit
 from notion_tasks_mcp.actions.reading import MAX_PAGES, pages_named
 from notion_tasks_mcp.actions.selection import distinct
 from notion_tasks_mcp.api.concurrency import each_in_order
@@ -14,7 +14,7 @@ from notion_tasks_mcp.calls.declaration import LongRead, Write, action, arg
 from notion_tasks_mcp.calls.paging import page_of_lines
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.steps import Create
-from notion_tasks_mcp.document.blocks import SUBPAGES, Block, short_ref, walk
+from notion_tasks_mcp.document.blocks import Block, short_ref
 from notion_tasks_mcp.document.fitting import fitted_field
 from notion_tasks_mcp.document.richtext import Json, fold, plain, text_to_api
 from notion_tasks_mcp.drafting.content import looked_up
@@ -27,7 +27,7 @@ from notion_tasks_mcp.markdown.entities import escape_templates
 from notion_tasks_mcp.notion.ahead import with_bodies_ahead
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.people import People
-from notion_tasks_mcp.notion.threads import Thread, threads_on
+from notion_tasks_mcp.notion.threads import Thread, comment_text, commentable, shown_words, threads_on
 from notion_tasks_mcp.result import Result
 
 # Notion lists comments one block at a time, so a whole minute's requests go on a page of this size.
@@ -56,7 +56,7 @@ async def get_comments(ctx: Context, args: GetComments) -> Result:
     records: list[dict[str, Any]] = []
     unchecked, allowance = 0, BLOCKS_CHECKED_UNASKED
     for page in pages:
-        blocks = [] if args.inline is False else await _commentable(ctx, page)
+        blocks = [] if args.inline is False else commentable(await ctx.trees.whole(page.id))
         checked = blocks if args.inline else blocks[:allowance]
         unchecked, allowance = unchecked + len(blocks) - len(checked), allowance - len(checked)
         own_lines, own_records = await _threads_of(ctx, page, checked)
@@ -82,18 +82,13 @@ async def _threads_of(ctx: Context, page: Page, checked: list[Block]) -> tuple[l
     return list(map(escape_templates, lines)), records
 
 
-async def _commentable(ctx: Context, page: Page) -> list[Block]:
-    blocks = walk(await ctx.trees.whole(page.id), mirrors=False)
-    return [block for block in blocks if block.type not in (*SUBPAGES, "column_list", "column")]
-
-
 async def _record(ctx: Context, thread: Thread, authors: dict[str, str]) -> dict[str, Any]:
     comments = [
         {
             "id": raw["id"],
             "author": _shown_author(raw) or authors[compact(raw["created_by"]["id"])],
             "time": raw["created_time"],
-            "text": await _comment_text(ctx, raw),
+            "text": await comment_text(ctx, raw),
         }
         for raw in thread.comments
     ]
@@ -103,12 +98,6 @@ async def _record(ctx: Context, thread: Thread, authors: dict[str, str]) -> dict
 
 def _shown_author(comment: Json) -> str | None:
     return (comment.get("display_name") or {}).get("resolved_name")
-
-
-async def _comment_text(ctx: Context, comment: Json) -> str:
-    text = await shown_words(ctx, comment)
-    attachments = comment.get("attachments")
-    return f"{text} ({counted(len(attachments), 'attachment')})" if attachments else text
 
 
 class AddComment(Write):
@@ -182,7 +171,7 @@ async def _threads_for(ctx: Context, page: Page, block: Block | None, name: str)
     ids = [item_id for thread in threads for item_id in (thread.id, *(raw["id"] for raw in thread.comments))]
     if any(is_id_of(name, item_id) for item_id in ids):
         return threads
-    return await threads_on(ctx, page, await _commentable(ctx, page))
+    return await threads_on(ctx, page, commentable(await ctx.trees.whole(page.id)))
 
 
 async def _thread(ctx: Context, page: Page, block: Block | None, name: str) -> Thread:

@@ -1,36 +1,45 @@
-"""Finding one's way: search and the tree."""
+"""The search action: by title through Notion's search, and by text through the mirror."""
 
-from collections import Counter
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.api.failures import SHARING_HINT
 from notion_tasks_mcp.calls.context import Context
-from notion_tasks_mcp.calls.declaration import LongRead, Mirrored, action, arg
-from notion_tasks_mcp.calls.paging import page_of_lines
-from notion_tasks_mcp.document.blocks import SUBPAGES, walk
-from notion_tasks_mcp.document.richtext import fold, plain
-from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
-from notion_tasks_mcp.ids import compact
-from notion_tasks_mcp.mirror.records import Body, StoredPage
+from notion_tasks_mcp.calls.declaration import Mirrored, action, arg
+from notion_tasks_mcp.document.richtext import fold
+from notion_tasks_mcp.errors import shorten
+from notion_tasks_mcp.ids import compact, url_of
+from notion_tasks_mcp.mirror.ranking import Among, Match
+from notion_tasks_mcp.mirror.search_terms import read_query
 from notion_tasks_mcp.notion.children import Wanted
 from notion_tasks_mcp.notion.lookup import PAGES_WALKED
-from notion_tasks_mcp.notion.mirroring.refresh import refresh
+from notion_tasks_mcp.notion.mirroring.coverage import Coverage
 from notion_tasks_mcp.notion.objects import Item, Page, Source
+from notion_tasks_mcp.notion.people import People
 from notion_tasks_mcp.notion.search import SEARCH_PAGES, Kind, Scope, without_doubles
+from notion_tasks_mcp.notion.text_search import Found, TextSearch
 from notion_tasks_mcp.notion.title_words import distance
-from notion_tasks_mcp.notion.workload import in_turns
-from notion_tasks_mcp.query.hierarchy import MAX_DEPTH, MAX_PAGES_READ, Node, descend, top_level
+from notion_tasks_mcp.properties.dates import DAY_LENGTH, local_time, timestamp_text
+from notion_tasks_mcp.properties.periods import start_of_period
+from notion_tasks_mcp.query.hierarchy import Node
 from notion_tasks_mcp.result import Result
 
-EXCERPT_CHARS = 50
-EXCERPTS_SHOWN = 4
-CONTENT_SECONDS = 35
-_NOTHING_SHARED = f"Nothing is shared with this token yet. {SHARING_HINT}"
+PASSAGES_SHOWN = 3
+NOTHING_SHARED = f"Nothing is shared with this token yet. {SHARING_HINT}"
+_BETWEEN_PASSAGES = " ¦ "
 _KINDS: dict[str | None, Kind] = {"page": "page", "database": "data_source"}
 
 SearchHit = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Hits:
+    hits: list[SearchHit]
+    has_more: bool
+    notes: list[str]
+    coverage: Coverage | None = None
 
 
 class Search(Mirrored):
@@ -38,7 +47,13 @@ class Search(Mirrored):
     type: Literal["page", "database"] | None = arg("page or database", default=None, also=("kind", "object"))
     under: str | None = arg("only below this page or database", default=None, also=("parent", "in", "page"))
     content: bool | str = arg(
-        "true: search the text of pages and rows too, at a request each; comments are not searched", default=False
+        'true: any of the words in the text of pages and rows, best first; "quotes" make a phrase. Not comments',
+        default=False,
+    )
+    since: str | None = arg(
+        "only if edited since: 2027-03-04, yesterday, 7 days",
+        default=None,
+        also=("after", "editedSince", "editedAfter", "updatedSince", "modifiedSince"),
     )
     limit: int = arg(default=10, ge=1, le=200, also=("pageSize", "max", "maxResults"))
 
@@ -52,37 +67,61 @@ async def search(ctx: Context, args: Search) -> Result:
     """Find pages and databases by title, or by their text.
 
     Other actions take titles, so no search need come first. Notion's index can lag a new page by minutes.
+    The first search of text reads the pages, and says how far it got; later ones are quick.
+    For every match, to-dos or backlinks, query notion.blocks and notion.links: describe sql.
     """
+    since = start_of_period("since", args.since, local_time(ctx.api.clock.time())) if args.since else None
+    since = since and since - since % 60  # edit times are cut to the minute
     under = await ctx.names.find(args.under) if args.under else None
     content = {"true": True, "false": False}.get(str(args.content).lower(), args.content)
     query = content if isinstance(content, str) and content else args.query
-    hits, notes = await (_by_content(ctx, query, under) if content else _by_title(ctx, args, under))
-    hits = [hit for hit in hits if args.type in (None, "page" if hit["type"] == "row" else hit["type"])]
-    lines = [_line(hit) for hit in hits[: args.limit]]
-    if len(hits) > args.limit:
+    is_of_text = bool(content) and (since is None or bool(query.strip()))
+    found = await (_by_content(ctx, query, args, under, since) if is_of_text else _by_title(ctx, args, under, since))
+    lines = list(map(_line, found.hits))
+    if found.has_more:
         lines.append("There are more: raise limit or narrow the query.")
-    elif not hits and notes:
-        lines.append("Nothing was found in what was checked.")
-    elif not hits and ctx.reach.confined and not query:
-        lines.append("Notion's search lists nothing here. getTree does not depend on it.")
-    elif not hits and not (query or under or args.type):
-        lines.append(_NOTHING_SHARED)
-    elif not hits and not content:
-        lines.append(f'No title matches "{shorten(query)}". content:true searches the text of pages.')
-    elif not hits:
-        lines.append(f'No page holds "{shorten(query)}".')
-    return Result("\n".join([*lines, *notes]), {"hits": hits[: args.limit], "more": len(hits) > args.limit})
+    elif not found.hits:
+        lines.append(_nothing_found(ctx, args, query, found))
+    data = {"hits": found.hits, "more": found.has_more} | ({"read": found.coverage.data} if found.coverage else {})
+    return Result("\n".join([*lines, *found.notes]), data)
+
+
+def _nothing_found(ctx: Context, args: Search, query: str, found: _Hits) -> str:
+    edited = f" edited since {shorten(args.since)}" if args.since else ""
+    if found.coverage and found.coverage.is_complete and not found.coverage.left_out:
+        words = shorten(query.replace('"', ""))
+        return f'No page{edited} holds "{words}".'
+    if found.notes:
+        return "Nothing was found in what was checked."
+    if edited and not query:
+        return f"Notion's search lists nothing{edited}."
+    if ctx.reach.confined and not query:
+        return "Notion's search lists nothing here. getTree does not depend on it."
+    if not (query or args.under or args.type):
+        return NOTHING_SHARED
+    return f'No title{edited} matches "{shorten(query)}". content:true searches the text of pages.'
 
 
 def _line(hit: SearchHit) -> str:
     place = f" in {hit['parent']}" if hit["parent"] else ""
-    excerpt = f": {hit['excerpt']}" if hit.get("excerpt") else ""
-    return f"- {shorten(hit['title'], 200) or 'Untitled'} ({hit['type']}{place}) {compact(hit['id'])}{excerpt}"
+    date = f", {hit['edited'][:DAY_LENGTH]}" if hit.get("edited") else ""
+    editor = f" by {shorten(hit['editor'])}" if hit.get("editor") else ""
+    line = f"- {shorten(hit['title'], 200) or 'Untitled'} ({hit['type']}{place}{date}{editor}) {compact(hit['id'])}"
+    parts, heading = [], None
+    for passage in hit.get("passages", ()):
+        is_under_another = passage["heading"] not in (None, heading)
+        heading = passage["heading"]
+        parts.append(f"[{shorten(heading)}] {passage['text']}" if is_under_another else passage["text"])
+    if hit.get("morePassages"):
+        parts.append(f"and {hit['morePassages']} more")
+    return f"{line}: {_BETWEEN_PASSAGES.join(parts)}" if parts else line
 
 
-async def _by_title(ctx: Context, args: Search, under: Item | None) -> tuple[list[SearchHit], list[str]]:
+async def _by_title(ctx: Context, args: Search, under: Item | None, since: float | None) -> _Hits:
     if ctx.names.link(args.query):
-        return [await _hit(ctx, await ctx.names.find(args.query))], []
+        named = await ctx.names.find(args.query)
+        is_of_type = args.type in (None, "page" if isinstance(named, Page) else "database")
+        return _Hits([await _hit(ctx, named)] if is_of_type and _is_recent(named, since) else [], False, [])
     query, scope = args.query, Scope(_KINDS.get(args.type))
     recent = [await ctx.objects.get(kind, item_id) for kind, item_id in ctx.shared.recent(fold(query)) if fold(query)]
     beside_search = [item for item in recent if item and fold(item.title) == fold(query)]
@@ -92,12 +131,14 @@ async def _by_title(ctx: Context, args: Search, under: Item | None) -> tuple[lis
         candidates = without_doubles([*beside_search, *ctx.search.hits_for(query, scope), *beside_search])
         chosen: list[Item] = []
         for item in sorted(candidates, key=lambda item: distance(query, item.title)) if fold(query) else candidates:
-            if len(chosen) <= args.limit and await _is_wanted(ctx, item, scope, under):
+            if len(chosen) <= args.limit and _is_recent(item, since) and await _is_wanted(ctx, item, scope, under):
                 chosen.append(item)
         return chosen
 
     async def has_enough() -> bool:
         """A full reply that starts with the very title gains little from more hits."""
+        if not fold(query) and _has_passed(since, list(ctx.search.listing("", scope).hits.values())):
+            return True
         found = await best()
         return len(found) > args.limit and fold(query) in ("", fold(found[0].title))
 
@@ -111,7 +152,24 @@ async def _by_title(ctx: Context, args: Search, under: Item | None) -> tuple[lis
         beside_search += walked.items
         is_cut = not walked.complete
     notes = ["Notion has too many hits to check them all. Give a rarer word, or under."] if is_cut else []
-    return await each(lambda item: _hit(ctx, item), await best()), notes
+    items = await best()
+    shown = items[: args.limit]
+    hits = await each(lambda item: _hit(ctx, item), shown)
+    if since is not None:
+        names = await People(ctx).names_of(filter(None, (item.edited.by for item in shown)))
+        for hit, item in zip(hits, shown, strict=True):
+            hit |= _edit(item.raw.get("last_edited_time"), item.edited.by, names)
+    return _Hits(hits, len(items) > args.limit, notes)
+
+
+def _has_passed(since: float | None, listed: list[Item]) -> bool:
+    """Whether hits that come latest edit first have gone back beyond that time."""
+    times = [item.edited.at.timestamp() for item in listed if item.edited.at]
+    return since is not None and len(times) > 1 and times[-1] < since and times == sorted(times, reverse=True)
+
+
+def _is_recent(item: Item, since: float | None) -> bool:
+    return since is None or (item.edited.at is not None and item.edited.at.timestamp() >= since)
 
 
 async def _read_recent(ctx: Context, scope: Scope, has_enough: Callable[[], Awaitable[bool]]) -> None:
@@ -137,61 +195,34 @@ async def _hit(ctx: Context, item: Item) -> SearchHit:
     return {"id": item.id, "title": item.title, "type": Node.of(item).kind, "parent": parent, "url": item.url}
 
 
-async def _by_content(ctx: Context, query: str, under: Item | None) -> tuple[list[SearchHit], list[str]]:
-    if not fold(query):
-        raise InvalidInput("Give query: the text to look for.")
-    coverage = await refresh(ctx, under, seconds=CONTENT_SECONDS)
-    hits = []
-    async for page in in_turns(ctx.mirror.pages_under(coverage.top)):
-        matching = [text for text in _texts(page, ctx.mirror.body(page.id)) if fold(query) in fold(text)]
-        if matching or fold(query) in fold(page.title):
-            excerpt = listing((_excerpt(text, query) for text in matching), EXCERPTS_SHOWN, " ¦ ")
-            above = ctx.mirror.page(page.parent) if page.parent and page.id != coverage.top else None
-            parent = shorten(above.title) if above else ""
-            hits.append({"id": page.id, "title": page.title, "type": page.kind, "parent": parent, "excerpt": excerpt})
-    return hits, coverage.notes
+async def _by_content(ctx: Context, query: str, args: Search, under: Item | None, since: float | None) -> _Hits:
+    wanted = read_query(query)
+    await ctx.reach.root_id()
+    found = await TextSearch(ctx, wanted, under, Among(kind=args.type, since=since), args.limit).run()
+    hits = [_content_hit(ctx, match, found) for match in found.matches]
+    return _Hits(hits, found.has_more, found.notes, found.coverage)
 
 
-def _texts(page: StoredPage, body: Body | None) -> Iterator[str]:
-    for block in walk(body.blocks if body else ()):
-        if block.type not in SUBPAGES:
-            yield " ".join(dict.fromkeys([block.words, plain(block.caption)]))
-    yield from page.properties.values()
+def _content_hit(ctx: Context, match: Match, found: Found) -> SearchHit:
+    page, shown = match.page, match.passages[:PASSAGES_SHOWN]
+    above = ctx.mirror.page(page.parent) if page.parent and page.id != found.coverage.top else None
+    passages = [{"heading": passage.heading, "text": passage.snippet()} for passage in shown]
+    return {
+        "id": page.id,
+        "title": page.title,
+        "type": page.kind,
+        "parent": shorten(above.title) if above else "",
+        "url": page.url or url_of(page.id),
+        **_edit(page.last_edited_time, page.last_edited_by, found.editors),
+        "heading": shown[0].heading if shown else None,
+        "excerpt": _BETWEEN_PASSAGES.join(str(passage["text"]) for passage in passages),
+        "passages": passages,
+        "morePassages": len(match.passages) - len(shown),
+    }
 
 
-def _excerpt(text: str, query: str) -> str:
-    line = " ".join(text.split())
-    start = max(line.lower().find(" ".join(query.lower().split())) - EXCERPT_CHARS, 0)
-    excerpt = shorten(line[start:], len(query) + 2 * EXCERPT_CHARS)
-    return f"…{excerpt}" if start else excerpt
-
-
-class GetTree(LongRead):
-    page: str | None = arg("default: everything shared", default=None, also=("under", "root", "parent"))
-    depth: int = arg("levels to list", default=3, ge=0, le=MAX_DEPTH, also=("maxDepth", "levels"))
-    ids: bool = arg("show ids; repeated titles always do", default=False, also=("includeIds", "showIds"))
-
-
-@action(example={"page": "Wiki", "depth": 2}, listed="getTree(page?)", also=("listPages", "listChildren"))
-async def get_tree(ctx: Context, args: GetTree) -> Result:
-    """List pages and databases as a nested list."""
-    tops = [Node.of(await ctx.names.find(args.page))] if args.page else await top_level(ctx)
-    unread = await descend(ctx, tops, depth=args.depth, limit=MAX_PAGES_READ)
-    entries = [entry for top in tops for entry in top.all()]
-    titles = Counter(fold(node.title) for node, _ in entries)
-    lines = []
-    for node, above in entries:
-        show_id = args.ids or not node.title or titles[fold(node.title)] > 1
-        kind = " (database)" if node.kind == "database" else ""
-        shown_id = f" {compact(node.id)}" if show_id else ""
-        lines.append(f"{'  ' * len(above)}- {shorten(node.title, 200) or 'Untitled'}{kind}{shown_id}")
-    if unread:
-        lines.append(f"{counted(unread, 'page')} went unopened; name one as page.")
-    elif any(node.kind == "page" and not node.opened for node, _ in entries):
-        lines.append(f"Pages at depth {args.depth} were not opened.")
-    text = page_of_lines(lines, args) if entries else _NOTHING_SHARED
-    return Result(text, {"tree": [_as_data(top) for top in tops]})
-
-
-def _as_data(node: Node) -> dict[str, Any]:
-    return {"id": node.id, "title": node.title, "type": node.kind, "children": list(map(_as_data, node.children))}
+def _edit(time: str | None, user_id: str | None, names: dict[str, str]) -> SearchHit:
+    """Where Notion withholds a name, the id stands for it, and that tells a reader nothing."""
+    key = compact(user_id or "")
+    name = names.get(key)
+    return {"edited": time and timestamp_text(time), "editor": None if name == key else name}

@@ -8,13 +8,13 @@ from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.changes.steps import DeleteComment, EditComment
 from notion_tasks_mcp.changes.steps.comments import says, text_of
 from notion_tasks_mcp.document.blocks import short_ref
-from notion_tasks_mcp.document.richtext import Json, RichText, fold, plain, text_from_api, text_to_api
+from notion_tasks_mcp.document.richtext import Json, RichText, fold, plain, text_to_api
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.errors import Ambiguous, NotAllowed, NotFound, counted, listing, shorten
 from notion_tasks_mcp.ids import parse_id
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.people import People
-from notion_tasks_mcp.notion.threads import Thread
+from notion_tasks_mcp.notion.threads import Thread, shown_words
 from notion_tasks_mcp.result import Lasting
 
 
@@ -38,10 +38,6 @@ class Comment:
 
 def is_id_of(name: str, item_id: str) -> bool:
     return parse_id(name) == item_id or name.strip() == short_ref(item_id)
-
-
-async def shown_words(ctx: Context, comment: Json) -> str:
-    return plain(await ctx.reach.concealed(text_from_api(comment["rich_text"])))
 
 
 async def own_comment(ctx: Context, page: Page, threads: Sequence[Thread], name: str) -> Comment:

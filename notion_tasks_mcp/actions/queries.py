@@ -10,12 +10,13 @@ from notion_tasks_mcp.calls.declaration import LongRead, Mirrored, action, arg
 from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.properties.cells import Table
 from notion_tasks_mcp.query.replies import table_reply
-from notion_tasks_mcp.query.selection import archive_choice, read_table, run_sql
+from notion_tasks_mcp.query.selection import archive_choice, read_table, read_workspace_table, run_sql
 from notion_tasks_mcp.result import Result
 from notion_tasks_mcp.rows.views import through_view
 from notion_tasks_mcp.rows.visible_schema import schema_of
 from notion_tasks_mcp.sql.clauses import is_whole_query, order_by
 from notion_tasks_mcp.sql.demand import Demand
+from notion_tasks_mcp.sql.workspace_tables import workspace_table
 
 _DATABASE_NAMES = ("dataSource", "db", "table", "id", "url", "title")
 
@@ -74,6 +75,9 @@ async def _table(ctx: Context, args: QueryDatabase, demand: Demand) -> Table:
         if args.view or not (isinstance(where, str) and (args.sql or is_whole_query(where))):
             raise InvalidInput('Name the database, or give sql such as: select count(*) from "Tasks".')
         return await run_sql(ctx, where, demand=demand, archived=archived)
+    if (ours := workspace_table(args.database)) and not args.view:
+        sort = order_by(args.sort, ours)
+        return await read_workspace_table(ctx, ours, where, columns=args.columns, sort=sort, demand=demand)
     source = await ctx.names.source(args.database)
     if args.view:
         source = await through_view(ctx, source, args.view)

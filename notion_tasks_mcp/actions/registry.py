@@ -24,12 +24,13 @@ from notion_tasks_mcp.actions import (
     rows,
     splitting,
     syncing,
+    tree,
     users,
 )
 from notion_tasks_mcp.calls.declaration import Action
 
 MODULES = (
-    *(finding, reading, comparing),
+    *(finding, tree, reading, comparing),
     *(queries, creating, editing, copying, merging, splitting, rows, changing_rows, organising),
     *(databases, importing, importing_pages, syncing, exporting),
     *(comments, users, files, audit, raw, batch, history),

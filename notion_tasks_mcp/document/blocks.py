@@ -17,6 +17,7 @@ CREATABLE_TYPES = (TEXT_TYPES - {"template"} | CAPTIONED_TYPES) | {
     *("equation", "divider", "breadcrumb", "table_of_contents", "link_to_page", "synced_block"),
     *("table", "table_row", "column_list", "column", "tab"),
 }
+BLOCK_TYPES = CREATABLE_TYPES | {*SUBPAGES, "link_preview", "meeting_notes", "template", "unsupported"}
 _PARENT_TYPES = frozenset(
     ("paragraph", "quote", "toggle", "callout", "template", "synced_block", "column", *LIST_ITEMS)
 )

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from notion_tasks_mcp.document.blocks import CREATABLE_TYPES, HEADINGS, LIST_ITEMS, SUBPAGES, Block
+from notion_tasks_mcp.document.blocks import BLOCK_TYPES, HEADINGS, LIST_ITEMS, Block
 from notion_tasks_mcp.errors import InvalidInput, shorten
 
 _PLAIN_NAMES = {
@@ -24,9 +24,8 @@ _PLAIN_NAMES = {
     "page subpage": ("child_page",),
     "database": ("child_database",),
 }
-_NOTIONS_NAMES = (*CREATABLE_TYPES, *SUBPAGES, "link_preview", "meeting_notes", "template", "unsupported")
 _TYPES: dict[str, tuple[str, ...]] = {
-    **{name.replace("_", ""): (name,) for name in _NOTIONS_NAMES},
+    **{name.replace("_", ""): (name,) for name in BLOCK_TYPES},
     **{f"h{name[-1]}": (name,) for name in HEADINGS},
     **{name: types for names, types in _PLAIN_NAMES.items() for name in names.split()},
 }

@@ -67,6 +67,8 @@ class Session:
         self._own_mirror = own_mirror
         self.notes: list[str] = []
         """Lines for the end of a read's reply. A plan takes them only where it asks for them."""
+        self.helpers: dict[type, Any] = {}
+        """By their class, objects of higher layers that must be made only once in a call."""
         self.shared = shared
         self.settings = shared.settings
         self.api = api or Api(shared.door, activity)

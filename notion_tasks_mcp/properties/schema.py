@@ -128,6 +128,10 @@ class Schema:
         return f"{self.id} {self.view_id}"
 
     @property
+    def rows_are_pages(self) -> bool:
+        return True
+
+    @property
     def title_field(self) -> Field:
         return self.fields[0]
 

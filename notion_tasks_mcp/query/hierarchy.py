@@ -7,10 +7,12 @@ from typing import Literal
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.identity import subpages_in
+from notion_tasks_mcp.notion.mirroring.survey import Survey
 from notion_tasks_mcp.notion.objects import Database, Item, Page, Source
 from notion_tasks_mcp.notion.search import Scope
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.notion.wikis import Home, home_blocks, home_of, outermost, top_pages
+from notion_tasks_mcp.notion.workload import in_turns
 from notion_tasks_mcp.query.selection import select_rows
 
 TOP_SEARCH_PAGES = 10
@@ -62,11 +64,13 @@ async def descend(
     bodies: bool = False,
     rows: bool = False,
     keep: bool = False,
+    survey: Survey | None = None,
 ) -> int:
     """Open the nodes level by level, pages before rows, and at most `limit`. Returns how many that left unopened.
 
     A wiki is opened like a page. Other databases have children only with `rows`.
     `keep` says that the caller will read the pages next, so what the walk has read of them is kept for that.
+    Pages that a `survey` takes from the mirror do not count towards the limit.
     """
     wiki_pages: dict[str, Item] = {}
 
@@ -103,13 +107,22 @@ async def descend(
         inside = await session.trees.subpages(node.id, keep=keep) if node.blocks is None else subpages_in(node.blocks)
         node.children = nodes_for(inside)
 
+    def recall(node: Node) -> bool:
+        blocks = survey.body(node.id) if survey and node.kind == "page" else None
+        if blocks is not None:
+            node.opened, node.blocks, node.children = True, blocks if bodies else None, nodes_for(subpages_in(blocks))
+        return node.opened
+
+    if survey:
+        await survey.look_over([node.id for node in tops], depth)
     waiting = [(node, depth) for node in tops]
     while (waiting := [(n, left) for n, left in waiting if left > 0]) and limit > 0:
-        now = ([entry for entry in waiting if entry[0].kind != "row"] or waiting)[:limit]
-        limit -= len(now)
-        await each(open_node, [node for node, _ in now])
-        waiting = [entry for entry in waiting if not entry[0].opened]
-        waiting += [(child, left - 1) for node, left in now for child in node.children]
+        level = [node for node, _ in waiting if node.kind != "row"] or [node for node, _ in waiting]
+        to_read = [node async for node in in_turns(level) if not recall(node)][:limit]
+        limit -= len(to_read)
+        await each(open_node, to_read)
+        below = [(child, left - 1) for node, left in waiting for child in node.children]
+        waiting = [entry for entry in waiting if not entry[0].opened] + below
     return len(waiting)
 
 

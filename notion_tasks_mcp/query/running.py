@@ -20,12 +20,15 @@ from notion_tasks_mcp.properties.dates import local_time
 from notion_tasks_mcp.properties.numbers import parse_number
 from notion_tasks_mcp.properties.schema import PAGE_ID, Schema, best_name
 from notion_tasks_mcp.query.loading import Fetch, Loader
+from notion_tasks_mcp.query.workspace_loading import WorkspaceLoader
+from notion_tasks_mcp.query.workspace_reading import WorkspaceReading
 from notion_tasks_mcp.rows.labels import Labels
 from notion_tasks_mcp.rows.visible_schema import schema_of
 from notion_tasks_mcp.sql.bounded import BoundedSql
 from notion_tasks_mcp.sql.demand import Demand
 from notion_tasks_mcp.sql.program import Destination, Listing, Lookup, Program, Stored, Term, Use
 from notion_tasks_mcp.sql.scope import Relation
+from notion_tasks_mcp.sql.workspace_tables import WorkspaceTable, names_a_page, workspace_table
 
 _EXACT_ABOVE = 1e10
 STAND_INS = ("t", "db", "data", "database", "table", "this", "rows")
@@ -57,9 +60,11 @@ class Query:
     def program(self) -> Program:
         return self._program
 
-    async def run(self, sql: str | None, default: Source | None, destination: Destination | None = None) -> Table:
+    async def run(
+        self, sql: str | None, default: Source | Schema | None, destination: Destination | None = None
+    ) -> Table:
         """With no SQL, every column of `default`."""
-        schema = await schema_of(self._session, default) if default else None
+        schema = await schema_of(self._session, default) if isinstance(default, Source) else default
         if sql is not None:
             await self._compile(sql, schema, destination)
         elif schema:
@@ -69,7 +74,10 @@ class Query:
             await self._look_up(lookup, is_last_try=False)
         self._refuse_misspellings()
         loader = Loader(self._session, program, self._sql, self._labels, self._fetch)
-        await loader.load(list(program.tables.values()))
+        own_tables = [stored for stored in program.tables.values() if isinstance(stored.schema, WorkspaceTable)]
+        await loader.load([stored for stored in program.tables.values() if stored not in own_tables])
+        if own_tables:
+            await WorkspaceLoader(loader, self._labels, await WorkspaceReading.of(self._session)).load(own_tables)
         for lookup in program.lookups:
             await self._look_up(lookup, is_last_try=True)
         self._refuse_misspellings()
@@ -96,6 +104,8 @@ class Query:
 
     async def _schema(self, name: str, default: Schema | None, *, alone: bool) -> Schema:
         """Beside `database`, a query's only table is that database, whatever it is called."""
+        if ours := workspace_table(name):
+            return ours
         if default and best_name(name, [default.title]):
             return default
         if default and alone and not self._session.names.link(name):
@@ -113,6 +123,9 @@ class Query:
             await self._look_up_rows(lookup)
             return
         lookup.settled = True
+        if names_a_page(lookup.field):
+            await self._look_up_pages(lookup)
+            return
         for name in lookup.names:
             try:
                 lookup.ids |= await self._people_called(name, lookup)
@@ -130,6 +143,16 @@ class Query:
         with suppress(NotFound):
             found.add(compact(await people.my_person()))
         return found
+
+    async def _look_up_pages(self, lookup: Lookup) -> None:
+        """An id is taken as it is, since a link may lead to a page that the token cannot see."""
+        names, prefer = self._session.names, "database" if lookup.field.name == "database" else "page"
+        for name in lookup.names:
+            try:
+                item = names.link(name) or await names.find(name, prefer=prefer)
+                lookup.ids.add(compact(item.database_id if isinstance(item, Source) else item.id))
+            except NotFound as error:
+                self._program.misspelt.append(str(error))
 
     async def _look_up_rows(self, lookup: Lookup) -> None:
         titles = self._labels.titles(str(lookup.field.target))
@@ -175,7 +198,9 @@ async def source_called(session: Session, name: str) -> Source:
     """As SQL names it, where an underscore may stand for a space."""
     try:
         return await session.names.source(name)
-    except NotFound:
+    except NotFound as error:
+        if ours := workspace_table(f"notion.{name}"):
+            raise NotFound(f"{error} For the workspace's own {ours.title}, write {ours.id}.") from None
         if "_" not in name.strip("_"):
             raise
         return await session.names.source(name.replace("_", " "))

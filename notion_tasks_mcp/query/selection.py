@@ -68,6 +68,17 @@ async def read_table(
     return await Query(session, labels, fetch).run(sql, source)
 
 
+async def read_workspace_table(
+    session: Session, table: Schema, where: Where, *, columns: Sequence[str], sort: str | None, demand: Demand
+) -> Table:
+    """`table` is one of the `notion.` tables."""
+    if isinstance(where, Mapping) and is_filter_object(where):
+        raise InvalidInput(f"{table.id} takes a SQL condition as where, and not Notion's filter.")
+    clause = as_clause(where) if isinstance(where, Mapping) else where
+    sql = await _as_query(session, clause, select_list(columns, table), sort)
+    return await Query(session, Labels(session), Fetch(demand)).run(sql or "select *", table)
+
+
 async def select_rows(
     session: Session,
     source: Source,

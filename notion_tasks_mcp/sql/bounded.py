@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import cast
 
 from notion_tasks_mcp.document.richtext import Json
-from notion_tasks_mcp.properties.schema import Schema
+from notion_tasks_mcp.properties.schema import Field, Schema
 from notion_tasks_mcp.sql import limits
 from notion_tasks_mcp.sql.clauses import with_keyword
 from notion_tasks_mcp.sql.demand import Demand
@@ -18,6 +18,7 @@ from notion_tasks_mcp.sql.excerpt import Cells, Excerpt
 from notion_tasks_mcp.sql.narrowing import Narrowing
 from notion_tasks_mcp.sql.program import Destination, Program, Statement, Stored
 from notion_tasks_mcp.sql.runtime import Value
+from notion_tasks_mcp.sql.wanted_values import Wanted
 from notion_tasks_mcp.sql.workers.lanes import run_in_worker
 from notion_tasks_mcp.sql.workers.messages import Task
 
@@ -62,6 +63,12 @@ class BoundedSql:
         if not any(use.conditions for use in stored.uses):
             return Narrowing([], [], [])
         return cast(Narrowing, await self._call("narrowing:narrowing_of", stored))
+
+    async def wanted_values(
+        self, program: Program, labels: Mapping[str, str], loaded: Sequence[str], stored: Stored, fields: list[Field]
+    ) -> list[Wanted]:
+        arguments = (program, _needed(labels, program), self._batches, loaded, stored.schema.key, fields)
+        return cast(list[Wanted], await self._call("wanted_values:wanted_values", *arguments))
 
     def insert(self, stored: Stored, rows: Sequence[tuple[int, Sequence[Value]]]) -> None:
         """Each row comes with its rowid, which is its place in the default order."""

@@ -21,6 +21,7 @@ from notion_tasks_mcp.properties.schema import PAGE_ID, Field, best_name
 from notion_tasks_mcp.properties.typed_values import read_date, read_number, read_truth
 from notion_tasks_mcp.sql.program import Choices, Group, Lookup, Program, Term, Test, quoted_text
 from notion_tasks_mcp.sql.runtime import Value
+from notion_tasks_mcp.sql.workspace_tables import names_a_page
 
 _LONGEST_CHAIN = 100  # SQLite limits the depth of an expression, and each link of a chain adds to it
 MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -46,7 +47,10 @@ def joined(joint: Literal["and", "or"], terms: Sequence[Term]) -> Term:
             f"({f' {joint} '.join(parts[at : at + _LONGEST_CHAIN])})" for at in range(0, len(parts), _LONGEST_CHAIN)
         ]
     sql = f" {joint} ".join(parts) or str(int(joint == "and"))
-    return Term(f"({sql})", "bool", condition=Group(joint, tuple(term.condition for term in terms)))
+    conjuncts = tuple(part for term in terms for part in term.conjuncts or [term.sql]) if joint == "and" else ()
+    return Term(
+        f"({sql})", "bool", condition=Group(joint, tuple(term.condition for term in terms)), conjuncts=conjuncts
+    )
 
 
 def _test(sql: str, subject: Term, operator: str, values: Sequence[object] = (), lookup: Lookup | None = None) -> Term:
@@ -68,7 +72,21 @@ def _glob(pattern: str) -> str:
 
 
 def _is_page_id(term: Term) -> bool:
-    return term.origin == PAGE_ID
+    return term.origin is not None and term.origin.type == "id"
+
+
+def _id_test(subject: Term, operator: str, operand: object) -> Test | None:
+    if subject.use and subject.origin and _is_page_id(subject):
+        return Test(subject.use, subject.origin, operator, (operand,))
+    return None
+
+
+def _refuse_part_of_an_id(subject: Term) -> None:
+    if subject.origin and names_a_page(subject.origin):
+        raise InvalidInput(
+            f"{subject.origin.name} holds an id: compare it with = to a title, path or id. "
+            "For a part of a title, use page_title, or join notion.pages."
+        )
 
 
 def _called(term: Term) -> str:
@@ -128,7 +146,7 @@ class Comparisons:
         return joined("or", [*tests, self.is_empty(subject)] if len(present) < len(values) else tests)
 
     def _among(self, subject: Term, values: Sequence[Value]) -> Term:
-        if subject.holds_ids and subject.origin:
+        if subject.origin and (subject.holds_ids or names_a_page(subject.origin)):
             lookup = Lookup(subject.origin, [cell_text(value) for value in values], set())
             self._program.lookups.append(lookup)
             return _test(f"_among({subject.sql}, {len(self._program.lookups) - 1})", subject, "=", lookup=lookup)
@@ -150,13 +168,13 @@ class Comparisons:
 
     def within(self, subject: Term, query: str) -> Term:
         sql = self._for_any_item(subject, lambda item: f"{item.sql} COLLATE nocase IN ({query})")
-        return Term(f"({sql})", "bool")
+        return Term(f"({sql})", "bool", condition=_id_test(subject, "within", query))
 
     def _may_mean_id(self, term: Term) -> bool:
         return _is_page_id(term) or bool(term.use and term.origin and fold(term.origin.name) == "id")
 
     def _page_id(self, term: Term) -> Term:
-        if not term.use:
+        if not term.use or _is_page_id(term):
             return term
         sql = f"{term.use.alias}.{term.use.stored.column(PAGE_ID)}"
         return Term(sql, "text", origin=PAGE_ID, use=term.use, position=term.position)
@@ -238,7 +256,8 @@ class Comparisons:
             sql = self._holds(left, right)
         else:
             sql = self._ordered(left, operator, right)
-        return Term(f"({sql})", "bool")
+        joins = (_id_test(left, "joins", right), _id_test(right, "joins", left))
+        return Term(f"({sql})", "bool", condition=Group("and", joins) if operator == "=" and any(joins) else None)
 
     def alike(self, left: Term, right: Term) -> tuple[Term, Term]:
         """Both as ids where they stand for the same sort of thing, else both as names."""
@@ -267,6 +286,7 @@ class Comparisons:
         """Membership in a list, or a part of a text."""
         if subject.is_list or subject.holds_ids:
             return self.compare(subject, "=", part)
+        _refuse_part_of_an_id(subject)
         sql = f"instr(lower({subject.sql}), lower({self.labelled(part).sql})) > 0"
         if not part.is_constant:
             return Term(f"({sql})", "bool")
@@ -277,6 +297,7 @@ class Comparisons:
         return _test(sql, subject, "contains", [text])
 
     def like(self, subject: Term, pattern: Term, escape: Term | None) -> Term:
+        _refuse_part_of_an_id(subject)
         escaping = f" ESCAPE {escape.sql}" if escape else ""
         sql = self._for_any_item(
             self.labelled(subject),
@@ -293,6 +314,7 @@ class Comparisons:
 
     def regexp(self, subject: Term, pattern: Term, flags: Term | None = None) -> Term:
         """Like other tests of text it ignores case, unless COLLATE or its own flags say otherwise."""
+        _refuse_part_of_an_id(subject)
         flags = flags or literal("" if subject.is_collated or pattern.is_collated else "i")
         arguments = f"{self.labelled(pattern).sql}, {flags.sql}"
         if pattern.is_constant and flags.is_constant:

@@ -18,7 +18,7 @@ from notion_tasks_mcp.sql.comparisons import Comparisons, joined
 from notion_tasks_mcp.sql.engine import Engine
 from notion_tasks_mcp.sql.expressions import Expressions, unsupported, window_name
 from notion_tasks_mcp.sql.limits import MAX_COMPILED_CHARS
-from notion_tasks_mcp.sql.parsing import parse_query, source_text
+from notion_tasks_mcp.sql.parsing import parse_query, source_text, table_name
 from notion_tasks_mcp.sql.program import Assignment, Destination, Listing, Program, Stored, Term, Use
 from notion_tasks_mcp.sql.scope import Relation, Scope
 
@@ -109,7 +109,7 @@ class _Compiler:
             name, body = f"with{next(self._numbers)}", cte.this
             renamed = cte.alias_column_names
             second_half_reads = body.expression.find_all(exp.Table) if isinstance(body, exp.Union) else ()
-            is_recursive = any(fold(table.name) == fold(cte.alias) for table in second_half_reads)
+            is_recursive = any(fold(table_name(table)) == fold(cte.alias) for table in second_half_reads)
             if is_recursive:
                 first, columns = self.query(body.this, scope)
                 scope.defined[fold(cte.alias)] = (name, _renamed(columns, renamed))
@@ -172,7 +172,7 @@ class _Compiler:
             test = expressions.condition(where.this)
             scope.per_item, select.where = per_item, test.sql
             for use in select.filtered:
-                use.conditions.append(test.condition)
+                use.require(test)
         tail, groups = self._grouping(select, columns)
         order = self._order(node, expressions, columns)
         uses = [relation.use for relation in scope.relations if relation.use]
@@ -184,7 +184,7 @@ class _Compiler:
             newest_first = self._first_key(select, columns) == (CREATED.type, True)
             order += [f"{use.alias}.rowid{' DESC' if newest_first else ''}" for use in uses]
         order += [expressions.sort_key(group) + " NULLS LAST" for group in groups]
-        if outermost and are_pages and len(scope.relations) == 1:
+        if outermost and are_pages and len(scope.relations) == 1 and uses[0].stored.schema.rows_are_pages:
             self._program.pages_of = uses[0]
             self._program.listing = self._listing(select, columns, row_limit, offset)
             terms.append(scope.relations[0].term(PAGE_ID))
@@ -211,7 +211,7 @@ class _Compiler:
             if join.side in ("RIGHT", "FULL"):
                 select.filtered = ()
             elif added.use:
-                added.use.conditions.append(test.condition)
+                added.use.require(test)
                 select.filtered += () if join.side else (added.use,)
 
     def _using(self, name: str, earlier: Scope, added: Relation) -> Term:
@@ -235,12 +235,13 @@ class _Compiler:
             return self._derived(f"({sql})", node.alias, _renamed(columns, node.alias_column_names), scope)
         if not isinstance(node, exp.Table) or isinstance(node.this, exp.Func) or node.args.get("joins"):
             raise unsupported(node)
+        name = table_name(node)
         for each in scope.chain():
-            if defined := each.defined.get(fold(node.name)):
+            if defined := each.defined.get(fold(name)):
                 return self._derived(defined[0], node.alias_or_name, defined[1], scope)
-        if node.name not in self._schemas:
-            raise InvalidInput(f'No table "{shorten(node.name)}". Name a database by its "Title" or id.')
-        return self._source(self._schemas[node.name], node.alias_or_name, scope)
+        if name not in self._schemas:
+            raise InvalidInput(f'No table "{shorten(name)}". Name a database by its "Title" or id.')
+        return self._source(self._schemas[name], node.alias_or_name, scope)
 
     def _source(self, schema: Schema, name: str, scope: Scope) -> str:
         tables = self._program.tables

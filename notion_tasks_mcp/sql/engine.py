@@ -41,11 +41,7 @@ def run_probe(program: Program, labels: Mapping[str, str], batches: Batches, row
 @contextmanager
 def _loaded(program: Program, labels: Mapping[str, str], batches: Batches) -> Iterator["Engine"]:
     with closing(Engine(program, labels)) as engine:
-        engine.create_tables()
-        for stored in program.tables.values():
-            for batch in batches.get(stored.name, ()):
-                engine.insert(stored, pickle.loads(batch))
-        engine.create_indexes()
+        engine.load(list(program.tables.values()), batches)
         yield engine
 
 
@@ -91,12 +87,29 @@ class Engine:
 
     def check(self) -> None:
         """Raises whatever SQLite has against the query, before any row is fetched for it."""
-        self.create_tables()
-        with self._guarded():
-            self._db.execute(f"explain {self._program.sql}").close()
+        self._create_tables(list(self._program.tables.values()))
+        self._prepare(self._program.sql)
 
-    def create_tables(self) -> None:
-        for stored in self._program.tables.values():
+    def accepts(self, sql: str) -> bool:
+        try:
+            self._prepare(sql)
+        except InvalidInput:
+            return False
+        return True
+
+    def _prepare(self, sql: str) -> None:
+        with self._guarded():
+            self._db.execute(f"explain {sql}").close()
+
+    def load(self, tables: Sequence[Stored], batches: Batches) -> None:
+        self._create_tables(tables)
+        for stored in tables:
+            for batch in batches.get(stored.name, ()):
+                self._insert(stored, pickle.loads(batch))
+        self._create_indexes(tables)
+
+    def _create_tables(self, tables: Sequence[Stored]) -> None:
+        for stored in tables:
             columns = (
                 f"{stored.column(field)} {'text' if field.kind == 'text' else ''} collate "
                 + ("binary" if field.holds_ids or field.type == "id" else "nocase")
@@ -107,14 +120,14 @@ class Engine:
                 collation = "binary" if field.holds_ids else "nocase"
                 self._db.execute(f"create table {stored.links(field)} (item text collate {collation}, holder)")
 
-    def insert(self, stored: Stored, rows: Sequence[tuple[int, Sequence[Value]]]) -> None:
+    def _insert(self, stored: Stored, rows: Sequence[tuple[int, Sequence[Value]]]) -> None:
         """Each row comes with its rowid, which is its place in the default order."""
         names = ", ".join(map(stored.column, stored.fields))
         statement = f"insert into {stored.name} (rowid, {names}) values (?{', ?' * len(stored.fields)})"
         self._db.executemany(statement, ((rowid, *values) for rowid, values in rows))
 
-    def create_indexes(self) -> None:
-        for stored in self._program.tables.values():
+    def _create_indexes(self, tables: Sequence[Stored]) -> None:
+        for stored in tables:
             for column in map(stored.column, stored.indexed):
                 self._db.execute(f"create index {stored.name}_by_{column} on {stored.name} ({column})")
             for field in stored.linked:

@@ -21,6 +21,9 @@ julianday(Due).
 - Name REGEXP '^a', regexp_replace(Name, '(\\d+)', '#\\1'), regexp_extract; time('at 3pm') and parse_date read text.
 - Every table also has id, url, created_time, last_edited_time, created_by and last_edited_by.
 - With no ORDER BY, rows come oldest first; a view's URL gives that view's rows and order.
+- The workspace: notion.pages(id, title, path, parent, database, url), notion.blocks(id, page, heading, type, text, \
+checked, color, people), notion.links(page, block, target, url), notion.comments(page, block, thread, author, text). \
+page, parent and target hold ids, and = also takes a title; page_title names the page. Narrow comments by page.
 
 Counts and sums cover every row. Filters on plain properties are quick; filters on formulas and rollups read \
 the whole database, 100 rows a request.

@@ -17,6 +17,7 @@ from notion_tasks_mcp.errors import InvalidInput, shorten
 from notion_tasks_mcp.ids import ANY_ID
 from notion_tasks_mcp.sql.clauses import with_keyword
 from notion_tasks_mcp.sql.limits import check_sql_length
+from notion_tasks_mcp.sql.workspace_tables import workspace_table
 
 MAX_DEPTH = 30
 MAX_WORDS_IN_A_NAME = 6
@@ -84,17 +85,28 @@ def table_names(sql: str) -> list[str]:
         tree = parse_query(sql, ())
     except InvalidInput:  # it may parse once the tables' column names are known
         tokens = tokens_of(with_tables_quoted(sql))
-        after = [tokens[i + 1] for i in range(len(tokens) - 1) if tokens[i].text.lower() in ("from", "join")]
+        after = [i + 1 for i in range(len(tokens) - 1) if tokens[i].text.lower() in ("from", "join")]
         if not tokens or tokens[0].token_type != TokenType.SELECT:
             raise
-        names = [token.text for token in after if token.token_type in (*QUOTED, TokenType.VAR)]
+        names = [_name_at(tokens, index) for index in after if tokens[index].token_type in (*QUOTED, TokenType.VAR)]
         words = [_word(tokens, index) for index in range(len(tokens))]
         has_from = "from" in words[: words.index("where") if "where" in words else None]
         return list(dict.fromkeys(names if has_from else ["", *names]))
     defined = {fold(cte.alias) for cte in tree.find_all(exp.CTE)}
     tables = [table for table in tree.find_all(exp.Table) if not isinstance(table.this, exp.Func)]
-    names = [table.name for table in tables if fold(table.name) not in defined or _defines_itself(table)]
+    names = [table_name(table) for table in tables if fold(table_name(table)) not in defined or _defines_itself(table)]
     return list(dict.fromkeys(["", *names] if isinstance(tree, exp.Select) and not tree.args.get("from_") else names))
+
+
+def table_name(table: exp.Table) -> str:
+    """What stands before a dot is ignored, as `main.` would be, unless it makes the name of a `notion.` table."""
+    ours = workspace_table(f"{table.db}.{table.name}")
+    return ours.id if ours else table.name
+
+
+def _name_at(tokens: list[Token], index: int) -> str:
+    ours = workspace_table("".join(token.text for token in tokens[index : index + 3]))
+    return ours.id if ours else tokens[index].text
 
 
 def _defines_itself(table: exp.Table) -> bool:

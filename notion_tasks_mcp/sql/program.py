@@ -51,11 +51,20 @@ class Use:
     alias: str
     conditions: list["Condition"] = field(default_factory=list)
     """A row that fails one of these cannot affect the result."""
+    filters: list[str] = field(default_factory=list)
+    """The same in SQL, split at each AND."""
+
+    def require(self, test: "Term") -> None:
+        self.conditions.append(test.condition)
+        self.filters += test.conjuncts or [test.sql]
 
 
 @dataclass(frozen=True)
 class Test:
-    """One property against constants. `operator` is =, <, <=, >, >=, contains or empty; = means any of `values`."""
+    """One property against constants. `operator` is =, <, <=, >, >=, contains or empty; = means any of `values`.
+
+    An id, which Notion cannot filter by, may also be tested by "joins" against a `Term`, or "within" a query.
+    """
 
     use: Use
     field: Field
@@ -99,6 +108,8 @@ class Term:
     is_constant: bool = False
     is_collated: bool = False
     condition: Condition = None
+    conjuncts: tuple[str, ...] = ()
+    """The SQL of its parts, if it is an AND."""
     choices: Choices | None = None
     """Set where a function has hidden a property's options, as in `coalesce(Stage, '')`."""
 

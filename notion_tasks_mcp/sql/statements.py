@@ -10,6 +10,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 from notion_tasks_mcp.errors import InvalidInput, shorten
 from notion_tasks_mcp.sql.parsing import DEPTH_CHANGE, QUOTED, tokens_of, with_tables_quoted
 from notion_tasks_mcp.sql.program import Statement, quoted_name
+from notion_tasks_mcp.sql.workspace_tables import workspace_table
 
 _FORMS = {
     "update": """update "Tasks" set Due = Due + 7 where Status != 'Done'""",
@@ -156,6 +157,8 @@ def _insert(definitions: str, rest: _Part) -> Statement:
 def _table(verb: str, table: _Part) -> tuple[str, str]:
     """Its name, and what the rest of the statement calls it."""
     names = [token.text for token, word in zip(table.tokens, table.words, strict=True) if word != "as"]
+    if ours := workspace_table("".join(names[:3])) or workspace_table("".join(names[:1])):
+        raise InvalidInput(f"{ours.id} can only be read. To change what it lists, give editPage a forEach.")
     if len(names) not in (1, 2) or "(" in table.words:
         raise _malformed(verb, f"""{verb.upper()} takes one database, by its "Title" in double quotes or its id""")
     return names[0], names[-1]

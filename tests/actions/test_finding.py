@@ -61,6 +61,6 @@ async def test_a_second_search_rereads_only_the_rows_edited_since(notion, emulat
         emulator.add_blocks(rows[1], [f"More bees {edited}"])
         emulator.log.clear()
         result = await notion.run("search", search)
-        assert [hit["title"] for hit in result.data["hits"]] == ["r0", "r1", "r2"][: edited + 1]
+        assert sorted(hit["title"] for hit in result.data["hits"]) == ["r0", "r1", "r2"][: edited + 1]
         assert f"More bees {edited}" in result.text
         assert len(emulator.log) < 12

@@ -41,7 +41,7 @@ class Coverage:
             )
         if self.age > 0:
             notes.append(
-                f"Pages were last checked one by one {_span(self.age)} ago. Since then only changes that Notion's "
+                f"Pages were last checked one by one {time_span(self.age)} ago. Since then only changes that Notion's "
                 "search lists are included; fresh:true reads all again."
             )
         return notes
@@ -58,7 +58,7 @@ class Coverage:
         return "; reading goes on, so repeat the call for more." if self.goes_on else "."
 
 
-def _span(seconds: float) -> str:
+def time_span(seconds: float) -> str:
     if seconds < 2 * 3600:
         return counted(math.ceil(seconds / 60), "minute")
     if seconds < 48 * 3600:

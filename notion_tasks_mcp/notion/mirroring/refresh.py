@@ -44,7 +44,7 @@ async def refresh(
     top = await _enter(reader, under) if under else None
     extent = Extent(top, row_bodies, thorough, session.wants_fresh)
     filling = Filling(reader, extent)
-    was_in_time = await _within(seconds, session.api.clock, filling.run)
+    was_in_time = await within(seconds, session.api.clock, filling.run)
     await session.mirror.derive()
     coverage = filling.coverage()
     is_recheck_due = coverage.age > max(RECHECK_SECONDS, coverage.pages)
@@ -72,7 +72,7 @@ def _pass_on(activity: Activity, to: Activity) -> None:
     to.report(activity.done, activity.total, activity.unit)
 
 
-async def _within(seconds: float | None, clock: Clock, work: Callable[[], Awaitable[None]]) -> bool:
+async def within(seconds: float | None, clock: Clock, work: Callable[[], Awaitable[None]]) -> bool:
     """Whether the work ended before it had to be stopped."""
     if seconds is None:
         await work()

@@ -1,0 +1,101 @@
+"""Searching the text of pages: the mirror proposes the hits, and Notion confirms each before it is shown."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+from notion_tasks_mcp.api.activity import Activity
+from notion_tasks_mcp.api.concurrency import each, together
+from notion_tasks_mcp.errors import counted, listing
+from notion_tasks_mcp.ids import compact
+from notion_tasks_mcp.mirror.pages import IS_UNDER_TOP
+from notion_tasks_mcp.mirror.ranking import Among, Match, Ranking, ranked
+from notion_tasks_mcp.mirror.search_terms import TextQuery
+from notion_tasks_mcp.mirror.words import is_unspaced
+from notion_tasks_mcp.notion.mirroring.checking import PageChecks, reading_seconds
+from notion_tasks_mcp.notion.mirroring.coverage import Coverage
+from notion_tasks_mcp.notion.mirroring.refresh import refresh, within
+from notion_tasks_mcp.notion.objects import Item, Source
+from notion_tasks_mcp.notion.people import People
+from notion_tasks_mcp.notion.session import Session
+
+CONFIRMING_SECONDS = 6
+# A hit that turns out to be gone or changed makes way for another, which must be confirmed in its turn.
+MAX_ROUNDS = 5
+ABSENT_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Found:
+    matches: list[Match]
+    has_more: bool
+    editors: dict[str, str]
+    """Names by compact id, as far as Notion gave them."""
+    coverage: Coverage
+    notes: list[str]
+
+
+class TextSearch:
+    """One search. For use once the root is known."""
+
+    def __init__(self, session: Session, wanted: TextQuery, under: Item | None, scope: Among, limit: int) -> None:
+        self._session = session
+        self._wanted = wanted
+        self._under = under
+        top = under.database_id if isinstance(under, Source) else under.id if under else None
+        self._scope = replace(scope, top=top)
+        self._limit = limit
+        # With an activity of their own, the checks may use the requests that the pacer keeps from bulk work.
+        self._checks = PageChecks(session, Activity())
+        self._editors: dict[str, str] = {}
+
+    async def run(self) -> Found:
+        session, clock, seconds = self._session, self._session.api.clock, reading_seconds(self._session)
+        deadline = clock.time() + seconds + CONFIRMING_SECONDS
+        # The hits that the mirror already has are confirmed at once, before reading can use up the minute's requests.
+        likely = [] if session.wants_fresh else self._unconfirmed(await self._ranking())
+        coverage, _ = await together(
+            lambda: refresh(session, self._under, seconds=seconds), lambda: self._confirm(likely, deadline)
+        )
+        ranking = await self._ranking()
+        for _ in range(MAX_ROUNDS):
+            if not (unconfirmed := self._unconfirmed(ranking)) or clock.time() >= deadline:
+                break
+            await self._confirm(unconfirmed, deadline)
+            ranking = await self._ranking()
+        best = ranking.matches[: self._limit]
+        await within(max(deadline - clock.time(), 0), clock, partial(self._name_editors, best))
+        shown = [each for each in best if each.page.id in self._checks.checked or self._checks.was_read(each.page)]
+        notes = [*coverage.notes, *self._checks.drift_notes(IS_UNDER_TOP, {"top": self._scope.top})]
+        if left_out := len(best) - len(shown):
+            notes.insert(0, f"{counted(left_out, 'hit')} could not be confirmed in time; repeat the call to see all.")
+        if shown and ranking.absent and coverage.is_complete:
+            notes[:0] = self._absent_notes(ranking)
+        return Found(shown, len(ranking.matches) > self._limit, self._editors, coverage, notes)
+
+    async def _ranking(self) -> Ranking:
+        await self._session.mirror.derive()
+        return await ranked(self._session.mirror, self._wanted, self._scope, self._limit)
+
+    def _unconfirmed(self, ranking: Ranking) -> list[Match]:
+        return [match for match in ranking.matches[: self._limit] if match.page.id not in self._checks.checked]
+
+    async def _confirm(self, matches: list[Match], deadline: float) -> None:
+        # Where few requests are left, they go to the pages of which Notion has shown nothing in this call.
+        page_ids = [match.page.id for match in sorted(matches, key=lambda match: self._checks.was_read(match.page))]
+
+        async def confirm() -> None:
+            await together(lambda: self._name_editors(matches), lambda: each(self._checks.check, page_ids))
+
+        clock = self._session.api.clock
+        await within(max(deadline - clock.time(), 0), clock, confirm)
+
+    async def _name_editors(self, matches: list[Match]) -> None:
+        user_ids = {match.page.last_edited_by or "" for match in matches} - {""}
+        self._editors |= await People(self._checks.reader).names_of(
+            user_id for user_id in user_ids if compact(user_id) not in self._editors
+        )
+
+    def _absent_notes(self, ranking: Ranking) -> list[str]:
+        """The stretches into which a text without spaces is cut are no words, so they are not named."""
+        words = [f'"{" ".join(term.words)}"' for term in ranking.absent if not is_unspaced(term.words[0])]
+        return [f"No page holds {listing(words, ABSENT_SHOWN)}."] if words else []
