@@ -105,7 +105,7 @@ class Recorder:
             return True
         body = exchange.body or {}
         subjects = [exchange.path, *(value for name, value in exchange.query if name.endswith("_id"))]
-        subjects += [json.dumps(body.get(key)) for key in ("parent", "data_source_id")]
+        subjects += [json.dumps(body.get(key)) for key in ("parent", "data_source_id", "discussion_id")]
         ids = {compact(found) for subject in subjects for found in ID.findall(subject)}
         return bool(ids) and ids <= self._inside
 
@@ -149,3 +149,5 @@ def _ids_given(reply: Json) -> Iterator[str]:
     for item in (reply, *reply.get("results", ()), *reply.get("data_sources", ())):
         if item.get("object") != "user" and ID.fullmatch(item.get("id", "")):
             yield item["id"]
+        if "discussion_id" in item:
+            yield item["discussion_id"]
