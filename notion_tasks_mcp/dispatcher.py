@@ -26,6 +26,7 @@ from notion_tasks_mcp.changes.store import Store
 from notion_tasks_mcp.errors import InvalidInput, NotionError, NotionTasksError, PartialChange, counted
 from notion_tasks_mcp.mirror.places import Mirrors
 from notion_tasks_mcp.notion.diagnosis import Finding, diagnose
+from notion_tasks_mcp.notion.mirroring.fill_all import fill_all
 from notion_tasks_mcp.notion.session import Session, Shared
 from notion_tasks_mcp.result import Result
 from notion_tasks_mcp.settings import Settings
@@ -50,7 +51,7 @@ class Dispatcher:
         with anyio.CancelScope(shield=True):
             await self.jobs.aclose()
             await self.shared.background.aclose()
-            self.shared.mirrors.close()
+            await self.shared.mirrors.aclose()
             await self.shared.door.aclose()
             await self._journal.store.aclose()
 
@@ -155,6 +156,15 @@ class Dispatcher:
                 return [*findings, Finding("ok", f"The undo journal is in {self._journal.store.folder}.")]
         except NotionTasksError as error:
             return [*findings, Finding("fail", str(error))]
+
+    async def fill_mirror(self, under: str | None, *, fresh: bool, progress: Progress | None) -> Result:
+        async def fill(activity: Activity) -> Result:
+            session = Session(self.shared, activity, writes=False, mirror_use="fill" if fresh else "recall")
+            return await fill_all(session, under)
+
+        job = self.jobs.start("mirror fill", fill)
+        await job.follow(None, progress)
+        return self._deliver(job, self._default_caller)
 
     def _latest_write(self, caller: Caller) -> str | None:
         match caller.scope:

@@ -15,6 +15,7 @@ from notion_tasks_mcp.drafting.templates.filling import Filler
 from notion_tasks_mcp.drafting.templates.queries import InnerQueries
 from notion_tasks_mcp.drafting.templates.scope import Scope
 from notion_tasks_mcp.errors import InvalidInput, counted, listing
+from notion_tasks_mcp.notion.mirroring.refresh import require_intact
 from notion_tasks_mcp.result import Result
 
 MAX_ROWS = 200
@@ -31,6 +32,7 @@ class FilledCall:
 
     async def plan(self, ctx: Context) -> Plan | Result:
         outcome = await self.action.handler(ctx, self.args)
+        require_intact(ctx.api.activity)
         if isinstance(outcome, Plan):
             outcome.notes[:0] = self.report
         return outcome
@@ -82,6 +84,7 @@ async def rows_for(ctx: Context, sql: str, outer: Row | None) -> tuple[list[Row]
         table = await filler.rows(sql[2:-2] if sql.startswith("{{") and sql.endswith("}}") else sql, scope)
     except InvalidInput as error:
         raise type(error)(f"forEach: {error}") from None
+    require_intact(ctx.api.activity)
     if len(table.rows) > MAX_ROWS:
         raise InvalidInput(
             f"forEach gives {len(table.rows):,} rows, and one call takes {MAX_ROWS}. Narrow it with WHERE, or with "

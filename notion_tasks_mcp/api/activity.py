@@ -24,6 +24,8 @@ class Activity:
     """Nobody waits for it, so it takes only the requests that calls leave unused."""
     recalled: int = 0
     """How many listings of blocks the mirror has given in place of Notion."""
+    has_lost_the_mirror: Callable[[], bool] = lambda: False
+    """Whether a mirror that it brought up to date has been emptied since."""
     on_update: Callable[[], None] = lambda: None
 
     @property

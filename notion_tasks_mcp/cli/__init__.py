@@ -23,6 +23,7 @@ COMMANDS = {
     "demo": "watch a real MCP client run the three headline actions on a sample workspace",
     "footprint": "count the tokens that a server's tool list costs",
     "doctor": "check the token, what it can see and what it may do",
+    "mirror": "show, fill or clear the local copy of what the token has read",
     "live-check": "try the main actions and probe our assumptions on a scratch page, and clean up",
     "emulator": "serve a local Notion on loopback",
 }

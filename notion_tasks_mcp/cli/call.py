@@ -8,10 +8,8 @@ import anyio
 
 import notion_tasks_mcp as library
 from notion_tasks_mcp.cli.options import add_workspace_flags, workspaces
+from notion_tasks_mcp.cli.progress import shown_progress
 from notion_tasks_mcp.text.decoding import decode_text
-
-BAR_WIDTH = 30
-CLEAR_LINE = "\r\033[K"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,18 +52,8 @@ def _params(given: str | None) -> str:
 
 
 async def _call(workspace: "library.Workspace", args: argparse.Namespace, params: str) -> "library.Result":
-    on_terminal = sys.stderr.isatty()
     async with workspace:
-        try:
-            progress = draw_bar if on_terminal else None
+        with shown_progress(in_logs=False) as progress:
             return await workspace.run(
                 args.action, params, progress=progress, all_data=args.json, caller=library.Caller("token")
             )
-        finally:
-            if on_terminal:
-                print(CLEAR_LINE, end="", file=sys.stderr, flush=True)
-
-
-async def draw_bar(done: int, total: int | None, message: str) -> None:
-    bar = f"[{'#' * (BAR_WIDTH * done // total):<{BAR_WIDTH}}] " if total else ""
-    print(f"{CLEAR_LINE}{bar}{message}", end="", file=sys.stderr, flush=True)

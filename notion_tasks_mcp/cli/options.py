@@ -19,6 +19,7 @@ FLAGS_WITH_VALUES = (
     "--files",
     "--state-dir",
     "--mirror",
+    "--under",
     "--auth-token",
     "--host",
     "--allowed-hosts",

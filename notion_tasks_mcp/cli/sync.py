@@ -3,20 +3,18 @@
 import argparse
 import json
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
 import anyio
 
 import notion_tasks_mcp as library
-from notion_tasks_mcp.cli.call import CLEAR_LINE, draw_bar
 from notion_tasks_mcp.cli.options import add_workspace_flags, workspaces
+from notion_tasks_mcp.cli.progress import shown_progress
 from notion_tasks_mcp.errors import InvalidInput
 
 NOT_IN_STEP = 3
 WOULD_WRITE = 4
-SECONDS_BETWEEN_LINES = 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -58,28 +56,11 @@ def run(args: argparse.Namespace) -> int:
 
 
 async def _sync(workspace: "library.Workspace", params: dict[str, Any]) -> "library.Result":
-    on_terminal = sys.stderr.isatty()
-    progress = draw_bar if on_terminal else _Lines()
     async with workspace:
-        try:
-            while True:
+        while True:
+            with shown_progress(in_logs=True) as progress:
                 result = await workspace.run("sync", params, progress=progress, caller=library.Caller("token"))
-                if not result.data.get("repeated"):
-                    return result
-                # That only finished an earlier run, which knew nothing of what has changed since.
-                print(f"{CLEAR_LINE if on_terminal else ''}{result.text}", file=sys.stderr)
-        finally:
-            if on_terminal:
-                print(CLEAR_LINE, end="", file=sys.stderr, flush=True)
-
-
-class _Lines:
-    """Progress for a log, which cannot redraw a bar."""
-
-    def __init__(self) -> None:
-        self._printed_at = time.monotonic()
-
-    async def __call__(self, done: int, total: int | None, message: str) -> None:
-        if time.monotonic() - self._printed_at >= SECONDS_BETWEEN_LINES:
-            self._printed_at = time.monotonic()
-            print(message, file=sys.stderr, flush=True)
+            if not result.data.get("repeated"):
+                return result
+            # That only finished an earlier run, which knew nothing of what has changed since.
+            print(result.text, file=sys.stderr)

@@ -5,19 +5,21 @@ from collections.abc import Iterable, Sequence
 
 from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.mirror import derived
+from notion_tasks_mcp.mirror.checksums import checksum, verified
 from notion_tasks_mcp.mirror.records import Body, Edit, Listing
 
 SCHEMA = [
     """create table listings (
         parent text primary key, page text not null, read_at real not null, is_provable integer not null,
-        content text not null)""",
+        checksum integer not null, content text not null)""",
     "create index listings_by_page on listings (page)",
 ]
 OF_PAGE = "select * from listings where page = ?"
 
 
 def listing_from(row: sqlite3.Row) -> Listing:
-    return Listing(row["parent"], row["content"], row["read_at"], bool(row["is_provable"]))
+    content = verified(row["content"], row["checksum"])
+    return Listing(row["parent"], content, row["read_at"], bool(row["is_provable"]))
 
 
 def put_listings(db: sqlite3.Connection, page_id: str, listings: Sequence[Listing]) -> None:
@@ -34,8 +36,8 @@ def _put_listing(db: sqlite3.Connection, page_id: str, listing: Listing) -> None
     for changed in {page_id, old["page"] if old else page_id}:
         outdate(db, changed)
     db.execute(
-        "insert or replace into listings values (?, ?, ?, ?, ?)",
-        (listing.parent, page_id, listing.read_at, listing.is_provable, listing.content),
+        "insert or replace into listings values (?, ?, ?, ?, ?, ?)",
+        (listing.parent, page_id, listing.read_at, listing.is_provable, checksum(listing.content), listing.content),
     )
 
 
@@ -58,6 +60,11 @@ def outdate(db: sqlite3.Connection, page_id: str) -> None:
 def drop(db: sqlite3.Connection, page_id: str) -> None:
     outdate(db, page_id)
     db.execute("delete from listings where page = ?", (page_id,))
+
+
+def drop_level(db: sqlite3.Connection, page_id: str, parent_id: str) -> None:
+    outdate(db, page_id)
+    db.execute("delete from listings where parent = ?", (parent_id,))
 
 
 def assembled(page_id: str, rows: Iterable[sqlite3.Row]) -> Body:

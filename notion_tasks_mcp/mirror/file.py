@@ -1,5 +1,6 @@
 """The mirror's SQLite file. It is only a cache, so no fault of it is raised, and no lock on it is waited for."""
 
+import json
 import logging
 import os
 import sqlite3
@@ -9,8 +10,11 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 import anyio
+
+from notion_tasks_mcp.mirror.checksums import Garbled
 
 logger = logging.getLogger("notion_tasks_mcp")
 
@@ -23,6 +27,7 @@ LOCK_SECONDS = 0.5
 POLL_SECONDS = 0.005
 RETRY_DISK_SECONDS = 600
 
+Built = TypeVar("Built")
 Work = Callable[[sqlite3.Connection], object]
 Values = Sequence[object] | Mapping[str, object]
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -41,7 +46,8 @@ class _FromNewerRelease(Exception):
         return "it is from a newer release"
 
 
-_FAULTS = (sqlite3.Error, OSError, _Outdated, _FromNewerRelease)
+_UNREADABLE = (Garbled, json.JSONDecodeError, UnicodeDecodeError)
+_FAULTS = (sqlite3.Error, OSError, _Outdated, _FromNewerRelease, *_UNREADABLE)
 
 
 class MirrorFile:
@@ -51,6 +57,8 @@ class MirrorFile:
         self.path = path
         self.trouble: str | None = None
         """Why the file is not being used."""
+        self.losses = 0
+        """Grows whenever what was written so far is gone: the file was deleted, damaged or given up for memory."""
         self._schema = schema
         self._fingerprint = zlib.crc32("".join(schema).encode()) >> 1
         self._db: sqlite3.Connection | None = None
@@ -85,6 +93,14 @@ class MirrorFile:
         except _FAULTS as fault:
             self._cope_with(fault)
             return []
+
+    def read_as(self, build: Callable[[list[sqlite3.Row]], Built], query: str, values: Values = ()) -> Built:
+        """What `build` makes of the rows; or of none, if it finds them damaged."""
+        try:
+            return build(self.read(query, values))
+        except _UNREADABLE as fault:
+            self._cope_with(fault)
+            return build([])
 
     def write(self, work: Work) -> None:
         """In one transaction: now, or once the file is free. It may never happen, so nothing may rely on it."""
@@ -141,11 +157,8 @@ class MirrorFile:
         if _code(fault) in _LOCKED:
             return
         logger.info("The mirror could not be used: %s", fault)
-        if _code(fault) in _DAMAGED or isinstance(fault, _Outdated):
-            try:
-                self._remove()
-            except OSError as error:
-                self._leave_disk(str(error))
+        if _code(fault) in _DAMAGED or isinstance(fault, (_Outdated, *_UNREADABLE)):
+            self._remove()
         else:
             self._leave_disk(str(fault))
 
@@ -156,11 +169,15 @@ class MirrorFile:
 
     def _remove(self) -> None:
         self._disconnect()
-        for suffix in ("-wal", "-shm", "") if self._file else ():
-            Path(f"{self._file}{suffix}").unlink(missing_ok=True)
+        try:
+            for part in parts_of(self._file) if self._file else ():
+                part.unlink(missing_ok=True)
+        except OSError as error:
+            self._leave_disk(str(error))
 
     def _disconnect(self) -> None:
         if self._db:
+            self.losses += 1
             with suppress(sqlite3.Error):
                 self._db.close()
         self._db = self._opened_file = None
@@ -187,6 +204,7 @@ class MirrorFile:
                 db.close()
                 raise
             db.row_factory = sqlite3.Row
+            db.text_factory = bytes.decode  # its error, unlike the default one, can be told from others
             self._db = db
         return self._db
 
@@ -205,6 +223,11 @@ class MirrorFile:
             raise _FromNewerRelease
         if (version, fingerprint) != (FORMAT_VERSION, self._fingerprint):
             raise _Outdated
+
+
+def parts_of(path: Path) -> list[Path]:
+    """SQLite's log and its index, and last the file itself."""
+    return [Path(f"{path}{suffix}") for suffix in ("-wal", "-shm", "")]
 
 
 def _format_of(db: sqlite3.Connection) -> tuple[int, int]:

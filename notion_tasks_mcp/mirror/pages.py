@@ -16,6 +16,7 @@ SCHEMA = [
         properties text not null, properties_at real, checked_at real not null, body_at real,
         left_out text, is_derived integer not null default 0)""",
     "create index pages_by_parent on pages (parent)",
+    "create index pages_by_source on pages (source) where source not null",
     "create index pages_by_title on pages (folded_title)",
     "create index pages_to_derive on pages (number) where not is_derived",
 ]
@@ -24,6 +25,7 @@ _SAVE = f"""
 insert into pages ({", ".join(_WRITTEN)}, folded_title) values ({", ".join("?" * len(_WRITTEN))}, ?)
 on conflict (id) do update set {", ".join(f"{name} = excluded.{name}" for name in (*_WRITTEN[1:], "folded_title"))}
 """
+UNLISTED_ROWS = "select id from pages where source = ? and checked_at < ?"
 IS_UNDER_TOP = """(:top is null or pages.id in (
     with recursive below (id) as (select :top union select pages.id from pages join below on pages.parent = below.id)
     select id from below))"""
@@ -51,7 +53,7 @@ def put(db: sqlite3.Connection, seen: StoredPage, *, must_have_known_parent: boo
     if old and (has_moved or old.title != page.title) and _is_shown_by_parent(db, old):
         bodies.outdate(db, str(old.parent))
     if has_moved and page.parent and not page.source and not _is_shown_by_parent(db, page):
-        bodies.outdate(db, page.parent)
+        bodies.drop_level(db, page.parent, page.block or page.parent)
     values = [json.dumps(page.properties) if name == "properties" else getattr(page, name) for name in _WRITTEN]
     db.execute(_SAVE, (*values, fold(page.title)))
 
@@ -100,6 +102,11 @@ def doubt_unlisted(db: sqlite3.Connection, page_id: str, read_at: float) -> None
     db.execute(
         "update pages set checked_at = 0 where parent = ? and source is null and checked_at < ?", (page_id, read_at)
     )
+
+
+def erase_unlisted_rows(db: sqlite3.Connection, source_id: str, read_at: float) -> None:
+    for row in db.execute(UNLISTED_ROWS, (source_id, read_at)).fetchall():
+        erase(db, row["id"])
 
 
 def erase(db: sqlite3.Connection, page_id: str) -> None:

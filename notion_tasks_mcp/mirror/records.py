@@ -62,7 +62,7 @@ class StoredPage:
     @classmethod
     def from_row(cls, row: sqlite3.Row) -> "StoredPage":
         page = cls(*(row[name] for name in PAGE_COLUMNS))
-        page.properties = json.loads(row["properties"])
+        page.properties = json.loads(str(row["properties"]))  # in a damaged file it can be of any type
         return page
 
 

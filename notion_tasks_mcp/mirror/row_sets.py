@@ -3,22 +3,24 @@
 import json
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import NamedTuple
+
+from notion_tasks_mcp.mirror.checksums import checksum, verified
 
 SCHEMA = [
     """create table row_sets (
         key text primary key, source text not null, database text not null, about text not null,
-        may_have_archive integer not null)""",
+        checksum integer not null, may_have_archive integer not null)""",
     """create table stored_rows (
         row_set text not null, id text not null, created_time text not null, position integer not null,
-        content text not null, primary key (row_set, id))""",
+        content text not null, checksum integer not null, primary key (row_set, id))""",
     "create index stored_rows_by_id on stored_rows (id)",
 ]
+ABOUT = """select null as id, null as created_time, may_have_archive as position, about as content, checksum
+from row_sets where key = :key"""
 # One statement, so that the rows and their description are of one moment although another process is writing.
-WHOLE = """
-select null as id, null as created_time, may_have_archive as position, about as content from row_sets where key = :key
-union all select id, created_time, position, content from stored_rows where row_set = :key"""
+WHOLE = f"{ABOUT} union all select id, created_time, position, content, checksum from stored_rows where row_set = :key"
 
 
 class StoredRow(NamedTuple):
@@ -48,9 +50,16 @@ class RowSet:
     may_have_archive: bool = False
 
 
-def described(row: sqlite3.Row) -> RowSet:
-    """From the row without an id that `WHOLE` selects."""
-    return RowSet(**json.loads(row["content"]) | {"may_have_archive": bool(row["position"])})
+def assembled(found: Sequence[sqlite3.Row]) -> tuple[RowSet | None, list[StoredRow]]:
+    """From what `ABOUT` or `WHOLE` selects."""
+    row_set, rows = None, []
+    for row in found:
+        content = verified(row["content"], row["checksum"])
+        if row["id"] is None:
+            row_set = RowSet(**json.loads(content) | {"may_have_archive": bool(row["position"])})
+        else:
+            rows.append(StoredRow(row["id"], row["created_time"], row["position"], content))
+    return row_set, rows
 
 
 def put(db: sqlite3.Connection, row_set: RowSet, rows: Sequence[StoredRow]) -> None:
@@ -59,16 +68,22 @@ def put(db: sqlite3.Connection, row_set: RowSet, rows: Sequence[StoredRow]) -> N
 
 
 def update(db: sqlite3.Connection, old: RowSet, new: RowSet, changed: Sequence[StoredRow]) -> None:
-    stored = db.execute("select about from row_sets where key = ?", (old.key,)).fetchone()
-    is_as_it_was_read = stored and json.loads(stored["about"])["updated_at"] == old.updated_at
-    if is_as_it_was_read:
-        _save(db, new, changed)
+    """Unless another call has updated the set since `old` was read."""
+    stored, _ = assembled(db.execute(ABOUT, {"key": old.key}).fetchall())
+    if stored and stored.updated_at == old.updated_at:
+        _save(db, replace(new, may_have_archive=new.may_have_archive or stored.may_have_archive), changed)
 
 
 def _save(db: sqlite3.Connection, row_set: RowSet, rows: Sequence[StoredRow]) -> None:
-    about = (row_set.key, row_set.source, row_set.database, json.dumps(asdict(row_set)), row_set.may_have_archive)
-    db.execute("insert or replace into row_sets values (?, ?, ?, ?, ?)", about)
-    db.executemany("insert or replace into stored_rows values (?, ?, ?, ?, ?)", [(row_set.key, *row) for row in rows])
+    about = json.dumps(asdict(row_set))
+    db.execute(
+        "insert or replace into row_sets values (?, ?, ?, ?, ?, ?)",
+        (row_set.key, row_set.source, row_set.database, about, checksum(about), row_set.may_have_archive),
+    )
+    db.executemany(
+        "insert or replace into stored_rows values (?, ?, ?, ?, ?, ?)",
+        ((row_set.key, *row, checksum(row.content)) for row in rows),
+    )
 
 
 def drop(db: sqlite3.Connection, column: str, value: str) -> None:

@@ -17,9 +17,10 @@ from notion_tasks_mcp.mirror.row_sets import RowSet, StoredRow
 FULL_SHARE = 0.9
 BODIES_EVICTED = 50
 TURN_SECONDS = 0.02
+INDEX_PAGES_A_TURN = 200
 
-Mark = Literal["followed_since", "followed_until", "listed_at"]
-"""Times up to which search has been read. See `notion/mirroring/changes.py`."""
+Mark = Literal["followed_since", "followed_until", "listed_at", "needs_purge"]
+"""Times up to which search has been read, for which see `notion/mirroring/changes.py`; and one flag."""
 
 SCHEMA = [
     "create table marks (name text primary key, time real not null)",
@@ -48,23 +49,23 @@ class Mirror:
         return self.file.read(query, values)
 
     def page(self, page_id: str) -> StoredPage | None:
-        found = self.read("select * from pages where id = ?", (page_id,))
-        return StoredPage.from_row(found[0]) if found else None
+        return next(iter(self.file.read_as(_pages_from, "select * from pages where id = ?", (page_id,))), None)
 
     def pages_under(self, top: str | None, condition: str = "true", **values: object) -> list[StoredPage]:
         """That page and all below it, or with None every page, as far as they meet a condition in SQL."""
         query = f"select * from pages where {pages.IS_UNDER_TOP} and ({condition}) order by created_time, number"
-        return [StoredPage.from_row(row) for row in self.read(query, {"top": top, **values})]
+        return self.file.read_as(_pages_from, query, {"top": top, **values})
 
     def listing(self, page_id: str, parent_id: str) -> Listing | None:
-        found = self.read("select * from listings where parent = ? and page = ?", (parent_id, page_id))
-        return bodies.listing_from(found[0]) if found else None
+        query = "select * from listings where parent = ? and page = ?"
+        return self.file.read_as(
+            lambda rows: bodies.listing_from(rows[0]) if rows else None, query, (parent_id, page_id)
+        )
 
     def body(self, page_id: str) -> Body | None:
         """None unless it has been read whole."""
         whole = "select listings.* from listings join pages on id = page where page = ? and body_at is not null"
-        rows = self.read(whole, (page_id,))
-        return bodies.assembled(page_id, rows) if rows else None
+        return self.file.read_as(lambda rows: bodies.assembled(page_id, rows) if rows else None, whole, (page_id,))
 
     def mark(self, name: Mark) -> float | None:
         found = self.read("select time from marks where name = ?", (name,))
@@ -115,17 +116,33 @@ class Mirror:
             row_sets.erase(db, page_id)
 
         if self.read(_HOLDS, {"id": page_id}):
-            self.file.write(erase)
-            self.file.scrub()
+            self._erase_for_good(erase)
+
+    def erase_unlisted_rows(self, source_id: str, read_at: float) -> None:
+        """All its rows were listed from that time on, so any other has been moved, trashed or unshared."""
+        if self.read(f"{pages.UNLISTED_ROWS} limit 1", (source_id, read_at)):
+            self._erase_for_good(lambda db: pages.erase_unlisted_rows(db, source_id, read_at))
+
+    def _erase_for_good(self, erase: Work) -> None:
+        self.file.write(erase)
+        self.set_mark("needs_purge", 1)
+        self.file.scrub()
+
+    async def purge_index(self) -> None:
+        """The text index keeps the words of an erased page until it is rewritten. That takes long, so it is put off."""
+        if not self.mark("needs_purge"):
+            return
+        while self.mark("needs_purge"):
+            self.file.write(_purge_for_a_turn)
+            await self.file.catch_up()
+            await checkpoint()
+        self.file.scrub()
 
     def row_set(self, key: str) -> RowSet | None:
-        found = self.read(f"{row_sets.WHOLE} limit 1", {"key": key})
-        return row_sets.described(found[0]) if found and found[0]["id"] is None else None
+        return self.file.read_as(row_sets.assembled, row_sets.ABOUT, {"key": key})[0]
 
     def rows_of(self, key: str) -> tuple[RowSet | None, list[StoredRow]]:
-        found = self.read(row_sets.WHOLE, {"key": key})
-        row_set = next((row_sets.described(row) for row in found if row["id"] is None), None)
-        return row_set, [StoredRow(*row) for row in found if row["id"]]
+        return self.file.read_as(row_sets.assembled, row_sets.WHOLE, {"key": key})
 
     def put_rows(self, row_set: RowSet, rows: Sequence[StoredRow]) -> None:
         self.add(lambda db: row_sets.put(db, row_set, rows))
@@ -161,6 +178,10 @@ class Mirror:
         return [row["number"] for row in self.read("select number from pages where not is_derived limit 1")]
 
 
+def _pages_from(rows: list[sqlite3.Row]) -> list[StoredPage]:
+    return [StoredPage.from_row(row) for row in rows]
+
+
 def _derive_for_a_turn(db: sqlite3.Connection) -> None:
     deadline = time.monotonic() + TURN_SECONDS
     while row := db.execute("select * from pages where not is_derived limit 1").fetchone():
@@ -169,6 +190,14 @@ def _derive_for_a_turn(db: sqlite3.Connection) -> None:
         derived.write(db, page, bodies.assembled(page.id, listings) if listings else None)
         if time.monotonic() > deadline:
             return
+
+
+def _purge_for_a_turn(db: sqlite3.Connection) -> None:
+    """FTS5 documents that a merge with a negative size merges all, and has ended once it makes under two changes."""
+    before = db.total_changes
+    db.execute("insert into text_index (text_index, rank) values ('merge', ?)", (-INDEX_PAGES_A_TURN,))
+    if db.total_changes - before < 2:
+        db.execute("delete from marks where name = 'needs_purge'")
 
 
 def _evict(db: sqlite3.Connection) -> None:

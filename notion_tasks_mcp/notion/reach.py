@@ -21,7 +21,14 @@ HIDDEN_TITLE = "(outside the root)"
 class Reach:
     """With no root, everything is within reach and no method makes a request."""
 
-    def __init__(self, objects: Objects, find_root: Callable[[], Awaitable[str]] | None) -> None:
+    def __init__(
+        self,
+        objects: Objects,
+        find_root: Callable[[], Awaitable[str]] | None,
+        on_outside: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        """`on_outside` is given the id of whatever turns out to be outside the root."""
+        self._on_outside = on_outside
         self._objects = objects
         self._find_root = find_root
         self.confined = find_root is not None
@@ -31,7 +38,10 @@ class Reach:
 
     async def holds(self, item: Item) -> bool:
         root = await self.root_id()
-        return root is None or await self._objects.is_inside(item, root)
+        is_inside = root is None or await self._objects.is_inside(item, root)
+        if not is_inside:
+            self._on_outside(item.id)
+        return is_inside
 
     async def holds_id(self, kind: ObjectKind, item_id: str) -> bool:
         if not self.confined or is_placeholder(item_id):  # a plan creates nothing outside the root

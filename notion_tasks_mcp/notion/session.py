@@ -1,11 +1,14 @@
 """Everything that one call reads Notion through."""
 
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, Literal
 
 from notion_tasks_mcp.api.activity import Activity
-from notion_tasks_mcp.api.door import Api, Door
+from notion_tasks_mcp.api.door import Api, Door, Exchange
+from notion_tasks_mcp.errors import AuthError
 from notion_tasks_mcp.mirror.places import Mirrors
 from notion_tasks_mcp.mirror.store import Mirror
 from notion_tasks_mcp.notion.children import Children
@@ -76,15 +79,15 @@ class Session:
         self.reach = Reach(self.objects, None)
         if shared.settings.root:
             # The checks themselves see titles as they are, through the first door and cache.
-            self.reach = Reach(self.objects, partial(_find_root, shared, activity))
+            self.reach = Reach(self.objects, partial(_find_root, shared, activity), self._erase_from_mirror)
             self.api = Api(shared.door, activity, self.reach.conceal_titles)
             self.objects = Objects(self.api)
         self.witness = Witness(self._mirror_to_fill, self.reach, checks_writes=mirror_use == "live")
         self.content: Content = LiveContent(self.api, shared.cache)
-        if own_mirror or shared.settings.mirror != "off":
-            self.api.watcher = self.witness
-            if mirror_use != "live":
-                self.content = self._mirrored_content(recalls=mirror_use == "recall")
+        self._fills_mirror = own_mirror is not None or shared.settings.mirror != "off"
+        self.api.watcher = self._watch
+        if self._fills_mirror and mirror_use != "live":
+            self.content = self._mirrored_content(recalls=mirror_use == "recall")
         self.trees = Trees(self.content, self.reach)
         self.search = Search(self.api, self.objects, shared.cache)
         self.children = Children(self.objects, self.content, self.reach)
@@ -111,6 +114,18 @@ class Session:
         use: MirrorUse = "fill" if self.wants_fresh else "recall"
         return Session(self.shared, activity, writes=False, mirror_use=use, own_mirror=self.mirror)
 
+    def _watch(self, exchange: Exchange) -> None:
+        is_revoked = isinstance(exchange.outcome, AuthError) and exchange.outcome.code == "unauthorized"
+        if is_revoked:
+            with suppress(OSError):  # the caller must hear of the token, and the files expire in any case
+                self.shared.mirrors.delete()
+        elif self._fills_mirror:
+            self.witness(exchange)
+
+    def _erase_from_mirror(self, item_id: str) -> None:
+        if mirror := self._mirror_to_fill():
+            mirror.erase(item_id)
+
     def _mirror_to_fill(self) -> Mirror | None:
         awaits_root = self.settings.root and self.shared.root_id is None
         if self._own_mirror or awaits_root or self.settings.mirror == "off":
@@ -119,14 +134,20 @@ class Session:
 
     def _mirrored_content(self, *, recalls: bool) -> Content:
         bodies = MirroredBodies(self.api, self.objects, self.reach, self.witness, self._mirror_to_fill, recalls=recalls)
-        live = LiveContent(self.api, self.shared.cache)
+        return MirroredContent(LiveContent(self.api, self.shared.cache), bodies, self.witness, self._row_access)
 
-        def row_access() -> RowAccess | None:
-            """A write chooses its rows from Notion, for nothing would confirm the rows that it passed over."""
-            mirror = None if self.writes else self._mirror_to_fill()
-            return RowAccess(self.api, live, mirror, self.shared.cache, recalls) if mirror else None
+    def _row_access(self) -> RowAccess | None:
+        """A write chooses its rows from Notion, for nothing would confirm the rows that it passed over."""
+        if self.writes or (mirror := self._mirror_to_fill()) is None:
+            return None
+        live, in_background = LiveContent(self.api, self.shared.cache), partial(_read_rows_in_background, self.shared)
+        return RowAccess(self.api, live, mirror, self.shared.cache, not self.wants_fresh, in_background)
 
-        return MirroredContent(live, bodies, self.witness, row_access)
+
+def _read_rows_in_background(shared: Shared, key: str, work: Callable[[RowAccess], Awaitable[None]]) -> None:
+    session = Session(shared, Activity(is_background=True), writes=False, mirror_use="recall")
+    if access := session._row_access():
+        shared.background.start(key, partial(work, access))
 
 
 async def _find_root(shared: Shared, activity: Activity) -> str:

@@ -22,6 +22,7 @@ async def follow_search(session: Session, began: float, *, to_the_end: bool, mos
     """`began` is a tick of the timeline. The hits reach the mirror as every reply does."""
     mirror = session.mirror
     until = mirror.mark("followed_until")
+    losses = mirror.file.losses
     has_caught_up = has_ended = False
     requests = 0
     async with aclosing(session.api.pages("POST", "search", LATEST_FIRST)) as replies:
@@ -37,6 +38,8 @@ async def follow_search(session: Session, began: float, *, to_the_end: bool, mos
             has_enough = not to_the_end and (has_caught_up or until is None)
             if has_enough or requests >= most_requests:
                 break
+    if mirror.file.losses != losses:  # the marks would vouch for hits that are gone
+        return
     began_at = began + session.api.timeline.skew
     if until is None or not has_caught_up:
         mirror.set_mark("followed_since", began_at)

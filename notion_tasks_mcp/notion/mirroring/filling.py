@@ -173,12 +173,14 @@ class Filling:
         """Returns a sentence for whatever rows were left out."""
         session = self._session
         property_ids = [definition["id"] for definition in source.properties.values()]
-        asked_at = session.api.timeline.now()
+        began_at = asked_at = session.api.timeline.now()
         reader = LiveContent(session.api, session.shared.cache).rows_and_archive(source.id, property_ids, "noticed")
         async for rows in reader.batches(None):
             session.witness.see(rows, asked_at, has_all=True)
             await self._mirror.file.catch_up()
             asked_at = session.api.timeline.now()
+        if reader.complete:
+            self._mirror.erase_unlisted_rows(source.id, began_at)
         left_out = [] if reader.complete else [f"Notion would not give every row of {source.label}."]
         return [*left_out, archive_note(source.title)] if reader.has_met_archived else left_out
 

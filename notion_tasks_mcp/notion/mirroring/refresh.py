@@ -9,6 +9,7 @@ import anyio
 from notion_tasks_mcp.api.activity import Activity
 from notion_tasks_mcp.api.concurrency import together
 from notion_tasks_mcp.clock import Clock
+from notion_tasks_mcp.errors import NotionTasksError
 from notion_tasks_mcp.notion.mirroring.coverage import Coverage
 from notion_tasks_mcp.notion.mirroring.filling import Extent, Filling
 from notion_tasks_mcp.notion.objects import Item, Source
@@ -18,6 +19,8 @@ from notion_tasks_mcp.notion.wikis import Home
 # Search shows no page that was shared or unshared. So after this long, or a second for each page, all are checked.
 RECHECK_SECONDS = 600
 MAX_BACKGROUND_PASSES = 3
+# A pass starts over if the mirror is emptied under it.
+MAX_STARTS = 2
 
 
 async def refresh(
@@ -33,10 +36,31 @@ async def refresh(
     What is not done in `seconds` goes on in the background. With `thorough`, every page is checked, at about a request
     for each hundred; otherwise only those that search lists as changed are, and the coverage tells how old the rest is.
     """
+    await session.reach.root_id()
+    file = session.mirror.file
+    file.try_disk_again()
+    for _ in range(MAX_STARTS):
+        losses = file.losses
+        coverage = await _refresh(session, under, seconds, row_bodies, thorough)
+        if file.losses == losses:
+            break
+    session.api.activity.has_lost_the_mirror = lambda: file.losses != losses
+    return coverage
+
+
+def require_intact(activity: Activity) -> None:
+    """For when a call has read all it needs. An empty mirror would pass for a workspace in which nothing matches."""
+    has_lost_the_mirror, activity.has_lost_the_mirror = activity.has_lost_the_mirror, lambda: False
+    if has_lost_the_mirror():
+        raise NotionTasksError("The mirror was cleared or found damaged during this call. Repeat the call.")
+
+
+async def _refresh(
+    session: Session, under: Item | None, seconds: float | None, row_bodies: bool, thorough: bool
+) -> Coverage:
     root_id = await session.reach.root_id()
     if under is None and root_id:
         under = await session.names.page_or_wiki(root_id)
-    session.mirror.file.try_disk_again()
     # Its own activity, so that a wait for the rate limit does not make the call answer "Not finished".
     activity = Activity(requests=session.api.activity.requests)
     activity.on_update = partial(_pass_on, activity, session.api.activity)
@@ -100,6 +124,7 @@ async def _fill_in_background(shared: Shared, extent: Extent) -> None:
         filling = Filling(session, extent)
         await filling.run()
         await session.mirror.derive()
+        await session.mirror.purge_index()
         if not filling.pages_tried:
             return
         extent = replace(extent, thorough=False)

@@ -104,8 +104,6 @@ def _erase_removed(mirror: Mirror, raw: Json) -> None:
 
 
 def _note_refusal(mirror: Mirror, exchange: Exchange, error: NotionError) -> None:
-    if error.code == "unauthorized":  # the token is revoked, so nothing is shared with it any more
-        mirror.file.delete()
     if error.code != "object_not_found" or exchange.is_write:
         return
     match exchange.path.split("/"):
