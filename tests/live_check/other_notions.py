@@ -186,6 +186,8 @@ def other_notion(probe, outcome):
         ("view_filters", "dropped"): changing("GET", "views/", lambda view: view.update(filter=None)),
         ("view_total_count", "one_page"): changing("POST", "/queries", lambda reply: reply.update(total_count=1)),
         ("view_total_count", "absent"): changing("POST", "/queries", lambda reply: reply.pop("total_count")),
+        ("view_total_count", "stale"): changing("POST", "/queries", lambda reply: reply.update(total_count=3)),
+        ("arriving_rows", "unedited"): changing("POST", "/query", lambda reply: reply.update(results=[])),
         ("linked_database_retrieval", "with_sources"): linked_with_sources(),
         ("linked_view_place", "elsewhere"): changing("POST", "views", lambda view: view.update(parent={})),
         ("append_after_trashed_block", "accepted"): append_goes_to_the_end,

@@ -108,3 +108,19 @@ async def formula_filters(lab: Lab) -> Met:
         return await lab.names_in(table.id, where=wanted), ["Dill"]
 
     return Met("refused" if await is_refused(lab.query(table, filter=wanted)) else "accepted", the_filter_is_answered)
+
+
+@probe("edited", "unedited")
+async def arriving_rows(lab: Lab) -> Met:
+    table = await lab.table("Arrivals")
+    restored, moved = await lab.row(table, "Restored"), await lab.page("Moved")
+    trashed = await lab.api.write("PATCH", f"pages/{restored}", {"in_trash": True})
+    before = max(trashed["last_edited_time"], (await lab.api.get(f"pages/{moved}"))["last_edited_time"])
+    await lab.let_a_minute_pass()
+    await lab.api.write("PATCH", f"pages/{restored}", {"in_trash": False})
+    await lab.api.write("POST", f"pages/{moved}/move", {"parent": {"data_source_id": table.source_id}})
+    await lab.let_queries_catch_up()
+    edited = await lab.query(table, filter={"timestamp": "last_edited_time", "last_edited_time": {"after": before}})
+    if len(edited) == 2:
+        return Met("edited")
+    return Met("unedited", harm="If one row arrives and another leaves, a repeated query can go by the old rows.")

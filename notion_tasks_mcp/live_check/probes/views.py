@@ -58,14 +58,22 @@ async def view_filters(lab: Lab) -> Met:
     return Met(outcome, the_view_gives_its_rows, remark=f"It reads back as {json.dumps(saved)}.")
 
 
-@probe("all_rows", "one_page", "absent")
+@probe("all_rows", "one_page", "absent", "stale")
 async def view_total_count(lab: Lab) -> Met:
     table = await lab.plants("Counted")
     view = await _new_view(lab, table, database_id=table.id)
-    total = (await lab.api.repeatable("POST", f"views/{view['id']}/queries", {"page_size": 1})).get("total_count")
+
+    async def count() -> Any:
+        return (await lab.api.repeatable("POST", f"views/{view['id']}/queries", {"page_size": 1})).get("total_count")
+
+    total = await count()
     outcomes = {3: "all_rows", 1: "one_page", None: "absent"}
     if total not in outcomes:
         raise Unsettled(f"A view of 3 rows counted {total}.")
+    await lab.api.write("PATCH", f"pages/{(await lab.query(table))[0]['id']}", {"in_trash": True})
+    await lab.let_queries_catch_up()
+    if total == 3 == await count():
+        return Met("stale", harm="A repeated query of a large database can count a row that has left it.")
     return Met(outcomes[total])
 
 
