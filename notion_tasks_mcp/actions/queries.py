@@ -96,5 +96,7 @@ class GetDatabase(Mirrored):
 )
 async def get_database(ctx: Context, args: GetDatabase) -> Result:
     """Show a database's properties, options, relations, data sources, views and templates."""
-
+    if ours := workspace_table(args.database):
+        columns = [field.name for field in (*ours.fields, *ours.extras)]
+        return Result(f"{ours.id}({', '.join(columns)}). More: describe sql.", {"id": ours.id, "columns": columns})
     return Result(*await overview(ctx, await ctx.names.database(args.database)))

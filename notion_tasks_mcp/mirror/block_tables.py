@@ -1,4 +1,7 @@
-"""A row for each block of each body, and for each link in one. Ids are without dashes, as SQL shows them."""
+"""A row for each block of each body, and for each link in one. Ids are without dashes, as SQL shows them.
+
+`drift` says what can change with no edit of the page: the whole `block`, or the `text` of its mentions.
+"""
 
 import sqlite3
 from collections.abc import Iterator
@@ -14,8 +17,8 @@ SCHEMA = [
     """create table blocks (
         page integer not null, position integer not null, id text not null, heading text, type text not null,
         text text, checked integer, color text, people text, last_edited_time text, last_edited_by text,
-        can_drift integer not null, primary key (page, position)) without rowid""",
-    "create index blocks_that_can_drift on blocks (page) where can_drift",
+        drift text, primary key (page, position)) without rowid""",
+    "create index blocks_that_can_drift on blocks (page, drift) where drift not null",
     """create table links (
         page integer not null, position integer not null, block text not null, target text, url text not null,
         primary key (page, position)) without rowid""",
@@ -76,6 +79,7 @@ def _block_row(placed: _Placed, body: Body) -> tuple[object, ...]:
     block = placed.block
     mentions = [span.mention for span in _spans(block) if span.mention]
     people = dict.fromkeys(compact(mention.value) for mention in mentions if mention.kind == "user")
+    shows_names = any(mention.kind in _NAMED_ELSEWHERE for mention in mentions)
     edited_at, editor = body.edits.get(str(block.id), (None, None))
     return (
         compact(str(block.id)),
@@ -87,7 +91,7 @@ def _block_row(placed: _Placed, body: Body) -> tuple[object, ...]:
         join_items(people) or None,
         edited_at,
         editor and compact(editor),
-        placed.is_edited_elsewhere or any(mention.kind in _NAMED_ELSEWHERE for mention in mentions),
+        "block" if placed.is_edited_elsewhere else "text" if shows_names else None,
     )
 
 

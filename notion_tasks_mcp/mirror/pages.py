@@ -88,6 +88,8 @@ def _carry_over(db: sqlite3.Connection, old: StoredPage, page: StoredPage) -> No
         page.kind = old.kind
         if not is_edited:
             page.properties, page.properties_at = old.properties, old.properties_at
+    if page.properties_at is None and page.source and not page.title:  # a query need not ask for the title
+        page.title = old.title
     if page.url is None and old.title == page.title:
         page.url = old.url
     if page.kind == "database":  # only its block tells the authors

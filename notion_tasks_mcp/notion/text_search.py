@@ -65,7 +65,7 @@ class TextSearch:
         best = ranking.matches[: self._limit]
         await within(max(deadline - clock.time(), 0), clock, partial(self._name_editors, best))
         shown = [each for each in best if each.page.id in self._checks.checked or self._checks.was_read(each.page)]
-        notes = [*coverage.notes, *self._checks.drift_notes(IS_UNDER_TOP, {"top": self._scope.top})]
+        notes = [*coverage.notes, *self._checks.drift_notes(IS_UNDER_TOP, {"top": self._scope.top}, coverage)]
         if left_out := len(best) - len(shown):
             notes.insert(0, f"{counted(left_out, 'hit')} could not be confirmed in time; repeat the call to see all.")
         if shown and ranking.absent and coverage.is_complete:

@@ -199,7 +199,7 @@ async def source_called(session: Session, name: str) -> Source:
     try:
         return await session.names.source(name)
     except NotFound as error:
-        if ours := workspace_table(f"notion.{name}"):
+        if ours := workspace_table(f"notion.{name}") or workspace_table(f"notion.{name}s"):
             raise NotFound(f"{error} For the workspace's own {ours.title}, write {ours.id}.") from None
         if "_" not in name.strip("_"):
             raise

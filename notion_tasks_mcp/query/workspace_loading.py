@@ -71,15 +71,21 @@ class WorkspaceLoader:
         if stored.schema.id == COMMENTS.id:
             yield await comment_rows(self._reading, page_ids, on_blocks=blocks != {None})
             return
-        chosen = await self._brought_up_to_date(page_ids, bodies=stored.schema.id != PAGES.id)
+        coverage = await self._bring_up_to_date(page_ids, bodies=stored.schema.id != PAGES.id)
+        chosen: Json = {"top": await self._reading.session.reach.root_id(), "ids": None}
+        if page_ids is not None:
+            chosen = {"top": None, "ids": json.dumps(sorted(page_ids))}
         if stored.schema.id == PAGES.id:
             yield await self._page_rows(chosen, stored)
-        else:
-            async for rows in self._body_rows(chosen, stored, types):
-                yield rows
+            return
+        await self._mirror.derive()
+        shows_text = any(field.name in ("text", "heading") for field in stored.fields)
+        notes = self._reading.checks.drift_notes(_IS_CHOSEN, chosen, coverage, shows_text=shows_text)
+        self._loader.notes |= dict.fromkeys(notes)
+        async for rows in self._body_rows(chosen, stored, types):
+            yield rows
 
-    async def _brought_up_to_date(self, page_ids: set[str] | None, *, bodies: bool) -> Json:
-        """The values of `_IS_CHOSEN` for those pages, or for all."""
+    async def _bring_up_to_date(self, page_ids: set[str] | None, *, bodies: bool) -> Coverage | None:
         coverage: Coverage | None
         if page_ids is None:
             coverage = await self._reading.everything(row_bodies=bodies, may_be_partial=self._may_be_partial)
@@ -89,9 +95,7 @@ class WorkspaceLoader:
             self._loader.notes |= dict.fromkeys(coverage.notes)
             if not coverage.is_complete:
                 self._note_unread("not every page has been read")
-        if page_ids is None:
-            return {"top": await self._reading.session.reach.root_id(), "ids": None}
-        return {"top": None, "ids": json.dumps(sorted(page_ids))}
+        return coverage
 
     def _note_unread(self, gap: str) -> None:
         self._loader.gaps[f"{gap}, and the mirror is full" if self._mirror.is_full else gap] = None
@@ -132,13 +136,11 @@ class WorkspaceLoader:
         """Of notion.blocks or notion.links."""
         is_blocks = stored.schema.id == BLOCKS.id
         table = f"blocks where {_IS_OF_TYPE} and" if is_blocks else "links where"
-        await self._mirror.derive()
         query = f"select number, id, title from pages where {_IS_CHOSEN} order by created_time, id"
         pages = {page["number"]: page for page in self._mirror.read(query, chosen)}
         values: Json = {"numbers": json.dumps(list(pages)), "types": None if types is None else json.dumps(list(types))}
         for (count,) in self._mirror.read(f"select count(*) from {table} {_IS_IN_BATCH}", values):
             _check_size(stored, count)
-        self._loader.notes |= dict.fromkeys(self._reading.checks.drift_notes(_IS_CHOSEN, chosen))
         numbers, unread = list(pages), 0
         for start in range(0, len(numbers), PAGES_PER_BATCH):
             batch: dict[int, list[Json]] = {number: [] for number in numbers[start : start + PAGES_PER_BATCH]}

@@ -262,6 +262,8 @@ class Comparisons:
     def alike(self, left: Term, right: Term) -> tuple[Term, Term]:
         """Both as ids where they stand for the same sort of thing, else both as names."""
         for swapped, (holder, other) in enumerate(((left, right), (right, left))):
+            if holder.origin and names_a_page(holder.origin) and other.origin and other.origin.type == "title":
+                return (self._page_id(other), holder) if swapped else (holder, self._page_id(other))
             if not (holder.holds_ids and holder.origin):
                 continue
             is_target = other.use and other.origin and other.use.stored.schema.id == holder.origin.target

@@ -83,6 +83,7 @@ class _Compiler:
         self._compare = calls.comparisons
         self._calls = calls
         self._numbers = count()
+        self._recursive_unions: list[exp.Expr] = []
 
     def query(self, node: exp.Expr, outer: Scope, outermost: bool = False) -> tuple[str, Columns]:
         """In the SQL, the columns are called c0, c1 and so on."""
@@ -111,6 +112,7 @@ class _Compiler:
             second_half_reads = body.expression.find_all(exp.Table) if isinstance(body, exp.Union) else ()
             is_recursive = any(fold(table_name(table)) == fold(cte.alias) for table in second_half_reads)
             if is_recursive:
+                self._recursive_unions.append(body)
                 first, columns = self.query(body.this, scope)
                 scope.defined[fold(cte.alias)] = (name, _renamed(columns, renamed))
                 step, _ = self.query(body.expression, scope)
@@ -120,6 +122,7 @@ class _Compiler:
                 sql, columns = self.query(body, scope)
                 scope.defined[fold(cte.alias)] = (name, _renamed(columns, renamed))
             parts.append(f"{name} AS ({sql})")
+        self._program.definitions += parts
         return f"WITH RECURSIVE {', '.join(parts)} "
 
     def _set_operation(self, node: exp.SetOperation, scope: Scope) -> tuple[str, Columns]:
@@ -180,7 +183,8 @@ class _Compiler:
         limit, row_limit, offset = self._limit(node)
         terms = [term for _, term in columns]
         self._program.shows_rows |= are_pages or scope.lists_values or scope.has_windows
-        if are_pages:
+        is_half_of_a_recursion = any(node.parent is union for union in self._recursive_unions)
+        if are_pages and not is_half_of_a_recursion:  # where SQLite allows no ORDER BY
             newest_first = self._first_key(select, columns) == (CREATED.type, True)
             order += [f"{use.alias}.rowid{' DESC' if newest_first else ''}" for use in uses]
         order += [expressions.sort_key(group) + " NULLS LAST" for group in groups]
@@ -254,7 +258,8 @@ class _Compiler:
     def _derived(self, sql: str, name: str, columns: Columns, scope: Scope) -> str:
         position = next(self._numbers)
         scope.relations.append(Relation(name, position, columns=_through(f"t{position}", columns)))
-        return f"{sql} t{position}"
+        self._program.derived[position] = f"{sql} t{position}"
+        return self._program.derived[position]
 
     def _items(self, listed: Term) -> tuple[str, Term]:
         """A table with a row for each item of a list, and the item."""

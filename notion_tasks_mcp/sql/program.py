@@ -185,6 +185,10 @@ class Program:
     shows_rows: bool = False
     """The order in which rows were created can show in the result."""
     tables: dict[str, Stored] = field(default_factory=dict)
+    definitions: list[str] = field(default_factory=list)
+    """The parts of every WITH clause."""
+    derived: dict[int, str] = field(default_factory=dict)
+    """By position, what stands in FROM for each subquery and each table of a WITH clause."""
     lookups: list[Lookup] = field(default_factory=list)
     labelled: set[Field] = field(default_factory=set)
     """Properties whose ids SQLite must be able to turn into names."""

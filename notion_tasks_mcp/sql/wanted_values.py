@@ -24,12 +24,14 @@ def wanted_values(
     with closing(Engine(program, labels)) as engine:
         engine.load([stored for stored in program.tables.values() if stored.name in loaded], batches)
         uses = program.tables[key].uses
-        return [_any(_Column(engine, use, field).wanted() for use in uses) for field in fields]
+        return [_any(_Column(engine, program, use, field).wanted() for use in uses) for field in fields]
 
 
 class _Column:
-    def __init__(self, engine: Engine, use: Use, field: Field) -> None:
+    def __init__(self, engine: Engine, program: Program, use: Use, field: Field) -> None:
         self._engine = engine
+        self._derived = program.derived
+        self._with = f"WITH RECURSIVE {', '.join(program.definitions)} " if program.definitions else ""
         self._use = use
         self._field = field
 
@@ -53,21 +55,22 @@ class _Column:
             case "within", (str(query),):
                 return self._selected(query)
             case "joins", (Term(use=Use() as other) as term,):
-                return self._joined(term, other)
+                return self._joined(term, f"{other.stored.name} {other.alias}", other.filters)
+            case "joins", (Term() as term,) if term.position in self._derived:
+                return self._joined(term, self._derived[term.position], [])
             case _:
                 return None
 
-    def _joined(self, term: Term, other: Use) -> Wanted:
+    def _joined(self, term: Term, table: str, filters: list[str]) -> Wanted:
         """A filter that needs a further table is left out, which only admits more."""
-        table = f"FROM {other.stored.name} {other.alias}"
-        filters = [each for each in other.filters if self._engine.accepts(f"SELECT 1 {table} WHERE {each}")]
-        found = self._selected(f"SELECT DISTINCT {term.sql} {table} WHERE {' AND '.join(['1', *filters])}")
+        usable = [each for each in filters if self._engine.accepts(f"{self._with}SELECT 1 FROM {table} WHERE {each}")]
+        found = self._selected(f"SELECT DISTINCT {term.sql} FROM {table} WHERE {' AND '.join(['1', *usable])}")
         return {item for cell in found for item in items(cell)} if found and term.is_list else found
 
     def _selected(self, query: str) -> Wanted:
-        if not self._engine.accepts(query):
+        if not self._engine.accepts(self._with + query):
             return None
-        return {str(cell).lower() for (cell,) in self._engine.select(query) if cell is not None}
+        return {str(cell).lower() for (cell,) in self._engine.select(self._with + query) if cell is not None}
 
 
 def _all(parts: Iterable[Wanted]) -> Wanted:

@@ -54,6 +54,7 @@ async def test_the_tables_have_their_columns(notion, site):
     for table, names in columns.items():
         sql = f"select * from notion.{table}" + (" where page = 'Plan'" if table == "comments" else "")
         assert (await notion.run("queryDatabase", {"sql": sql})).data["columns"] == names.split()
+        assert ", ".join(names.split()) in (await notion.run("getDatabase", {"database": f"notion.{table}"})).text
 
 
 async def test_pages(notion, site):
@@ -65,6 +66,20 @@ async def test_pages(notion, site):
     assert in_tasks == [("Wiki/Tasks/Weed",), ("Wiki/Tasks/Water",)]
     by_where = {"database": "notion.pages", "where": {"parent": "Wiki"}, "columns": ["title"], "sort": "title"}
     assert (await notion.run("queryDatabase", by_where)).data["rows"] == [{"title": "Notes"}, {"title": "Plan"}]
+
+
+async def test_a_query_that_asks_for_no_titles_does_not_blank_them(notion, site):
+    await rows(notion, "select count(*) from notion.pages")
+    assert await rows(notion, "select page_title from Tasks t join notion.blocks on page = t.id") == [
+        ("Weed",),
+        ("Water",),
+    ]
+
+
+async def test_a_recursive_query_walks_the_tree(notion, site):
+    below = "select p.id, depth + 1 from notion.pages p join t on p.parent = t.id"
+    sql = f"with recursive t(id, depth) as (select id, 0 from notion.pages where title = 'Wiki' union all {below})"
+    assert await rows(notion, f"{sql} select depth, count(*) from t group by depth") == [(0, 1), (1, 2)]
 
 
 async def test_blocks_and_links(notion, site):
@@ -99,6 +114,8 @@ async def test_only_the_pages_that_a_query_narrows_it_to_are_read(notion, emulat
         "select t.Name from Tasks t join notion.comments c on c.page = t.id where t.Done and c.author = 'Ada'",
         "select Name from Tasks t where Done and exists (select 1 from notion.comments c where t.id = c.page)",
         "select page_title from notion.comments where page in (select id from notion.pages where title like 'wat%')",
+        "with x as (select id from Tasks where Done) select page_title from x join notion.comments on page = x.id",
+        "select Name from Tasks t join notion.comments c on c.page = t.Name where Done",
     ],
 )
 async def test_comments_are_read_only_where_they_can_matter(notion, emulator, site, sql):

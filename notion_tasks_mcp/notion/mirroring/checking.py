@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from notion_tasks_mcp.api.activity import Activity
 from notion_tasks_mcp.errors import NotionError
 from notion_tasks_mcp.mirror.records import StoredPage, is_settled
-from notion_tasks_mcp.notion.mirroring.coverage import time_span
+from notion_tasks_mcp.notion.mirroring.coverage import Coverage, time_span
 from notion_tasks_mcp.notion.objects import Item
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.notion.trees import is_unlistable
@@ -59,16 +59,19 @@ class PageChecks:
         await self._mirror.file.catch_up()
         self.checked.add(page_id)
 
-    def drift_notes(self, condition: str, values: Mapping[str, object]) -> list[str]:
-        """On text that no edit time vouches for, in the pages that meet a condition in SQL."""
-        query = f"""select min(body_at) from pages
-            where number in (select page from blocks where can_drift) and body_at < :began_at and {condition}"""
-        found = self._mirror.read(query, {**values, "began_at": self.began_at})
+    def drift_notes(
+        self, condition: str, values: Mapping[str, object], coverage: Coverage | None, *, shows_text: bool = True
+    ) -> list[str]:
+        """On what no edit time vouches for in the pages that meet a condition, unless the coverage's age covers it."""
+        query = f"""select min(body_at) from pages where body_at < :as_of and {condition}
+            and number in (select page from blocks where drift not null and (:shows_text or drift = 'block'))"""
+        as_of = min(self.began_at, coverage.as_of) if coverage else self.began_at
+        found = self._mirror.read(query, {**values, "as_of": as_of, "shows_text": shows_text})
         ages = [time_span(self.began_at - read_at) for (read_at,) in found if read_at]
         return [f"Synced blocks and mentions were read up to {age} ago; fresh:true reads them again." for age in ages]
 
     async def _is_there(self, page_id: str, known: StoredPage | None) -> bool:
-        was_just_shown = known is not None and known.edit == self._witness.edit_of(page_id)
+        was_just_shown = known and known.properties_at and known.edit == self._witness.edit_of(page_id)
         if was_just_shown and not self.reader.reach.confined:  # as the rows of a query are
             return True
         item = await self._fetched(page_id, known)
