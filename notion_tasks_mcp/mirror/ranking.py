@@ -4,6 +4,7 @@ The index chooses candidates by BM25. They are then put in order by their best p
 the words in one place beats one that has them scattered.
 """
 
+import json
 import math
 from collections.abc import Iterable
 from contextlib import closing
@@ -25,8 +26,9 @@ COLUMN_WEIGHTS = (8.0, 3.0, 1.0)
 PASSAGE_WEIGHT = 0.5
 PAIR_WEIGHT = 0.5
 SPARE_CANDIDATES = 20
-# Scoring takes time for each page, so where more hold one of the words, only the rarer words bring candidates.
-MAX_PAGES_SCORED = 10_000
+# Scoring takes time for each page, so where more hold one of the words, the rarer words choose the candidates. If even
+# one word is on more pages, so many of them are scored, and as many that have it in their title.
+MAX_PAGES_SCORED = 4000
 # A query of more words is a question, which nobody expects to find as it stands.
 LONGEST_PHRASE = 5
 
@@ -68,6 +70,8 @@ async def ranked(mirror: Mirror, wanted: TextQuery, scope: Among, count: int) ->
         return Ranking([], absent)
     required = wanted.phrases or _rarest({term: holders[term] for term in rarities})
     page_scores = index.best(rarities, required, count + SPARE_CANDIDATES)
+    if len(page_scores) <= count and not wanted.phrases and len(required) < len(rarities):
+        page_scores |= index.best(rarities, rarities, count + 1)
     if 1 < len(wanted.whole.words) <= LONGEST_PHRASE:
         page_scores |= index.best(rarities, [wanted.whole], count)
     pair_weight = PAIR_WEIGHT * sum(rarities.values()) / len(rarities)
@@ -134,13 +138,28 @@ class _Index:
 
     def best(self, terms: Iterable[Term], required: Iterable[Term], count: int) -> dict[int, float]:
         """By the page's number, the scores of the best that hold one of `required`."""
+        candidates = self._holding(_any_of(required))
+        if len(candidates) == MAX_PAGES_SCORED:
+            candidates += self._holding(f"title : ({_any_of(required)})")
+        if not candidates:
+            return {}
         query = f"""select rowid, -bm25(text_index, {", ".join(map(str, COLUMN_WEIGHTS))}) as score from text_index
-            where text_index match :match and {_IN_SCOPE}
-            and +rowid in (select rowid from text_index where text_index match :required)
+            where text_index match :match and rowid <= :last and +rowid in (select value from json_each(:candidates))
             order by score desc limit :count"""
-        values = {"match": _any_of(terms), "required": _any_of(required), "scope": self._numbers, "count": count}
+        values = {
+            "match": _any_of(terms),
+            "candidates": json.dumps(candidates),
+            "last": max(candidates),
+            "count": count,
+        }
         return {row["rowid"]: row["score"] for row in self._mirror.read(query, values)}
+
+    def _holding(self, match: str) -> list[int]:
+        query = f"select rowid from text_index where text_index match :match and {_IN_SCOPE} limit {MAX_PAGES_SCORED}"
+        values = {"match": match, "scope": self._numbers}
+        found = self._mirror.read(f"select json_group_array(rowid) from ({query})", values)
+        return json.loads(found[0][0]) if found else []
 
     def pages(self, numbers: Iterable[int]) -> list[StoredPage]:
         query = "select * from pages where number in (select value from json_each(?)) order by created_time, id"
-        return [StoredPage.from_row(row) for row in self._mirror.read(query, (str(list(numbers)),))]
+        return [StoredPage.from_row(row) for row in self._mirror.read(query, (json.dumps(list(numbers)),))]

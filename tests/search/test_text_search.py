@@ -1,6 +1,7 @@
 import pytest
 
 from notion_tasks_mcp import InvalidInput
+from notion_tasks_mcp.mirror import ranking
 from notion_tasks_mcp.workspace import dispatcher_of
 from tests.pages import add_page, block, ids, mention, text
 
@@ -46,6 +47,16 @@ async def test_any_word_matches_and_the_best_comes_first(notion, emulator):
     assert await titles(notion, "weath") == await titles(notion, "wea*") == ["Neither"]
     assert (await search(notion, "weather frost")).text.endswith('\nNo page holds "frost".')
     assert (await search(notion, "frost")).text == 'No page holds "frost".'
+
+
+async def test_a_word_on_more_pages_than_are_scored_still_finds_titles_and_rare_words(notion, emulator, monkeypatch):
+    monkeypatch.setattr(ranking, "MAX_PAGES_SCORED", 3)
+    for title, words in [("Beans", "Dry"), ("Rare", "Beans and okra"), *((f"P{n}", "Beans") for n in range(5))]:
+        emulator.add_page(None, title, [words])
+        emulator.clock.advance(600)
+    assert await titles(notion, "beans", limit=1) == ["Beans"]
+    found = await titles(notion, "okra beans", limit=3)
+    assert (found[0], len(found)) == ("Rare", 3)
 
 
 SCRIPTS = {
