@@ -31,6 +31,7 @@ from starlette.routing import Route
 from benchmarks.everyday import FIRST, SECOND
 from benchmarks.hard.scored import SCORED
 from benchmarks.hard.tuning import TUNING
+from benchmarks.hard.unseen import UNSEEN
 from benchmarks.rig import workspace_on
 from benchmarks.suite import REGRESSION, SUITE, Attempt, Task
 from notion_tasks_mcp import Toolbox, Workspace, create_server
@@ -47,6 +48,7 @@ SETS = {
     "second": SECOND,
     "hard-tuning": TUNING,
     "hard-scored": SCORED,
+    "hard-unseen": UNSEEN,
 }
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from benchmarks.hard import scored, tuning
+from benchmarks.hard import scored, tuning, unseen
 from benchmarks.hard.matching import GAP, LOOSE, edited, loose, matches, table_row
 from benchmarks.hard.outline import Node, line_of, read, to_block, to_nodes
 from benchmarks.hard.request import Request, View
@@ -68,7 +68,7 @@ class Reference:
             case "people" | "relation":
                 return [{"id": self.ids[key]} for key in value]
             case "date":
-                return {"start": value}
+                return dict(zip(("start", "end"), value.split("/"), strict=False))
         return value
 
     def block(self, node: Node) -> Json:
@@ -96,14 +96,17 @@ class Reference:
             for child in old[start:end]:
                 self.send("DELETE", f"blocks/{child}")
 
-    def add_row(self, source_id: str, values: Json) -> None:
+    def add_row(self, source_id: str, values: Json, body: Sequence[str] = ()) -> None:
         properties = self.properties(self.send("GET", f"data_sources/{source_id}")["properties"], values)
-        self.send("POST", "pages", {"parent": {"data_source_id": source_id}, "properties": properties})
+        children = list(map(self.block, to_nodes(body)))
+        self.send(
+            "POST", "pages", {"parent": {"data_source_id": source_id}, "properties": properties, "children": children}
+        )
 
     def add_pages(self, wish: Request) -> None:
         for page in wish.pages:
             if page.parent in self.workspace.sources:
-                self.add_row(self.workspace.sources[page.parent], {"Name": page.title, **page.values})
+                self.add_row(self.workspace.sources[page.parent], {"Name": page.title, **page.values}, page.body)
                 continue
             body = {
                 "parent": {"page_id": self.ids[page.parent]},
@@ -174,11 +177,11 @@ def with_a_part_left_out(wish: Request) -> Iterator[Request]:
 
 
 def test_the_sets_are_apart() -> None:
-    assert len(tuning.TUNING) == len(scored.SCORED) == 15
-    assert len({task.id for task in [*tuning.TUNING, *scored.SCORED]}) == 30
+    assert len(tuning.TUNING) == len(scored.SCORED) == len(unseen.UNSEEN) == 15
+    assert len({task.id for task in [*tuning.TUNING, *scored.SCORED, *unseen.UNSEEN]}) == 45
 
 
-@pytest.mark.parametrize("wish", [*tuning.REQUESTS, *scored.REQUESTS], ids=lambda wish: wish.id)
+@pytest.mark.parametrize("wish", [*tuning.REQUESTS, *scored.REQUESTS, *unseen.REQUESTS], ids=lambda wish: wish.id)
 def test_doing_nothing_fails_and_the_reference_passes(wish: Request) -> None:
     attempt, reference = start(wish)
     idle = attempt.verify("")

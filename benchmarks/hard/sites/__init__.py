@@ -1,1 +1,1 @@
-"""The workspaces in which both sets of requests are made."""
+"""The workspaces in which all the sets of requests are made."""
