@@ -8,6 +8,8 @@ from typing import Literal, get_args
 from notion_tasks_mcp.errors import InvalidInput
 
 NOTION_URL = "https://api.notion.com"
+# The sample workspace answers in process, so nothing is ever sent to this port.
+DEMO_URL = "http://127.0.0.1:1"
 NOTION_VERSION = "2026-03-11"
 DEFAULT_RATE = 180
 # Claude Code shows a model only the names of MCP tools until it searches for them, unless a tool carries this mark.
@@ -37,6 +39,10 @@ class Settings:
     @property
     def state_folder(self) -> Path:
         return self.state_dir or default_state_folder()
+
+    @property
+    def is_demo(self) -> bool:
+        return self.base_url == DEMO_URL
 
     def __post_init__(self) -> None:
         if not re.match(r"https?://[^\s/]+", self.base_url):

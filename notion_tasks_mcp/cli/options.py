@@ -12,7 +12,7 @@ from typing import Any, get_args
 import notion_tasks_mcp as library
 from notion_tasks_mcp.clock import Clock
 from notion_tasks_mcp.errors import InvalidInput
-from notion_tasks_mcp.settings import DEFAULT_RATE, NOTION_URL, MirrorPlace
+from notion_tasks_mcp.settings import DEFAULT_RATE, DEMO_URL, NOTION_URL, MirrorPlace
 
 FLAGS_WITH_VALUES = (
     "--root",
@@ -94,7 +94,7 @@ def workspaces(
     emulator = Emulator(clock)
     seed_demo(emulator)
     with TemporaryDirectory() as state_dir:  # the sample workspace ends with the process, and so must its journal
-        options |= {"http_client": emulator.client(), "state_dir": state_dir, "base_url": "http://127.0.0.1"}
+        options |= {"http_client": emulator.client(), "state_dir": state_dir, "base_url": DEMO_URL}
         yield lambda token: library.Workspace(token or "demo", rate=args.rate or 0, mirror=mirror_for(token), **options)
 
 

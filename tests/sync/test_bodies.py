@@ -132,3 +132,12 @@ async def test_what_no_file_can_hold_stays_in_the_page(docs):
     assert docs.block("Pots", 1) == database.id
     (docs.folder / "pots.md").unlink()
     assert "Stock" in (await docs.require_idle(prune=True)).data["skipped"][0]
+
+
+async def test_a_subpage_is_not_removed_with_the_toggle_that_holds_it(docs):
+    await docs.start({"pots.md": "# Pots\n\n<toggle>More\n</toggle>\n\nClay\n"})
+    docs.emulator.add_page(docs.block("Pots", 0), "Saucers")
+    await docs.sync()
+    docs.write({"pots.md": "# Pots\n\nClay\n"})
+    docs.retype("Pots", 1, "Mud")
+    assert 'holds the subpage "Saucers"' in (await docs.require_idle(prefer="folder")).data["conflicts"][0]

@@ -40,3 +40,9 @@ def test_the_exit_codes_and_the_example_for_ci(emulator, capsys):
     assert main(["sync", "docs", top, "--json"]) == 3
     assert json.loads(capsys.readouterr().out)["data"]["conflicts"][0].startswith("index.md")
     assert (main(publish), body(emulator, top)) == (0, "Welcome")
+
+
+def test_a_second_demo_does_not_pull_its_fresh_pages_over_the_files(tmp_path, capsys):
+    (tmp_path / "note.md").write_text("Mine")
+    assert [main(["sync", "--demo", str(tmp_path), "Acme", "--direction", "push"]) for _ in range(2)] == [0, 1]
+    assert "earlier run" in capsys.readouterr().err

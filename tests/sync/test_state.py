@@ -9,7 +9,7 @@ import pytest
 from notion_tasks_mcp import InvalidInput, NotAllowed, PartialChange
 from notion_tasks_mcp.emulator import Fault
 from notion_tasks_mcp.local.state_file import STATE_NAME
-from tests.pages import writes
+from tests.pages import mention, writes
 
 pytestmark = pytest.mark.anyio
 
@@ -94,3 +94,21 @@ async def test_a_stopped_sync_gives_way_to_a_later_one(docs):
     docs.emulator.log.clear()
     assert "synced since" in (await docs.notion.run("resume", {"change": stopped["id"]})).text
     assert writes(docs.emulator) == []
+
+
+async def test_what_import_pages_made_is_adopted_and_a_label_keeps_its_case(docs):
+    docs.write(files := FILES | {"pots.md": "# Pots\n\nSee [twigs](twigs.md) now\n"})
+    await docs.notion.run("importPages", {"path": "docs", "parent": docs.top})
+    docs.top = docs.block("Handbook", 0)
+    assert ((await docs.sync()).data["conflicts"], writes(docs.emulator)) == ([], [])
+    docs.retype("Pots", 0, "See ", mention("page", id=docs.emulator.id_of("Twigs")), " later")
+    await docs.sync()
+    assert docs.files() == files | {"pots.md": "# Pots\n\nSee [twigs](twigs.md) later\n"}
+
+
+async def test_an_export_of_the_page_does_not_become_its_subpage(docs):
+    docs.emulator.add_page(docs.top, "Pots", ["Clay"])
+    await docs.notion.run("export", {"page": docs.top, "path": "docs", "subpages": True})
+    with pytest.raises(InvalidInput, match='Sync the folder "Handbook"'):
+        await docs.sync()
+    assert "all in step" in (await docs.sync(path="docs/Handbook")).text

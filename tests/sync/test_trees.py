@@ -90,3 +90,19 @@ async def test_a_file_that_cannot_be_read_is_not_taken_for_deleted(docs, tmp_pat
     (docs.folder / "Twigs.md").rename(tmp_path / "outside.md")
     (docs.folder / "Twigs.md").symlink_to(tmp_path / "outside.md")
     assert len((await docs.require_idle(prune=True)).data["skipped"]) == 2
+
+
+async def test_prune_does_not_take_unshared_for_deleted(docs):
+    await docs.start(FILES)
+    docs.emulator.unshare(docs.emulator.id_of("Twigs"))
+    assert "no longer shared" in (await docs.require_idle(prune=True)).data["conflicts"][0]
+    await docs.sync(prune=True, prefer="notion")
+    assert list(docs.files()) == ["pots.md"]
+
+
+async def test_a_deleted_file_comes_back_under_its_name(docs):
+    await docs.start(files := {"a.md": "[B](b.md)", "b.md": "# Bee\n\n![](b/p.png)\n", "b/p.png": "px"})
+    (docs.folder / "b.md").unlink()
+    await docs.sync(prefer="notion")
+    assert docs.files() == files
+    await docs.require_idle()

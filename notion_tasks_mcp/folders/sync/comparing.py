@@ -8,11 +8,12 @@ from notion_tasks_mcp.document.identity import name_of
 from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import InvalidInput, listing
 from notion_tasks_mcp.folders.sync.documents import Document, FileText
-from notion_tasks_mcp.folders.sync.merge import BodyMerge, added
+from notion_tasks_mcp.folders.sync.merge import BodyMerge, added, all_merged
 from notion_tasks_mcp.folders.sync.nodes import (
     Base,
     Node,
     Side,
+    all_nodes,
     assumed_base,
     is_as_base,
     is_start_of,
@@ -137,6 +138,8 @@ class Comparer:
         verdict.merged = await computed(size, merge.siblings, verdict.base, verdict.body.nodes, verdict.page_nodes)
         if merge.conflicts and self._options.prefer is None:
             raise _Conflict(listing(merge.conflicts, CONFLICTS_NAMED, ", and "))
+        if lost := _unsynced_in_removed(verdict):
+            raise _Conflict(f"the file removes what holds the {name_of(lost[0])}: move that out in Notion first")
         verdict.is_forced |= bool(merge.conflicts) or (verdict.pair.record is None and self._overwrites(verdict))
 
     def _overwrites(self, verdict: Verdict) -> bool:
@@ -196,17 +199,26 @@ class Comparer:
         assert record
         has_its_place = verdict.parent is self._former_parent(verdict.pair)
         is_unchanged = is_unchanged and verdict.title == record.title and has_its_place
-        gone = "its page is trashed, moved away or unshared" if keeper == "file" else "the file is deleted"
+        gone = "its page is trashed or moved away" if keeper == "file" else "the file is deleted"
         if options.prefer == keeper:
             if not options.writes(other(keeper)):
                 verdict.hold(Reason.DIRECTION)
             return
+        if record.id in self._tree.unseen and options.prefer is None:
+            raise _Conflict("its page is no longer shared with this token, or is deleted for good")
         if not is_unchanged and options.prefer is None:
             raise _Conflict(f"{gone}, but the {keeper} has changed")
         if options.prune and options.writes(keeper):
             verdict.fate = Fate.REMOVE_FILE if keeper == "file" else Fate.TRASH_PAGE
         else:
             verdict.hold(Reason.DELETED, gone)
+
+
+def _unsynced_in_removed(verdict: Verdict) -> list[Block]:
+    """Such as a subpage in a toggle. The file never showed it, so nobody meant to remove it."""
+    staying = {merged.nodes.get("page") for merged in all_merged(verdict.merged or [])}
+    removed = (node.block for node in all_nodes(verdict.page_nodes) if node not in staying)
+    return [child for block in removed if not block.is_mirror for child in block.children if not is_synced(child)]
 
 
 def _is_front_matter(block: Block, text: FileText) -> bool:

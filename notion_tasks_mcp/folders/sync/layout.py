@@ -26,6 +26,8 @@ class Layout:
         self._tree = tree
         self._structure = structure
         self._children = structure.children("file")
+        self._stems: set[str] = set()
+        """The path of each page that is placed, without a suffix."""
         self._taken: defaultdict[str, set[str]] = defaultdict(set)
         for path in (*tree.sizes, *tree.unfollowed):
             self._take(path)
@@ -68,6 +70,8 @@ class Layout:
         return document.entry.name in (document.title, safe_stem(document.title))
 
     def _free_stem(self, verdict: Verdict, folder: PurePosixPath) -> str:
+        if former := self._former_stem(verdict, folder):
+            return former
         own = _stem(verdict.pair.document.entry) if verdict.pair.document else None
         wanted = own if own and not self._renames(verdict) else safe_stem(verdict.title)
         is_new_case_only = own and name_key(own) == name_key(wanted) and not self._structure.moves(verdict, "file")
@@ -77,8 +81,17 @@ class Layout:
             stem for stem in _numbered(wanted) if self._is_free(folder, stem) and name_key(stem) not in INDEX_NAMES
         )
 
+    def _former_stem(self, verdict: Verdict, folder: PurePosixPath) -> str | None:
+        """A deleted file comes back under its old name, even where its images have kept a folder of that name."""
+        record = verdict.pair.record
+        if verdict.fate is not Fate.NEW_FILE or record is None or record.own_folder is None:
+            return None
+        is_free = name_key(str(record.own_folder)) not in self._stems
+        return record.own_folder.name if is_free and record.own_folder.parent == folder else None
+
     def _place(self, verdict: Verdict, holder: PurePosixPath, stem: str) -> None:
         old = verdict.pair.document.entry if verdict.pair.document else None
+        self._stems.add(name_key(str(holder / stem)))
         folder: PurePosixPath | None = holder / stem
         if old is None:
             file: PurePosixPath | None = with_suffix(holder / stem, NEW_SUFFIX)

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from notion_tasks_mcp.document.blocks import Block
 from notion_tasks_mcp.document.identity import picture_url
-from notion_tasks_mcp.document.richtext import FLAGS, Mention, RichText, Span, plain, writable
+from notion_tasks_mcp.document.richtext import FLAGS, Mention, RichText, Span, fold, plain, writable
 from notion_tasks_mcp.document.wire import writable_settings
 from notion_tasks_mcp.ids import compact, parse_link, url_of
 
@@ -50,8 +50,14 @@ class Marker:
     def common(self, block: Block) -> str:
         """Equal for a block of a file and one of a page that say the same. A file shows a mention as a link."""
         block = block.alone()
-        block.map_texts(lambda text: tuple(map(self.as_link, text)))
+        block.map_texts(lambda text: tuple(map(self._with_exact_title, map(self.as_link, text))))
         return self.in_page(block)
+
+    def _with_exact_title(self, span: Span) -> Span:
+        """A link that has its page's title in another case becomes a mention too."""
+        page_id = self.linked_page(span)
+        is_title = page_id and fold(span.text) == fold(title := self.title_of(page_id))
+        return replace(span, text=title) if is_title else span
 
     def as_link(self, span: Span) -> Span:
         page_id = span.mention and self.linked_page(span)

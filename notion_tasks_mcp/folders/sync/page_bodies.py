@@ -7,7 +7,6 @@ from pathlib import PurePosixPath
 
 from notion_tasks_mcp.document.blocks import Block, walk
 from notion_tasks_mcp.document.data_urls import is_data_url
-from notion_tasks_mcp.document.identity import name_of
 from notion_tasks_mcp.document.richtext import Mention, RichText, Span, fold, plain
 from notion_tasks_mcp.drafting.content import media_as_text
 from notion_tasks_mcp.drafting.draft import Draft
@@ -17,11 +16,11 @@ from notion_tasks_mcp.errors import InvalidInput, NotAllowed
 from notion_tasks_mcp.folders.linking import NO_SUCH_HEADING
 from notion_tasks_mcp.folders.sync.marks import CONTENT
 from notion_tasks_mcp.folders.sync.merge import Merged
-from notion_tasks_mcp.folders.sync.nodes import Node, is_synced
+from notion_tasks_mcp.folders.sync.nodes import Node
 from notion_tasks_mcp.folders.sync.page_tree import PageTree
 from notion_tasks_mcp.folders.sync.site import Site
 from notion_tasks_mcp.folders.sync.structure import Structure
-from notion_tasks_mcp.folders.sync.verdicts import Fate, Reason, Verdict
+from notion_tasks_mcp.folders.sync.verdicts import Fate, Verdict
 from notion_tasks_mcp.ids import compact, is_placeholder, placeholder, url_of
 from notion_tasks_mcp.notion.workload import in_turns
 
@@ -43,18 +42,13 @@ class PageBodies:
         bodies = dict(self._whole)
         for verdict in in_part:
             assert verdict.pair.page and verdict.pair.page.blocks is not None
-            present = verdict.pair.page.blocks
-            blocks = self._siblings(verdict, verdict.merged or [], present, kept=verdict.page_nodes)
-            staying = {block.id for block in walk(blocks)}
-            if lost := [b for b in walk(present, mirrors=False) if not is_synced(b) and b.id not in staying]:
-                verdict.out_of_step.append((Reason.CONFLICT, f"the file removes what holds the {name_of(lost[0])}"))
-            else:
-                bodies[verdict] = blocks
+            bodies[verdict] = self._siblings(
+                verdict, verdict.merged or [], verdict.pair.page.blocks, verdict.page_nodes
+            )
         async for verdict, merged, block in in_turns(self._from_files):
-            if verdict in bodies:
-                await self._upload(block)
-                block.set_texts([await self._linked(verdict, text) for text in block.texts()])
-                merged.note_written("page", self._site.marker.in_page(block))
+            await self._upload(block)
+            block.set_texts([await self._linked(verdict, text) for text in block.texts()])
+            merged.note_written("page", self._site.marker.in_page(block))
         return bodies
 
     def _siblings(

@@ -72,6 +72,8 @@ class PageTree:
     def __init__(self, session: Session, top: Page, records: Iterable[Record], proofs: Proofs) -> None:
         self.top = TreePage(top.id, tidy_title(top.title), top.raw.get("last_edited_time"), None)
         self.pages = {top.id: self.top}
+        self.unseen: set[str] = set()
+        """The pages of the state that Notion does not show at all. They may only have been unshared."""
         self._session = session
         self._content = _ContentWithTimes(session.api)
         self._trees = Trees(self._content, session.reach)
@@ -80,8 +82,11 @@ class PageTree:
 
     async def read(self) -> None:
         await self._visit(self.top)
-        for page in await each(self._session.objects.page, self._records.keys() - self.pages.keys()):
-            if page and not page.in_trash:
+        missing = sorted(self._records.keys() - self.pages.keys())
+        for page_id, page in zip(missing, await each(self._session.objects.page, missing), strict=True):
+            if page is None:
+                self.unseen.add(page_id)
+            elif not page.in_trash:
                 await self._look_for(page)
 
     async def body(self, page: TreePage) -> list[Block]:

@@ -38,6 +38,11 @@ class Proofs(BaseModel):
                 return stored
         return cls()
 
+    @staticmethod
+    def exist(state_folder: Path, page_id: str) -> bool:
+        """Whether that page has been synced with that journal."""
+        return _path(state_folder, page_id).exists()
+
     def save(self, state_folder: Path, page_id: str) -> None:
         with suppress(InvalidInput, OSError):
             state_folder.mkdir(mode=0o700, parents=True, exist_ok=True)

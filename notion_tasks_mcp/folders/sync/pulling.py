@@ -1,6 +1,7 @@
 """The steps that bring the folder into step."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -9,8 +10,9 @@ from anyio.to_thread import run_sync
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.steps import MoveFile, WriteFile
 from notion_tasks_mcp.document.blocks import Block
-from notion_tasks_mcp.document.richtext import RichText, Span
+from notion_tasks_mcp.document.richtext import RichText, Span, fold
 from notion_tasks_mcp.errors import InvalidInput
+from notion_tasks_mcp.folders.file_names import is_document
 from notion_tasks_mcp.folders.outline import Entry
 from notion_tasks_mcp.folders.page_files import attachment_name
 from notion_tasks_mcp.folders.relative_links import anchors_of, target_of
@@ -63,12 +65,16 @@ class Puller:
             if entry.file:
                 self._tree.sizes.setdefault(entry.file, 0)
         self._after = before.rearranged(self._tree, {e.path: v.pair.page_id for v, e in layout.entries.items()})
-        self._moves = layout.moves | {
-            verdict.pair.document.path: entry.path
-            for verdict, entry in layout.entries.items()
-            if verdict.pair.document and verdict.pair.document.path != entry.path
-        }
+        self._moves = dict(layout.moves)
+        for verdict, entry in layout.entries.items():
+            former = verdict.pair.document or verdict.pair.record  # links still name a deleted file that comes back
+            if former and former.path != entry.path:
+                self._moves.setdefault(former.path, entry.path)
         self._by_content = {digest: self._moved(path) for digest, path in before.files_by_content.items()}
+        self._by_size: dict[int, list[PurePosixPath]] = {}
+        for path, size in self._tree.sizes.items():
+            if not is_document(path):
+                self._by_size.setdefault(size, []).append(path)
         self._downloaded: list[PurePosixPath] = []
         """The attachments that have no step yet."""
         self._room = MAX_DOWNLOADED_BYTES
@@ -174,28 +180,43 @@ class Puller:
             return self._moved(earlier.props["path"])
         if digest not in self._by_content:
             content = await self._pages.download(block)
-            self._room -= len(content)
-            if self._room < 0:
-                raise InvalidInput(f"one sync downloads {MAX_DOWNLOADED_BYTES >> 20} MiB, so it waits for the next")
-            own_folder = entry.folder or entry.path.with_suffix("")
-            name = attachment_name(block.props.get("name"), block.file_url or "")
-            path = self._layout.free_file(own_folder if own_folder.name else own_folder / ATTACHMENTS_OF_TOP, name)
-            self._tree.add(path, content)
-            self._after.index.add_file(path)
-            self._downloaded.append(path)
+            path = await run_sync(self._file_holding, content) or self._new_attachment(block, content, entry)
             self._by_content[digest] = str(path)
         return self._by_content[digest]
 
+    def _file_holding(self, content: bytes) -> PurePosixPath | None:
+        """One that no document shows, as after a sync that stopped."""
+        for path in self._by_size.get(len(content), ()):
+            with suppress(InvalidInput):
+                if self._tree.read(path, len(content)) == content:
+                    return path
+        return None
+
+    def _new_attachment(self, block: Block, content: bytes, entry: Entry) -> PurePosixPath:
+        self._room -= len(content)
+        if self._room < 0:
+            raise InvalidInput(f"one sync downloads {MAX_DOWNLOADED_BYTES >> 20} MiB, so it waits for the next")
+        own_folder = entry.folder or entry.path.with_suffix("")
+        name = attachment_name(block.props.get("name"), block.file_url or "")
+        path = self._layout.free_file(own_folder if own_folder.name else own_folder / ATTACHMENTS_OF_TOP, name)
+        self._tree.add(path, content)
+        self._after.index.add_file(path)
+        self._downloaded.append(path)
+        return path
+
     async def _with_anchors(self, text: RichText, earlier: Block) -> RichText:
-        """A link that the file had keeps its anchor. A new one to a block gets that of the heading above the block."""
+        """A link that the file had keeps its anchor and label. A new one to a block leads to the heading above it."""
         marker = self._after.marker
-        had = {(marker.linked_page(span), span.text): span for part in earlier.texts() for span in part if span.link}
+        links = [span for part in earlier.texts() for span in part if span.link]
+        had = {(marker.linked_page(span), fold(span.text)): span for span in links}
         spans = []
         for span in text:
             page_id = marker.linked_page(span)
-            known = had.get((page_id, span.text)) if page_id else None
-            if known and span.link:
-                spans.append(replace(span, link=known.link))
+            known = had.get((page_id, fold(span.text))) if page_id else None
+            if known:
+                spans.append(
+                    replace(span, mention=None, link=known.link, text=known.text if span.mention else span.text)
+                )
             else:
                 spans.append(await self._with_heading(span, page_id) if page_id and span.link else span)
         return tuple(spans)

@@ -77,7 +77,8 @@ class Receipt:
                 found["created" if is_new else "deleted"].append(new_name if side == "file" else name)
                 continue
             if work.body:
-                found["updated"].append(new_name if side == "file" else name)
+                is_first_file = side == "file" and document and not document.entry.file
+                found["created" if is_first_file else "updated"].append(new_name if side == "file" else name)
             if side == "page" and work.title:
                 found["retitled"].append(name)
             if side == "page" and work.move:

@@ -19,7 +19,7 @@ from notion_tasks_mcp.folders.sync.layout import Layout
 from notion_tasks_mcp.folders.sync.marks import Marker
 from notion_tasks_mcp.folders.sync.notes import Planned, amendments
 from notion_tasks_mcp.folders.sync.page_bodies import PageBodies
-from notion_tasks_mcp.folders.sync.page_tree import MAX_PAGES, PageTree
+from notion_tasks_mcp.folders.sync.page_tree import MAX_PAGES, PageTree, tidy_title
 from notion_tasks_mcp.folders.sync.pairs import Pairs, paired
 from notion_tasks_mcp.folders.sync.proofs import Proofs
 from notion_tasks_mcp.folders.sync.pulling import Puller
@@ -31,6 +31,7 @@ from notion_tasks_mcp.folders.sync.structure import Structure
 from notion_tasks_mcp.folders.sync.verdicts import SyncOptions, Verdict
 from notion_tasks_mcp.ids import compact
 from notion_tasks_mcp.local.file_tree import FileTree
+from notion_tasks_mcp.local.folder import Folder
 from notion_tasks_mcp.local.kept import KeptFiles
 from notion_tasks_mcp.local.replacing import digest_of
 from notion_tasks_mcp.local.state_file import STATE_NAME, StateFile
@@ -59,6 +60,8 @@ class Sync:
         state = await run_sync(self._state)
         records = await run_sync(records_in, state)
         documents = await run_sync(self._documents)
+        if state is None:
+            self._refuse_own_export(documents)
         proofs = Proofs() if options.fresh else await run_sync(Proofs.load, self._state_folder, self._top.id)
         pages = PageTree(draft.session, self._top, records, proofs)
         await pages.read()
@@ -89,7 +92,14 @@ class Sync:
     def _state(self) -> StateFile | None:
         if self._folder.exists() and not os.access(self._folder, os.W_OK) and not self._draft.dry_run:
             raise InvalidInput(f'"{self._tree.name}" cannot be written to, and sync keeps {STATE_NAME} there.')
+        settings = self._draft.session.settings
+        Folder(settings.files).locate(str(self._folder / STATE_NAME))  # it could be a link that leads outside
         state = StateFile.read(self._folder)
+        if state and settings.is_demo and not Proofs.exist(self._state_folder, self._top.id):
+            # The same pages are there again without what was pushed, and pulling that would empty the files.
+            raise InvalidInput(
+                f"--demo starts afresh, and {STATE_NAME} is from an earlier run. Try it on a copy without it."
+            )
         if state and compact(state.page) != compact(self._top.id):
             raise InvalidInput(
                 f'"{self._tree.name}" is synced with the page {compact(state.page)}, and not with {self._top.label}. '
@@ -104,6 +114,16 @@ class Sync:
             limits = f"{MAX_PAGES:,} documents or {MAX_TEXT_BYTES >> 20} MiB of them"
             raise InvalidInput(f'"{self._tree.name}" holds over {limits}. Sync it in parts.')
         return read_documents(self._tree, top)
+
+    def _refuse_own_export(self, top: Document) -> None:
+        """`export` writes a page beside the folder of its subpages, so the page would become its own subpage."""
+        only = top.children[0] if len(top.children) == 1 and not top.entry.file else None
+        if only and only.entry.is_beside_its_folder and only.title == tidy_title(self._top.title):
+            raise InvalidInput(
+                f'"{only.path}" would become a subpage of {self._top.label}, and seems to be that page itself. '
+                f'Sync the folder "{only.entry.folder}" beside it, or an empty one. '
+                "If a subpage is meant, add an index.md."
+            )
 
     def _site(self, pairs: Pairs) -> Site:
         keys = {record.id: record.key for record in pairs.gone} | {pair.page_id: pair.key for pair in pairs.every}
