@@ -9,7 +9,7 @@ from benchmarks.fault_testing.sync.walk import Walk
 pytestmark = pytest.mark.anyio
 
 
-@pytest.mark.parametrize("seed", [3, 6])
+@pytest.mark.parametrize("seed", [4, 8])
 async def test_neither_side_loses_a_change(tmp_path, seed):
     walk = Walk(seed, tmp_path)
     await walk.go(rounds=4)

@@ -23,6 +23,7 @@ class Seen:
     words: tuple[str, ...]
 
 
+Pages = list[tuple[str, Seen]]
 View = dict[str, Seen]
 
 
@@ -30,7 +31,7 @@ class Twice(AssertionError):
     """Two pages on one side have the same name."""
 
 
-def view_of(pages: list[tuple[str, Seen]]) -> View:
+def view_of(pages: Pages) -> View:
     if len(dict(pages)) < len(pages):
         raise Twice(sorted(name for name, _ in pages))
     return dict(pages)
@@ -40,9 +41,9 @@ def name_in(title: str) -> str:
     return title.split()[0]
 
 
-def facts_of(view: View) -> set[Fact]:
+def facts_of(pages: Pages) -> set[Fact]:
     facts: set[Fact] = set()
-    for name, seen in view.items():
+    for name, seen in pages:
         facts |= {("title", name, seen.title), ("parent", name, seen.parent)}
         facts |= {("word", name, word) for word in seen.words}
     return facts

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from urllib.parse import quote
 
-from benchmarks.fault_testing.sync.facts import TOP, WORD, Inventions, Seen, View, name_in, view_of
+from benchmarks.fault_testing.sync.facts import TOP, WORD, Inventions, Pages, Seen, name_in
 
 INDEX = "index.md"
 # Each `@` becomes a new word. Most are not as the product would write them.
@@ -37,8 +37,8 @@ class FolderPerson:
             *(self.add_page, self.add_folder, self.retitle, self.rename, self.move, self.delete),
         ]
 
-    def view(self) -> View:
-        return view_of([(TOP, Seen(TOP, TOP, _words(self._top / INDEX))), *self._pages_in(self._top, TOP)])
+    def pages(self) -> Pages:
+        return [(TOP, Seen(TOP, TOP, _words(self._top / INDEX))), *self._pages_in(self._top, TOP)]
 
     def _pages_in(self, folder: Path, parent: str) -> Iterator[tuple[str, Seen]]:
         for path in _pages_at(folder):

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Iterator
 
 from benchmarks.fault_testing.person import Json, Person
-from benchmarks.fault_testing.sync.facts import TOP, WORD, Inventions, Seen, View, name_in, view_of
+from benchmarks.fault_testing.sync.facts import TOP, WORD, Inventions, Pages, Seen, name_in
 from notion_tasks_mcp.emulator import Emulator
 
 KINDS = ("paragraph", "paragraph", "heading_2", "bulleted_list_item", "numbered_list_item", "to_do", "quote")
@@ -24,8 +24,8 @@ class NotionPerson:
             *(self.add_page, self.retitle, self.move, self.delete),
         ]
 
-    def view(self) -> View:
-        return view_of([(name, Seen(title, parent, self._words(page))) for page, name, title, parent in self._pages()])
+    def pages(self) -> Pages:
+        return [(name, Seen(title, parent, self._words(page))) for page, name, title, parent in self._outline()]
 
     def add_word(self) -> None:
         self._reword(lambda word: f"{word} {self._new.word()}")
@@ -68,7 +68,7 @@ class NotionPerson:
         )
 
     def retitle(self) -> None:
-        page, name, _, _ = self._rng.choice(self._pages())
+        page, name, _, _ = self._rng.choice(self._outline())
         if page != self._top:
             title = {"title": {"title": _runs(self._new.title(name))}}
             self._person.send("PATCH", f"pages/{page}", {"properties": title})
@@ -101,9 +101,9 @@ class NotionPerson:
             self._person.send("PATCH", f"blocks/{block['id']}", {block["type"]: texts})
 
     def _page(self) -> str:
-        return self._rng.choice(self._pages())[0]
+        return self._rng.choice(self._outline())[0]
 
-    def _pages(self) -> list[tuple[str, str, str, str]]:
+    def _outline(self) -> list[tuple[str, str, str, str]]:
         """The id, name, title and parent of each."""
         return list(self._under(self._top, TOP, TOP, TOP))
 

@@ -18,13 +18,15 @@ from notion_tasks_mcp.emulator import Emulator
 class Run(httpx.AsyncBaseTransport):
     """One process, from its start to its end. `disk` holds the folder and the journal.
 
-    Its moments are the times after each request, and before and after each change of a file.
+    Its moments are the times after each request, and before and after each change of a file. With
+    `waits_for_a_write`, they are counted from the first change of either side.
     """
 
-    def __init__(self, emulator: Emulator, disk: Path) -> None:
-        self.moments = 0
+    def __init__(self, emulator: Emulator, disk: Path, *, waits_for_a_write: bool = False) -> None:
         self.cues: dict[int, Callable[[], None]] = {}
         self.is_killed = False
+        self._moments = 0
+        self._is_counting = not waits_for_a_write
         self._emulator = emulator
         self._disk = disk
         self._image = disk.with_name("image")
@@ -59,16 +61,18 @@ class Run(httpx.AsyncBaseTransport):
         try:
             return self._emulator.transport().handle_request(request)
         finally:
+            self._is_counting |= request.method != "GET"
             self._pass_moment()
             await anyio.lowlevel.checkpoint()
 
     async def _change_file(self, work: Callable[..., Any], *args: Any) -> Any:
+        self._is_counting = True
         self._pass_moment()
         outcome = await run_sync(work, *args)
         self._pass_moment()
         return outcome
 
     def _pass_moment(self) -> None:
-        self.moments += 1
-        if not self.is_killed and (cue := self.cues.pop(self.moments, None)):
+        self._moments += self._is_counting
+        if not self.is_killed and (cue := self.cues.pop(self._moments, None)):
             cue()

@@ -3,7 +3,7 @@
 After every run of sync, however it ended:
 
 - Each side has every word, title and place that it had, but for those that a person took away on the other side.
-- Nothing that a person took away is back, unless a sync that stopped was never finished or was disturbed.
+- Nothing that a person took away is back, and no word is doubled, unless a sync was stopped or disturbed.
 - No page is there twice, unless people changed its name or place along with something else. The walk then ends.
 
 After a sync that ran to its end, the two sides are equal unless it names a conflict. Where only one side had changed,
@@ -24,7 +24,7 @@ from typing import Any
 import anyio
 
 from benchmarks.fault_testing.sweep import KINDS, OUTAGE, WHENS
-from benchmarks.fault_testing.sync.facts import Fact, Inventions, Twice, View, facts_of
+from benchmarks.fault_testing.sync.facts import Fact, Inventions, Twice, View, facts_of, view_of
 from benchmarks.fault_testing.sync.in_folder import FolderPerson
 from benchmarks.fault_testing.sync.in_notion import NotionPerson
 from benchmarks.fault_testing.sync.mishaps import Run
@@ -35,7 +35,7 @@ ROUNDS = 6
 SIDES = ("folder", "notion")
 OTHER = {"folder": "notion", "notion": "folder"}
 RESHAPING = frozenset(("rename", "retitle", "move", "delete"))
-MISHAPS = ("none", "fault", "outage", "kill", "kill", "kill and lose the journal", "person", "person")
+MISHAPS = ("fault", "outage", "outage", "kill", "kill", "kill and lose the journal", "person", "person")
 
 
 class Walk:
@@ -58,6 +58,7 @@ class Walk:
         self._taken_away: dict[str, set[Fact]] = {side: set() for side in SIDES}
         self._acts: list[tuple[str, str]] = []
         """The side and the name of each since both sides were equal."""
+        self._doubled: set[str] = set()
         self._was_cut_short = False
         """Since both were equal, a sync wrote something that the state may not know of."""
 
@@ -86,9 +87,9 @@ class Walk:
     def _act(self, side: str, name: str | None = None) -> None:
         person = self._people[side]
         act = getattr(person, name) if name else self._rng.choice(person.acts)
-        before = facts_of(person.view())
+        before = facts_of(person.pages())
         act()
-        after = facts_of(person.view())
+        after = facts_of(person.pages())
         self.story.append(f"{side}: {act.__name__} -{sorted(before - after)} +{sorted(after - before)}")
         self._had[side] = self._had[side] - (before - after) | (after - before)
         self._taken_away[side] = (self._taken_away[side] | before) - after
@@ -103,15 +104,18 @@ class Walk:
         self.counts["acts during a sync"] += 1
 
     async def _disturbed_sync(self, mishap: str) -> None:
-        rng, run = self._rng, Run(self._emulator, self._disk)
+        rng = self._rng
         options = {"direction": rng.choice(("both", "both", "both", "push", "pull")), "prune": rng.random() < 0.6}
-        pages = len(self._people["notion"].view())
-        moment = rng.randint(1, 2 * pages + 12)
+        waits_for_a_write = rng.random() < 0.75  # a mishap among the first reads tests little
+        run = Run(self._emulator, self._disk, waits_for_a_write=waits_for_a_write)
+        moment = rng.randint(1, 5 if waits_for_a_write else 12)
         self.story.append(f"{mishap} at {moment}")
         if mishap in ("fault", "outage"):
-            kind, times = rng.choice(KINDS), OUTAGE if mishap == "outage" else 1
-            self._emulator.faults.append(Fault(nth=moment, kind=kind, when=rng.choice(WHENS), times=times))
-        elif mishap != "none":
+            fault = Fault(
+                nth=1, kind=rng.choice(KINDS), when=rng.choice(WHENS), times=OUTAGE if mishap == "outage" else 1
+            )
+            run.cues[moment] = partial(self._emulator.faults.append, fault)
+        else:
             run.cues[moment] = self._act_beside if mishap == "person" else run.kill
         sent = len(self._emulator.log)
         outcome = await run.call("sync", {"path": "docs", "page": self._top} | options)
@@ -119,7 +123,7 @@ class Walk:
         self.story.append(f"sync {options}: {getattr(outcome, 'text', outcome)}")
         self.counts["syncs"] += 1
         self.counts["kills"] += run.is_killed
-        self.counts["faults"] += mishap in ("fault", "outage") and len(self._emulator.log) - sent >= moment
+        self.counts["faults"] += any(entry.status not in (200, 400, 404) for entry in self._emulator.log[sent:])
         if outcome is not None and not isinstance(outcome, Result | NotionError | PartialChange):
             raise outcome
         if not isinstance(outcome, Result):
@@ -145,10 +149,13 @@ class Walk:
                     break
         views = self._views()
         assert views["folder"] == views["notion"], f"the sides differ: {_difference(views)}"
-        words = [word for seen in views["folder"].values() for word in seen.words]
-        assert len(set(words)) == len(words) or self._was_cut_short, "a word is there twice"
+        words = Counter(word for seen in views["folder"].values() for word in seen.words)
+        doubled = {word for word, count in words.items() if count > 1} - self._doubled
+        assert not doubled or self._was_cut_short, f"there twice: {sorted(doubled)}"
+        self.counts["blocks that were doubled"] += bool(doubled)
+        self._doubled |= doubled
         self._acts, self._was_cut_short = [], False
-        self._had = {side: facts_of(views[side]) for side in SIDES}
+        self._had = {side: facts_of(self._people[side].pages()) for side in SIDES}
         self._taken_away = {side: set() for side in SIDES}
 
     async def _sync_to_the_end(self) -> Result:
@@ -186,7 +193,7 @@ class Walk:
         return outcome
 
     def _require_no_loss(self) -> None:
-        now = {side: facts_of(view) for side, view in self._views().items()}
+        now = {side: facts_of(person.pages()) for side, person in self._people.items()}
         for side in SIDES:
             lost = self._had[side] - now[side] - self._taken_away[OTHER[side]]
             assert not lost, f"lost in {side}: {sorted(lost)}"
@@ -195,9 +202,10 @@ class Walk:
             self.counts["removals that came back"] += bool(back)
             self._taken_away[side] -= back
         self._had = now
+        self._views()  # raises if a page is there twice
 
     def _views(self) -> dict[str, View]:
-        return {side: person.view() for side, person in self._people.items()}
+        return {side: view_of(person.pages()) for side, person in self._people.items()}
 
     def _bytes(self) -> dict[Path, bytes]:
         return {path: path.read_bytes() for path in self._folder.rglob("*") if path.is_file()}
