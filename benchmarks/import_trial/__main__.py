@@ -20,6 +20,7 @@ from benchmarks.import_trial.pages import shown_by
 from benchmarks.import_trial.sources import EXPORTED_ID, Source, source_of
 from benchmarks.rig import workspace_on
 from notion_tasks_mcp.emulator import Emulator, VirtualClock
+from notion_tasks_mcp.folders.importing.tree_reader import UNREADABLE
 from notion_tasks_mcp.local.file_tree import open_tree
 from notion_tasks_mcp.local.folder import Folder
 
@@ -61,12 +62,14 @@ async def trial_of(path: Path, files: Path) -> Trial:
 
 def compared(emulator: Emulator, sources: dict[PurePosixPath, Source], reply: dict[str, Any]) -> Trial:
     trial = Trial()
-    ids = {path: reply["byFile"][str(path)] for path in sources if str(path) in reply["byFile"]}
+    unread = " ".join(reply["problems"].get(UNREADABLE, ()))
+    made = (path for path in sources if str(path) in reply["byFile"] and f"({path})" not in unread)
+    ids = {path: reply["byFile"][str(path)] for path in made}
     pages = {path: shown_by(emulator, node_id) for path, node_id in ids.items()}
     trial.counts["documents"] = len(sources)
     for path in sources.keys() - ids.keys():
-        if not _is_there_otherwise(emulator, path, ids):
-            trial.add("refused", path, "no page")
+        if str(path) in reply["byFile"] or not _is_there_otherwise(emulator, path, ids):
+            trial.add("refused", path, "not read")
     links = Links(sources, ids)
     for path, shown in pages.items():
         source = sources[path]

@@ -50,8 +50,6 @@ def _page(emulator: Emulator, node_id: str) -> Shown:
             inline = _database(emulator, block["id"])
             shown.text += f"\n{inline.text}"
             shown.targets |= inline.targets
-        if block["type"] == "file" and content["name"].endswith(".csv") and "file" in content:
-            shown.text += emulator.file_content(content["file"]["url"]).decode(errors="replace")
         if block["type"] != "code":
             shown.prose += map(_prose, [content.get("rich_text", ()), *content.get("cells", ())])
     return shown

@@ -6,7 +6,7 @@ from notion_tasks_mcp.calls.context import Context
 from notion_tasks_mcp.calls.declaration import Write, action, arg
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.drafting.draft import Draft
-from notion_tasks_mcp.errors import InvalidInput, counted, listing
+from notion_tasks_mcp.errors import InvalidInput, counted, listing, shorten
 from notion_tasks_mcp.folders.backup.opening import backup_in, path_to_open
 from notion_tasks_mcp.folders.backup.restoring import restore
 from notion_tasks_mcp.folders.file_names import as_text
@@ -63,7 +63,7 @@ async def _import_files(draft: Draft, tree: FileTree, parent: Page | Source, tit
     importer = await run_sync(Importer, draft, tree)
     if isinstance(parent, Page):
         top = await importer.under_page(parent, title)
-        where = f'as "{top.title}" ({compact(top.id)}) in {parent.label}'
+        where = f'as "{shorten(top.title)}" ({compact(top.id)}) in {parent.label}'
         plan.data |= {"id": top.id, "url": url_of(top.id)}
         titles = [child.title for child in top.children]
     elif title:
@@ -77,7 +77,7 @@ async def _import_files(draft: Draft, tree: FileTree, parent: Page | Source, tit
     made = ", ".join(counted(counts[noun], noun) for noun in _COUNTED if counts[noun])
     plan.say("import", f"{where}: {made}.")
     if titles:
-        plan.say("", f"It holds: {listing((title or 'Untitled' for title in titles), TITLES_SHOWN, '; ')}.")
+        plan.say("", f"It holds: {listing((shorten(title) or 'Untitled' for title in titles), TITLES_SHOWN, '; ')}.")
     if importer.homeless_keys:
         keys = listing(importer.homeless_keys, TITLES_SHOWN)
         plan.say("", f"Front matter with no property to go to is kept as a code block: {keys}.")

@@ -192,6 +192,8 @@ class Linker:
         else:
             body.shown.add(path)
             upload = await self.upload(body.origin, path)
+            if block.type != "file":  # Obsidian writes any attachment as an image
+                block.type = media_kind(path.name) or "file"
         if upload:
             block.props["upload"] = upload
             return

@@ -72,15 +72,16 @@ async def test_a_vault(imported, emulator):
         {
             ".obsidian/app.json": "{}",
             "Day.md": '---\nup: "[[Leek]]"\n---\n[[leek]]\n[[Leek#Care|care]] [[Allium#^tip]] '
-            "![[bed.png]]\n\n[[a.zip]]",
+            "![[bed.png]]\n\n[[a.zip]]\n\n![](b.zip)",
             "plants/Leek.md": "---\naliases: [Allium]\n---\n## Care\n\nEarth up ^tip",
             "far/bed.png": "png",
             "far/a.zip": "zip",
+            "far/b.zip": "zip",
         }
     )
     day = result.data["byFile"]["Day.md"]
     assert links_in(emulator, day) == ["Leek", "Leek", "Leek#Care", "Leek#Earth up"]
-    assert [block.type for block in tree(emulator, day)] == ["code", "paragraph", "image", "file"]
+    assert [block.type for block in tree(emulator, day)] == ["code", "paragraph", "image", "file", "file"]
     assert words(emulator, day)[1].startswith("Leek\ncare")
 
 
@@ -91,13 +92,13 @@ async def test_what_is_unusable_costs_only_itself_and_is_named(imported, emulato
     lines += ["[f](#gone)", "<mention>Nobody</mention>", " ".join(f":material-{n}:" for n in range(6))]
     contents = {"index.md": "\n\n".join(lines), "x.c": "c", "unused.png": "png", "binary.md": b"\0\1\2" * 9}
     result = await imported(contents | {"prose.csv": "# To do\n\nDig\nSow\nRake\nPick\nWash, dry, and eat"})
-    assert [text[0] for text in words(emulator, result.data["id"])] == [*"abcdefN:p"]
+    assert [text[0] for text in words(emulator, result.data["id"])] == [*"abcdefN:bp"]
     for named in ("gone.md", "secret.png", "x.c", "mailto:", "secret.txt", "#gone", "Nobody", "unused.png", "binary"):
         assert named in result.text
     assert ":material-5: (index.md)" in str(result.data["problems"])
     [attached] = emulator.tree(result.data["byFile"]["prose.csv"])
     assert emulator.file_content(attached["file"]["file"]["url"]).endswith(b"and eat")
-    assert result.data["files"] == 1
+    assert result.data["files"] == 2
 
 
 async def test_text_from_a_folder_is_never_a_template(imported, emulator):

@@ -132,3 +132,20 @@ async def test_one_file_of_an_export_is_a_row_too(notion, emulator, home, save):
         [["North"], []],
     ]
     assert words(emulator, leek.data["id"]) == ["Earth\nup"]
+
+
+async def test_ids_of_another_workspace_become_text(imported, emulator, home):
+    gone, ada, sprout = "1580080aa5a3817b8d75d699e89783b6", emulator.add_user("Ada"), emulator.add_custom_emoji("s")
+    known = {"user": ada, "page": home, "emoji": sprout["custom_emoji"]["id"]}
+    lines = [
+        " ".join(f'<mention url="{kind}://{known[kind]}">{kind}</mention>' for kind in known),
+        " ".join(f'<mention url="{kind}://{gone}">{kind}</mention>' for kind in (*known, "database")),
+        f'<callout icon="custom:{gone}">a</callout>',
+        f'<link-to-page page="{gone}"/>',
+    ]
+    result = await imported({"a.md": "\n\n".join(lines)})
+    mentions, labels, callout, link = tree(emulator, result.data["id"])
+    assert [span.mention.value for span in mentions.text if span.mention] == list(known.values())
+    assert ([span.text for span in labels.text], callout.words) == (["user page emoji database"], "a")
+    assert link.words.endswith(gone)
+    assert "this workspace lacks" in result.text

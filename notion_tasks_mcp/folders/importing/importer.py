@@ -16,6 +16,7 @@ from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.folders.front_matter import as_code_block
 from notion_tasks_mcp.folders.importing.cells import CellReader
 from notion_tasks_mcp.folders.importing.exported_views import turn_views_into_links
+from notion_tasks_mcp.folders.importing.foreign_ids import drop_foreign_ids
 from notion_tasks_mcp.folders.importing.nodes import DatabaseNode, Node, PageNode, every_node
 from notion_tasks_mcp.folders.importing.relations import complete_both_sides, pair_mirrored
 from notion_tasks_mcp.folders.importing.row_values import RowValues, fit_to_schema, planned_source
@@ -139,6 +140,7 @@ class Importer:
         await run_sync(pair_mirrored, databases)
         pages = [node for node in self._nodes if isinstance(node, PageNode)]
         await restore_synced_blocks(self._draft, [node.page for node in pages], self.problems)
+        await drop_foreign_ids(self._draft.session, [node.page for node in pages], self.problems)
         is_exported = self._outline.is_notion_export
         async for node in in_turns(pages):
             self._linker.counts["link"] += place_subpages(node, self._index, self.by_path, is_exported=is_exported)

@@ -29,8 +29,7 @@ MAX_FILES = 10_000
 MAX_TEXT_BYTES = 200 * 2**20
 MAX_BLOCKS = 500_000
 MAX_DESCRIPTION = 2000
-UNREADABLE = "Not imported, since they cannot be read"
-NOT_A_TABLE = "Attached to a page, since they cannot be read as tables"
+UNREADABLE = "Only attached to their pages, since they cannot be read"
 _TITLE_COLUMN = "Name"
 
 Rank = tuple[float, float]
@@ -97,14 +96,13 @@ class TreeReader:
     ) -> list[Node]:
         """`twin` is a table of the same name, of which an export's document is only a picture."""
         page = await self._read(entry, row_lines)
-        if page and twin and self._only_shows_a_table(page, twin.path):
+        if twin and self._only_shows_a_table(page, twin.path):
             return _described(await self._table(replace(twin, children=[*entry.children, *twin.children])), page)
         beside = await self._table(twin) if twin else []
         has_lost_its_table = self._outline.is_notion_export and not entry.file and notion_id(entry.path.name)
         children = await self._siblings(entry.children, RowLines() if has_lost_its_table else None)
-        if not (children or (page and entry.file)):
+        if not (children or entry.file):
             return beside
-        page = page or FilePage(entry.path, entry.name)
         if self._are_exported_rows(children) and self._only_shows_a_table(page, None):
             database = await self._database(entry, Sheet([_TITLE_COLUMN], [], []), children)
             return [*_described([database], page), *beside]
@@ -127,9 +125,7 @@ class TreeReader:
         try:
             sheet = await run_sync(self._sheet, entry.path)
         except (InvalidInput, NotAllowed) as error:
-            self._problems.add(NOT_A_TABLE, entry.path, str(error))
-            attached = Block("file", props={"path": entry.path.name, "name": entry.path.name})
-            return [PageNode(FilePage(entry.path, entry.name, [attached]), await self._siblings(entry.children))]
+            return [PageNode(self._attached(entry, error), await self._siblings(entry.children))]
         for note in sheet.notes:
             self._problems.add(ABOUT_TABLES, entry.path, note)
         row_lines = row_lines_for(sheet) if self._outline.is_notion_export else None
@@ -149,18 +145,22 @@ class TreeReader:
         layout = Layout(header=1) if notion_id(path.stem) else Layout()
         return read_file(self._tree.read(path, MAX_BYTES), path.name, layout, None)
 
-    async def _read(self, entry: Entry, row_lines: RowLines | None) -> FilePage | None:
+    async def _read(self, entry: Entry, row_lines: RowLines | None) -> FilePage:
         if entry.file:
             self._count_file()
         try:
             page = await run_sync(partial(read_page, keeps_synced=True), self._tree, entry, self._problems, row_lines)
         except (InvalidInput, NotAllowed) as error:
-            self._problems.add(UNREADABLE, entry.path, str(error))
-            return None
+            return self._attached(entry, error)
         self._index.learn(page.path, page.values)
         self._blocks += block_count(page.blocks)
         self._require(self._blocks <= MAX_BLOCKS, f"{MAX_BLOCKS:,} blocks")
         return page
+
+    def _attached(self, entry: Entry, why: Exception) -> FilePage:
+        self._problems.add(UNREADABLE, entry.path, str(why))
+        file = Block("file", props={"path": entry.path.name, "name": entry.path.name})
+        return FilePage(entry.path, entry.name, [file])
 
     def _can_be_row(self, node: Node) -> bool:
         return isinstance(node, PageNode) and node.path in self._tree.sizes
