@@ -129,17 +129,18 @@ class Execution:
         for entry in self.ledger.entries:
             try:
                 if entry.may_have_landed and not await self._was_saved(entry, self.ledger.step(entry), None):
-                    await self._forget_failed_removal(entry)
+                    await self._forget_failed_try(entry)
             except NotionError as error:
                 # With its parent gone, it is gone too. But comments can be hidden by a missing capability.
                 if not is_absent(error) or await self._has_live_thread(self.ledger.step(entry)):
                     raise
         await self._duplicates.remove()
 
-    async def _forget_failed_removal(self, entry: Entry) -> None:
-        """If it is in the trash and our try did not put it there, an undo must not bring it back."""
+    async def _forget_failed_try(self, entry: Entry) -> None:
+        """An undo must not bring back what our try did not trash, nor miss properties that it never added."""
         step = self.ledger.step(entry)
-        if isinstance(step, _Removal) and await get_if_there(self._api, step.request()[1]):
+        shapes_new_source = isinstance(step, Update) and step.kind == "data_source" and step.inside_new
+        if shapes_new_source or (isinstance(step, _Removal) and await get_if_there(self._api, step.request()[1])):
             entry.sent_at = None
             self.ledger.set_state(entry, StepState.PENDING)
 

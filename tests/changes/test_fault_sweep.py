@@ -26,6 +26,13 @@ async def test_a_fault_anywhere_loses_nothing(scenario):
     assert "completed" in endings
 
 
+async def test_a_new_database_is_undone_though_its_later_properties_never_arrived():
+    [scenario] = [scenario for scenario in SCENARIOS if scenario.name == "import an export"]
+    clean = await play(Trial(scenario), "resume")
+    adding_properties = Trial(scenario, nth=4, kind="drop", times=OUTAGE)
+    assert await check(adding_properties, clean) == "stopped midway"
+
+
 def test_every_write_action_is_swept():
     writes = {action.name for action in dispatcher_of(Workspace()).catalog.actions if action.writes}
     assert writes - {scenario.action for scenario in SCENARIOS} == {"resume"}  # the remedy in every scenario
