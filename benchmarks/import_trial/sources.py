@@ -128,5 +128,7 @@ def _from_html(html: str, unseen: str = _UNSEEN) -> Source:
 def _link(address: str) -> Link | None:
     if re.match(r"[A-Za-z][\w+.-]*:|//", address) or not address.strip("#"):
         return None
+    if re.search(r"%20[0-9a-f]{32}\.\w+$", address):  # Notion's export does not escape a # or ? in a name
+        return Link(unquote(address), "")
     place, _, anchor = address.partition("#")
     return Link(unquote(place.partition("?")[0]), unquote(anchor))
