@@ -86,6 +86,29 @@ async def test_html(imported, emulator, home):
     assert body(emulator, emulator.id_of("Leek")) == '- [x] Dig\n\n<callout icon="💡">Water</callout>'
 
 
+def html_table(*rows):
+    lines = ("".join(f"<td>{cell}</td>" for cell in row) for row in rows)
+    return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
+
+
+SOWN = '<tr class="property-row property-row-select"><th>Stage</th><td>Sown</td></tr>'
+LEEK_FILE = {f"Plants/Leek {LEEK}.html": html_page("Leek", "", SOWN)}
+
+
+async def test_html_with_no_csv_keeps_empty_columns_and_rows_that_have_no_file(imported, emulator):
+    table = html_table(["Stage", "Plant", "Notes"], ["Picked", "Pea", ""], ["Sown", "Leek", ""])
+    await imported({f"Plants {PLANTS}.html": html_page("Plants", table)} | LEEK_FILE)
+    plants = source_of(emulator, "Plants")
+    assert types(emulator, plants).keys() == {"Plant", "Stage", "Notes"}
+    assert types(emulator, plants)["Plant"] == "title"
+    assert [column(emulator, plants, name) for name in ("Plant", "Stage")] == [["Pea", "Leek"], ["Picked", "Sown"]]
+
+
+async def test_a_table_that_is_not_of_the_rows_is_kept(imported, emulator):
+    result = await imported({f"Plants {PLANTS}.html": html_page("Plants", html_table(["a"], ["b"]))} | LEEK_FILE)
+    assert [each.type for each in tree(emulator, result.data["id"])] == ["table", "child_page"]
+
+
 async def test_our_own_export_comes_back(notion, emulator, home):
     shared = block("synced_block", children=[block("paragraph", [text("[[Shared]] ==x==")])])
     yard = emulator.add_page(None, "Yard", [shared, uploaded(emulator)], icon="🌱")

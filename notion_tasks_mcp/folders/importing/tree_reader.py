@@ -12,6 +12,7 @@ from notion_tasks_mcp.document.blocks import Block, block_count
 from notion_tasks_mcp.errors import InvalidInput, NotAllowed
 from notion_tasks_mcp.folders.file_names import name_key, notion_id
 from notion_tasks_mcp.folders.importing.nodes import DatabaseNode, Node, PageNode
+from notion_tasks_mcp.folders.importing.shown_tables import sheet_shown_by
 from notion_tasks_mcp.folders.importing.table_rows import ABOUT_TABLES, PICTURES, database_of, row_lines_for
 from notion_tasks_mcp.folders.link_index import LinkIndex
 from notion_tasks_mcp.folders.linking import lone_link
@@ -30,7 +31,6 @@ MAX_TEXT_BYTES = 200 * 2**20
 MAX_BLOCKS = 500_000
 MAX_DESCRIPTION = 2000
 UNREADABLE = "Only attached to their pages, since they cannot be read"
-_TITLE_COLUMN = "Name"
 
 Rank = tuple[float, float]
 """A page's place in a site's navigation, and the position that it gives itself."""
@@ -103,8 +103,9 @@ class TreeReader:
         children = await self._siblings(entry.children, RowLines() if has_lost_its_table else None)
         if not (children or entry.file):
             return beside
-        if self._are_exported_rows(children) and self._only_shows_a_table(page, None):
-            database = await self._database(entry, Sheet([_TITLE_COLUMN], [], []), children)
+        is_database = self._are_exported_rows(children) and self._only_shows_a_table(page, None)
+        if is_database and (sheet := await run_sync(sheet_shown_by, page, [row.title for row in children])):
+            database = await self._database(entry, sheet, children)
             return [*_described([database], page), *beside]
         node = PageNode(page, children)
         if not is_row:  # whose `weight` is a value like any other
