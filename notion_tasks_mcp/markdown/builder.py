@@ -185,8 +185,9 @@ def _callout(kind: str, content: list[Block]) -> Block:
     """A kind that has no icon is named in the text."""
     callout = with_text(Block("callout", props=alert_props(kind) or {}), content)
     if not callout.props:
-        label = Span(kind.capitalize(), bold=True)
-        callout.text = merged((label, Span(": " if callout.text else ""), *callout.text))
+        label = Span(kind.capitalize() if kind.isalpha() else kind[:1].upper() + kind[1:], bold=True)
+        separator = " " if kind.endswith(tuple("?!.:")) else ": "
+        callout.text = merged((label, Span(separator if callout.text else ""), *callout.text))
     return callout
 
 

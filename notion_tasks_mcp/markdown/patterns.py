@@ -25,7 +25,8 @@ HEADING_START = r"#{1,6}(?![^ \t\n])"
 LIST_MARKER = r"(?:[-+*]|[0-9]{1,9}[.)])(?![^ \t\n])"
 VERBATIM_HTML_START = r"<(?P<verbatim_name>script|style|textarea)(?![^ \t\n>])"
 CHECKBOX = r"\[[ xX]\](?![^ \t\n])"
-ALERT = r"\[![A-Za-z][\w -]*+(?:\|[\w |-]*+)?\](?!\()"  # Obsidian lets a style follow a bar
+# Obsidian takes any words as the kind, and lets a style follow a bar.
+ALERT = r"\[![^\W\d_][\w ?!.,:;'’/()-]*+(?:\|[\w |-]*+)?\](?!\()"
 ADMONITION_START = r"(?:!!!|\?\?\?\+?) *+[A-Za-z]"
 TAB_START = r"===[!+]{0,2} ++[\"']"
 CONTAINER_FENCE = r"(?::{3,}+|/{3,}+)"

@@ -11,6 +11,7 @@ from notion_tasks_mcp.markdown.files.tex import TEX, is_equation
 from notion_tasks_mcp.markdown.parsed import Warnings
 
 MAX_EXAMINED = 200
+_NOT_PROSE = "\ufffc"
 
 _NOT_CONVERTED = {
     "Templates and includes are not run, so these stay text": (
@@ -18,8 +19,9 @@ _NOT_CONVERTED = {
     ),
     "Markup that was not converted stays text": (
         r"(?:\A|(?<=\n))(?::{3,}+(?: ?\S++)?|/{3,}+(?: \S++)?|(?:!!!|\?\?\?\+?) \S++|=== \S++|\[[^\w\s\]]\] |\+\+\+)"
-        r"|\*\[[^\[\]]{1,60}+\]:|\[![\w|-]{1,60}+\]|\^\[[^\[\]]{1,200}+\]|\{(?:\+\+|--|~~|==|>>)|%%"
+        r"|\*\[[^\[\]]{1,60}+\]:|\[![^\[\]\n]{1,200}+\]|\^\[[^\[\]]{1,200}+\]|\{(?:\+\+|--|~~|==|>>)|%%"
         r"|(?<=\w)(?:~[\w+-]{1,20}+~|\^[\w+-]{1,20}+\^)|\]\([^()\s]{1,200}+|\]\[[^\[\]^]{1,200}+\]"
+        r"|(?<![\w\]])\[[^\[\]]{1,200}+\]\[\]|\[\[\]\]"
         r"|\*{2,}+[^\s*]{1,20}+|\*{3,}+|(?<=\S)\*\*|\$\$|\| ?:?-{3,}+:? ?\|"
         rf"|</[A-Za-z][\w.-]*+>|<[A-Za-z][\w.-]*+(?= ?/>| [\w:-]++=)|{ATTRIBUTE_LIST}|{WIKILINK.pattern}"
     ),
@@ -57,10 +59,12 @@ def hints_on_file_syntax(blocks: list[Block], markdown: str) -> list[str]:
 def _unescaped(pattern: re.Pattern[str], blocks: list[Block], source: str) -> Iterator[str]:
     """The matches in the blocks' text. One that the source does not have as it is was escaped there, on purpose."""
     markers = dict.fromkeys(found[0] for text in _prose(blocks) for found in pattern.finditer(text))
-    return (marker for marker in islice(markers, MAX_EXAMINED) if marker[:12] in source)
+    for marker in islice(markers, MAX_EXAMINED):
+        if marker.partition(_NOT_PROSE)[0][:12] in source:
+            yield marker.replace(_NOT_PROSE, "…")
 
 
 def _prose(blocks: Iterable[Block]) -> Iterator[str]:
     for block in walk(blocks):
         for text in filter(None, block.texts() if block.type != "code" else ()):
-            yield "".join(span.text if span.is_text and not span.code else "\ufffc" for span in text)
+            yield "".join(span.text if span.is_text and not span.code else _NOT_PROSE for span in text)
