@@ -9,6 +9,12 @@ from notion_tasks_mcp.calls.describe import usage
 from notion_tasks_mcp.errors import InvalidInput, NotAllowed, did_you_mean, shorten
 from notion_tasks_mcp.settings import Settings
 
+# These cannot be other spellings of an action: with the same arguments, it would do something else.
+_DONE_ANOTHER_WAY = {
+    **dict.fromkeys(("editcomment", "updatecomment"), " Use addComment with edit."),
+    **dict.fromkeys(("deletecomment", "removecomment"), " Use addComment with delete."),
+}
+
 
 class Catalog:
     def __init__(self, every: Sequence[Action], settings: Settings) -> None:
@@ -25,9 +31,8 @@ class Catalog:
         action = self.find(name)
         if action is None:
             names = [action.name for action in self.actions]
-            raise InvalidInput(
-                f'Unknown action "{shorten(name, 40)}".{did_you_mean(name, names)} Actions: {", ".join(names)}.'
-            )
+            hint = _DONE_ANOTHER_WAY.get(squash(name)) or did_you_mean(name, names)
+            raise InvalidInput(f'Unknown action "{shorten(name, 40)}".{hint} Actions: {", ".join(names)}.')
         if refusal := self._refusal(action):
             raise NotAllowed(refusal)
         return action

@@ -6,7 +6,7 @@ from notion_tasks_mcp.changes.condition import Condition, Queries
 from notion_tasks_mcp.changes.seen import Seen
 from notion_tasks_mcp.changes.steps import Trash, Update
 from notion_tasks_mcp.drafting.draft import Draft
-from notion_tasks_mcp.drafting.new_rows import ROWS_PREVIEWED, Row, RowsWritten, write_rows
+from notion_tasks_mcp.drafting.new_rows import ROWS_PREVIEWED, ROWS_SHOWN, Row, RowsWritten, write_rows
 from notion_tasks_mcp.drafting.value_lines import RowLine, with_rest
 from notion_tasks_mcp.errors import NotAllowed, counted, listing, shorten
 from notion_tasks_mcp.ids import compact
@@ -15,9 +15,6 @@ from notion_tasks_mcp.query.changing import RowChanges, changed_rows, new_rows
 from notion_tasks_mcp.rows.page_values import ValueWriter
 from notion_tasks_mcp.sql.program import Statement
 from notion_tasks_mcp.tables.sheet import MAX_ROWS, check_size
-
-ROWS_SHOWN = 5
-ROWS_SHOWN_WHOLE = 10
 
 
 class StatementDraft:
@@ -102,8 +99,7 @@ class StatementDraft:
 
     async def _write(self, rows: list[Row]) -> RowsWritten:
         writer = ValueWriter(self._draft.session, self._source)
-        shown = ROWS_SHOWN if len(rows) > ROWS_SHOWN_WHOLE else ROWS_SHOWN_WHOLE
-        return await write_rows(self._draft, self._source, writer, rows, shown)
+        return await write_rows(self._draft, self._source, writer, rows)
 
     def _show(self, verb: str, preposition: str, lines: list[RowLine], total: int) -> None:
         heading = f"{counted(total, 'row')} {preposition} {self._source.label}:"

@@ -135,7 +135,12 @@ async def _named(draft: Draft, span: Span) -> Span:
         return replace(span, mention=Mention("user", await People(draft.session).find(span.text.removeprefix("@"))))
     if span.mention.kind not in ("page", "database"):
         return span
-    item = await draft.session.names.find(span.text, prefer=span.mention.kind)
+    try:
+        item = await draft.session.names.find(span.text, prefer=span.mention.kind)
+    except NotFound:
+        if person := await People(draft.session).called(span.text):  # the @ before a name is often left out
+            return replace(span, text=f"@{span.text}", mention=Mention("user", person))
+        raise
     target = item.database_id if isinstance(item, Source) else item.id
     return replace(span, mention=Mention("page" if isinstance(item, Page) else "database", target))
 

@@ -40,7 +40,8 @@ MAX_ROW_BYTES = 490_000
 MAX_KEYS_ASKED_FOR = 40
 PROBLEMS_SHOWN = 3
 PROBLEMS_COUNTED = 20
-ROWS_SHOWN = 3
+ROWS_SHOWN = 5
+ROWS_SHOWN_WHOLE = 10
 ROWS_PREVIEWED = 10
 
 RowKey = tuple[str, ...]
@@ -252,9 +253,13 @@ async def _narrowing(draft: Draft, source: Source, key: Field, wanted: list[str]
 
 
 async def write_rows(
-    draft: Draft, source: Source, writer: ValueWriter, rows: list[Row], shown: int = ROWS_SHOWN
+    draft: Draft, source: Source, writer: ValueWriter, rows: list[Row], shown: int | None = None
 ) -> RowsWritten:
-    outcome, lines, shown = RowsWritten(), ValueLines(writer), ROWS_PREVIEWED if draft.dry_run else shown
+    outcome, lines = RowsWritten(), ValueLines(writer)
+    if draft.dry_run:
+        shown = ROWS_PREVIEWED
+    elif shown is None:
+        shown = ROWS_SHOWN if len(rows) > ROWS_SHOWN_WHOLE else ROWS_SHOWN_WHOLE
     for row, properties in zip(rows, await _prepared(writer, rows, dry_run=draft.dry_run), strict=True):
         await checkpoint()
         if row.current:

@@ -13,6 +13,7 @@ from notion_tasks_mcp.errors import listing, shorten
 PLACES_SHOWN = 3
 LINES_SHOWN = 6
 LINES_OF_A_RUN = 3
+LINES_OF_A_SHORT_INSERTION = 12
 LINE_LENGTH = 100
 REMOVED_SHOWN = 8
 _CUT = " …"
@@ -35,9 +36,10 @@ def shown_lines(blocks: list[Block], levels: Sequence[Level], written: Mapping[s
 
     `written` has, by id, the blocks that are rebuilt. One that only moves is shown once, where it arrives.
     """
+    if _is_one_insertion(levels, written):
+        return [*landings(blocks, levels), *_inserted(levels[0])]
     lines = list(islice((line for level in levels for line in _lines(level, written)), LINES_SHOWN + 1))
-    is_whole = len(lines) <= LINES_SHOWN and not any(line.endswith(_CUT) for line in lines)
-    if is_whole or _is_one_insertion(levels, written):
+    if len(lines) <= LINES_SHOWN and not any(line.endswith(_CUT) for line in lines):
         return [*landings(blocks, levels), *lines]
     gone = [block for level in levels for block in _countable(level.removed) if block.id not in written]
     names = listing((_neighbour(block) for block in gone), REMOVED_SHOWN, "; ")
@@ -46,9 +48,18 @@ def shown_lines(blocks: list[Block], levels: Sequence[Level], written: Mapping[s
 
 
 def _is_one_insertion(levels: Sequence[Level], written: Mapping[str | None, Block]) -> bool:
-    """The caller knows what it wrote, and needs to hear only where that went."""
     only_adds = len(levels) == 1 and not (levels[0].removed or levels[0].changed or written)
     return only_adds and len(_new_runs(levels[0])) == 1
+
+
+def _inserted(level: Level) -> list[str]:
+    """A reader who is shown part of a short insertion reads the page again. Of a long one, both ends are shown."""
+    [run] = _new_runs(level)
+    added = list(_worth_a_line(level.new[run[0] : run[-1] + 1]))
+    if len(added) <= LINES_OF_A_SHORT_INSERTION:
+        return [_line("+", block) for block in added]
+    first = [_line("+", block) for block in added[:LINES_OF_A_RUN]]
+    return [*first, f"({len(added) - LINES_OF_A_RUN - 1} more)", _line("+", added[-1])]
 
 
 def _countable(blocks: list[Block]) -> Iterator[Block]:
@@ -98,8 +109,15 @@ def _lines(level: Level, written: Mapping[str | None, Block]) -> Iterator[str]:
 
 
 def _opening(sign: str, blocks: list[Block]) -> Iterator[str]:
-    worth_a_line = (block for block in walk(blocks) if block.type not in ("table", "column"))
-    shown = list(islice(worth_a_line, LINES_OF_A_RUN + 1))
+    shown = list(islice(_worth_a_line(blocks), LINES_OF_A_RUN + 1))
     for number, block in enumerate(shown[:LINES_OF_A_RUN], 1):
         is_cut = number == LINES_OF_A_RUN and len(shown) > LINES_OF_A_RUN
-        yield sign + shorten(own_line(block), LINE_LENGTH) + (_CUT if is_cut else "")
+        yield _line(sign, block) + (_CUT if is_cut else "")
+
+
+def _worth_a_line(blocks: list[Block]) -> Iterator[Block]:
+    return (block for block in walk(blocks) if block.type not in ("table", "column"))
+
+
+def _line(sign: str, block: Block) -> str:
+    return sign + shorten(own_line(block), LINE_LENGTH)

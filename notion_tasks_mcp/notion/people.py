@@ -83,6 +83,12 @@ class People:
         limited = "" if self.can_list else " This token may not list users; an id always works."
         raise NotFound(f'No person is called "{shorten(name)}".{did_you_mean(name, names)}{known}{limited}')
 
+    async def called(self, full_name: str) -> str | None:
+        """The dashed id of the one person who has exactly this name."""
+        people = [user for user in await self.everyone() if user.get("type") != "bot"]
+        namesakes = [user for user in people if fold(user["name"]) == fold(full_name)]
+        return str(UUID(namesakes[0]["id"])) if len(namesakes) == 1 else None
+
     async def name_of(self, user_id: str) -> str:
         """The id, where Notion withholds the name."""
         return (await self.names_of([user_id]))[compact(user_id)]

@@ -81,6 +81,8 @@ def read_view(given: Mapping[str, Any]) -> Json:
             kinds = listing(dict.fromkeys(_TYPES.values()))
             raise InvalidInput(f'"{shorten(str(view["type"]), 30)}" is no type of view. Types: {kinds}.')
         view["type"] = kind
+    if view.get("type") == "calendar" and view.get("groupBy") and not view.get("date"):
+        view["date"] = view.pop("groupBy")  # a calendar's only groups are its days
     view["name"] = str(view.get("name") or view.get("id") or view.get("type", "").capitalize()).strip()
     if not view["name"]:
         raise InvalidInput('A view needs a name, as in {"name": "Open", "where": "Status != \'Done\'"}.')

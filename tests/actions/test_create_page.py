@@ -80,6 +80,15 @@ async def test_mentions_by_name_and_of_something_unshared(create, emulator):
     assert "cannot be seen" in receipt
 
 
+async def test_a_full_name_that_is_no_title_mentions_the_person(create, emulator):
+    ada, _ = emulator.add_user("Ada Byron", "ada@example.com"), emulator.add_user("Home", "home@example.com")
+    page, _ = await create(markdown="<mention>Ada Byron</mention> <mention>Home</mention>")
+    mentions = [(span.mention.kind, span.mention.value) for span in tree(emulator, page)[0].text if span.mention]
+    assert mentions == [("user", ada), ("page", emulator.id_of("Home"))]
+    with pytest.raises(InvalidInput, match='No page is titled "Ada"'):
+        await create(markdown="<mention>Ada</mention>")
+
+
 async def test_a_query_becomes_a_table_or_bullets_and_its_text_stays_text(create, emulator):
     seeds = emulator.add_database(None, "Seeds", {"Name": "title", "Days": "number"})
     tricky = "**a** | {{select 1}}"

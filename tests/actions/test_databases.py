@@ -1,3 +1,5 @@
+from urllib.parse import unquote
+
 import pytest
 
 from notion_tasks_mcp import NotionError
@@ -174,6 +176,17 @@ async def test_a_lost_reply_makes_nothing_twice(create, emulator, home, beds, nt
         len(emulator.tree(home))
         == len(emulator.request("GET", "views", query={"data_source_id": source})["results"])
         == 2
+    )
+
+
+async def test_a_new_options_colour_is_in_the_receipt(update):
+    assert "(+Ripe [red]; now " in (await update({"Stage": {"options": [{"name": "Ripe", "color": "red"}]}})).text
+
+
+async def test_a_calendar_grouped_by_a_date_is_arranged_by_it(update, emulator, plants):
+    await update(views=[{"name": "Sowing", "type": "calendar", "groupBy": "Sown"}])
+    assert views(emulator, plants)["Sowing"]["configuration"]["date_property_id"] == unquote(
+        schema(emulator, plants)["Sown"]["id"]
     )
 
 

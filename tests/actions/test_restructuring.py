@@ -183,6 +183,16 @@ async def test_the_receipt_names_the_container(notion, emulator, dry_run):
     assert 'Placed in column 2 of 2, after "b".' in result.text.splitlines()
 
 
+@pytest.mark.parametrize(
+    ("count", "shown"),
+    [(12, [f"+- {number}" for number in range(12)]), (13, ["+- 0", "+- 1", "+- 2", "(9 more)", "+- 12"])],
+)
+async def test_the_receipt_shows_a_short_insertion_whole_and_both_ends_of_a_long_one(notion, emulator, count, shown):
+    page = add_page(emulator, "Doc", "Seeds")
+    result = await edit(notion, page, {"op": "append", "markdown": "\n".join(f"- {n}" for n in range(count))})
+    assert result.text.splitlines()[2:-1] == shown
+
+
 async def test_the_receipt_shows_where_long_lines_differ(notion, emulator):
     page = add_page(emulator, "Doc", "\n\n".join(f"{'word ' * 40}frost {number}" for number in range(50)))
     one = await edit(notion, page, {"find": "frost 0", "markdown": "hail 0"})

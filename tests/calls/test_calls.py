@@ -87,6 +87,10 @@ async def test_an_unknown_action_lists_the_real_ones(tools, emulator):
     assert "mergePages" in text
 
 
+async def test_an_action_that_is_an_argument_of_another_says_so(tools, emulator):
+    assert "Use addComment with delete." in await refused(tools, emulator, "notion_write", {"action": "deleteComment"})
+
+
 async def test_a_missing_argument_gives_the_signature(tools, emulator):
     text = await refused(tools, emulator, "notion_write", {"action": "mergePages", "params": {"title": "x"}})
     assert text.startswith("pages is missing.\nmergePages(pages, ")

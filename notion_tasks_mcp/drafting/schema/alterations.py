@@ -174,8 +174,7 @@ def _described(definition: Json) -> str:
     reverse = reverse_name(definition.get("relation", {}))
     kind = type_in(definition)
     if options := definition[kind].get("options"):
-        colors = {option["name"]: option["color"] for option in options if "color" in option}
-        return f"{kind}: {shorten(with_colors([option['name'] for option in options], colors), 200)}"
+        return f"{kind}: {shorten(with_colors([option['name'] for option in options], _colors(options)), 200)}"
     if kind == "rollup":
         return f"rollup: {definition[kind].get('function')}"
     return f"two-way with {reverse}" if reverse else kind
@@ -185,7 +184,12 @@ def _difference(old: Field, after: Json) -> str:
     kind = type_in(after)
     if kind != old.notion_type or kind == "relation":
         return f" to {_described(after)}"
-    names = [option["name"] for option in after[kind].get("options", ())]
-    signed = [f"+{name}" for name in names if name not in old.options]
+    options = after[kind].get("options", ())
+    names = [option["name"] for option in options]
+    signed = [f"+{with_colors([name], _colors(options))}" for name in names if name not in old.options]
     signed += (f"-{name}" for name in old.options if name not in names)
     return f" ({listing(signed, 10)}; now {listing(names, 20) or 'none'})" if signed else ""
+
+
+def _colors(options: list[Json]) -> dict[str, str]:
+    return {option["name"]: option["color"] for option in options if "color" in option}
