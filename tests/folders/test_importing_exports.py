@@ -47,6 +47,20 @@ async def test_markdown_and_csv(imported, emulator, home):
     assert [words(emulator, emulator.id_of(row)) for row in ("Leek", "Kale")] == [["Note: earth up"], []]
 
 
+async def test_a_file_whose_row_is_missing_does_not_take_its_namesakes(imported, emulator):
+    result = await imported(
+        {
+            f"Plants {PLANTS}.csv": "Name,Days\nLeek,9",
+            f"Plants/Leek {LEEK}.md": "# Leek\n\nDays: 5\n\nEarly",
+            f"Plants/Leek {KALE}.md": "# Leek\n\nDays: 9\n\nLate",
+        }
+    )
+    plants = source_of(emulator, "Plants")
+    assert column(emulator, plants, "Days") == [9, 5]
+    assert [words(emulator, row["id"]) for row in emulator.rows(plants)] == [["Late"], ["Early"]]
+    assert "rows of their own: Plants/Leek.md" in result.text
+
+
 async def test_a_database_whose_id_was_taken_off_is_still_one(imported, emulator, home):
     rows = {f"Plants/Leek {LEEK}.md": "# Leek\n\nDays: 9", f"Plants/Kale {KALE}.md": "# Kale"}
     await imported(rows | {"Plants.csv": "Name\nLeek", "Plants_all.csv": "Name,Days\nLeek,9\nKale,5"})

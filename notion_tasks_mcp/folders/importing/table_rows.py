@@ -47,13 +47,16 @@ def database_of(
         columns.setdefault(fold(key), key)
     unclaimed = _Unclaimed(sheet, title_column)
     claimed: dict[int, PageNode] = {}
-    unlisted = []
-    for file in files:
-        number = unclaimed.claim(file.page)
-        if number is None:
-            unlisted.append(_with_cells(file, {title_column: file.title}, columns, is_exported=is_exported))
-        else:
+    # The closest fits choose first, or a file whose own row is missing would take its namesake's.
+    for file in sorted(files, key=lambda file: unclaimed.nearest(file.page)[0]):
+        if (number := unclaimed.claim(file.page)) is not None:
             claimed[number] = file
+    listed = set(claimed.values())
+    unlisted = [
+        _with_cells(file, {title_column: file.title}, columns, is_exported=is_exported)
+        for file in files
+        if file not in listed
+    ]
     rows = []
     for number, cells in enumerate(sheet.rows):
         node = claimed.get(number) or PageNode(FilePage(path, ""))
@@ -84,12 +87,18 @@ class _Unclaimed:
             for trait in traits:
                 self._having[trait][number] = None
 
-    def claim(self, page: FilePage) -> int | None:
+    def nearest(self, page: FilePage) -> tuple[int, int | None]:
+        """In how many values the likeliest row differs, and its number."""
         wanted = set(_traits(page.title, page.values))
         rarest = min(filter(None, map(self._having.get, sorted(wanted))), key=len, default=None)
         if rarest is None:
+            return 0, None
+        return min((len(self._traits[number] ^ wanted), number) for number in islice(rarest, _CANDIDATES_COMPARED))
+
+    def claim(self, page: FilePage) -> int | None:
+        _, number = self.nearest(page)
+        if number is None:
             return None
-        number = min(islice(rarest, _CANDIDATES_COMPARED), key=lambda number: len(self._traits[number] ^ wanted))
         for trait in self._traits[number]:
             del self._having[trait][number]
         return number

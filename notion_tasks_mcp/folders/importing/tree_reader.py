@@ -31,6 +31,7 @@ MAX_TEXT_BYTES = 200 * 2**20
 MAX_BLOCKS = 500_000
 MAX_DESCRIPTION = 2000
 UNREADABLE = "Only attached to their pages, since they cannot be read"
+UNLISTED = "Files that match no row of their table became rows of their own"
 
 Rank = tuple[float, float]
 """A page's place in a site's navigation, and the position that it gives itself."""
@@ -140,7 +141,10 @@ class TreeReader:
         self._require(self._rows <= MAX_ROWS, f"{MAX_ROWS:,} rows")
         files = [node for node in children if isinstance(node, PageNode) and self._can_be_row(node)]
         is_exported = self._outline.is_notion_export
-        return await run_sync(lambda: database_of(entry.path, entry.name, sheet, files, is_exported=is_exported))
+        database = await run_sync(partial(database_of, is_exported=is_exported), entry.path, entry.name, sheet, files)
+        for row in database.rows[len(sheet.rows) :] if sheet.rows else ():
+            self._problems.add(UNLISTED, row.path)
+        return database
 
     def _sheet(self, path: PurePosixPath) -> Sheet:
         layout = Layout(header=1) if notion_id(path.stem) else Layout()
