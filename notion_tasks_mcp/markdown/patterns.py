@@ -26,7 +26,7 @@ LIST_MARKER = r"(?:[-+*]|[0-9]{1,9}[.)])(?![^ \t\n])"
 VERBATIM_HTML_START = r"<(?P<verbatim_name>script|style|textarea)(?![^ \t\n>])"
 CHECKBOX = r"\[[ xX]\](?![^ \t\n])"
 # Obsidian takes any words as the kind, and lets a style follow a bar.
-ALERT = r"\[![^\W\d_][\w ?!.,:;'’/()-]*+(?:\|[\w |-]*+)?\](?!\()"
+ALERT = r"\[![^\W\d_][^\[\]|\n*`$<\\]*+(?:\|[\w |-]*+)?\](?!\()"
 ADMONITION_START = r"(?:!!!|\?\?\?\+?) *+[A-Za-z]"
 TAB_START = r"===[!+]{0,2} ++[\"']"
 CONTAINER_FENCE = r"(?::{3,}+|/{3,}+)"

@@ -32,6 +32,7 @@ COMMENT_START = r"%%|\{/\*"
 _COMMENT_ENDS = {"%%": "%%", "{/*": "*/}"}
 _HEADING_ID = re.compile(r"\{/\* *+#([\w-]++) *+\*/\}")
 _SURELY_ATTRIBUTES = re.compile(r"\{ *+(?:\.|#(?!\d++ *+\})|id=)|\{ [\w-]++=\"")
+_OPERAND = re.compile(r"[A-Za-z0-9]")
 _OPENING_BRACKET = re.compile(r"!?\[")
 _OFTEN_UNCLOSED = ("p", "li", "div", "center", "wbr", "picture", "td", "tr")
 _STYLABLE_TOKENS = ("link", "image", "codespan", "run", "shortcode", "mark", "wikilink", "tag")
@@ -44,7 +45,7 @@ class FileInlineSyntax(InlineSyntax):
         super().__init__()
         self.register("tex", TEX.pattern, FileInlineSyntax.parse_tex, before="escape")
         self.register("wikilink", WIKILINK.pattern, FileInlineSyntax.parse_wikilink, before="link")
-        self.register("mark", MARK_START, parse_mark)
+        self.register("mark", MARK_START, FileInlineSyntax.parse_highlight)
         self.register("insert", INSERT_START, parse_insert)
         self.register("script", SCRIPT, FileInlineSyntax.parse_script, before="emphasis")
         self.register("keys", KEYS, FileInlineSyntax.parse_keys)
@@ -69,6 +70,14 @@ class FileInlineSyntax(InlineSyntax):
             return self.parse_link(_OPENING_BRACKET.match(state.src, m.start()) or m, state)
         state.append_token({"type": "wikilink", "raw": m[0]})
         return m.end()
+
+    def parse_highlight(self, m: re.Match[str], state: InlineState) -> int | None:
+        """Two comparisons, as in `a[i]==b and c==d`, are none."""
+        close = state.delimiters.find("==", m.end(), formatting=True)
+        follows_operand = state.src[m.start() - 1 : m.start()] in ("]", ")")
+        if close is None or _OPERAND.match(state.src, close + 2) or (follows_operand and state.src[close - 1] in "])"):
+            return None
+        return parse_mark(self, m, state)
 
     def parse_script(self, m: re.Match[str], state: InlineState) -> int:
         state.append_token(text_token(raised_or_lowered(m[0][1:-1], "sup" if m[0][0] == "^" else "sub")))
