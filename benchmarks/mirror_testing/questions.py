@@ -41,6 +41,10 @@ def _show_tree(office: Office) -> Call:
     return Call("getTree", {"page": office.home, "depth": 5})
 
 
+def _audit(office: Office) -> Call:
+    return Call("audit", {"under": office.home})
+
+
 def _replace_a_word(office: Office) -> Call:
     old, new = office.random.sample(WORDS, 2)
     edit = {"op": "replace", "find": old, "markdown": new, "all": True}
@@ -59,6 +63,9 @@ ABOUT_PAGES: list[Question] = [
     _search_content,
     _show_tree,
     _replace_a_word,
+    _audit,
+    _sql("select id, path from notion.pages order by id"),
+    _sql("select page, text from notion.blocks where text like '%apple%' order by page, text"),
 ]
 ABOUT_ROWS: list[Question] = [
     _sql("select count(*), sum(Points) from Tasks"),

@@ -14,19 +14,24 @@ from benchmarks.mirror_testing import acts, questions
 from benchmarks.mirror_testing.answers import Answer, answer_to
 from benchmarks.mirror_testing.office import Office
 from benchmarks.mirror_testing.questions import Call
-from benchmarks.mirror_testing.switches import ROW_PROOFS, SWITCHES
+from benchmarks.mirror_testing.switches import ROW_PROOFS, SWITCHES, replaced
 from benchmarks.rig import workspace_on
 from notion_tasks_mcp import NotionTasksError, Workspace
 from notion_tasks_mcp.emulator import ApiError
+from notion_tasks_mcp.ids import compact
 from notion_tasks_mcp.workspace import dispatcher_of
 
 STEPS = 12
 # Half of the pauses leave the next edit in the same minute, and the longest outlasts search's lag.
 PAUSES = (0, 1, 5, 100, 130, 400)
 SEARCH_LAGS = (0, 30, 240)
+SEARCH_COVERAGES = (1, 1, 0.6)
 FEW_ROWS = 8
 # A filtered query asks the mirror only if Notion's first reply does not hold every row.
 MANY_ROWS = 120
+# The mirror takes its short cuts only in a large workspace, so its thresholds are lowered to fit this one.
+ALWAYS = {"rows.MIN_ROWS": 1}
+AS_IF_LARGE = {"filling.CHEAP_REQUESTS": 0, "survey.FEWEST_PAGES": 1, "survey.PAGES_PER_SEARCH": 1}
 
 
 class Stale(Exception):
@@ -44,6 +49,8 @@ class Run:
         self._random = random = Random(seed)
         self._office = Office(random, rows)
         self._office.emulator.search_lag = random.choice(SEARCH_LAGS)
+        self._office.emulator.search_coverage = random.choice(SEARCH_COVERAGES)
+        self._passes_for_large = random.random() < 0.5
         self._root = random.choice([None, None, self._office.home])
         is_about_rows = _is_about_rows(seed)
         self._acts = random.sample(acts.ON_ROWS if is_about_rows else acts.ON_PAGES, 3)
@@ -55,7 +62,8 @@ class Run:
     async def play(self, steps: int) -> None:
         """Two servers share one file, and each call goes to either."""
         async with AsyncExitStack() as stack:
-            stack.enter_context(mock.patch("notion_tasks_mcp.notion.mirroring.rows.MIN_ROWS", 1))
+            for name, value in (ALWAYS | (AS_IF_LARGE if self._passes_for_large else {})).items():
+                stack.enter_context(replaced(name, value)())
             state = stack.enter_context(tempfile.TemporaryDirectory())
             options = {"rate": 0, "root": self._root, "state_dir": state}
             plain, *mirrored = [
@@ -99,9 +107,9 @@ class Run:
     async def _verdict(self, call: Call, answer: Answer, truths: list[Answer], plain: Workspace) -> str:
         if answer.text == truths[-1].text:
             return "equal"
-        if answer.fits(truths):
+        if answer.fits(truths, {compact(self._office.plans), compact(self._office.notes)}):
             return "older, and dated"
-        with mock.patch.object(self._office.emulator, "search_lag", 0):
+        with mock.patch.multiple(self._office.emulator, search_lag=0, search_coverage=1):
             if answer.text == (await answer_to(call, plain, answer.given_at)).text:
                 return "ahead of search"
         both = [f"-- With the mirror (age {answer.age}):", answer.text, "-- Without it:", truths[-1].text]

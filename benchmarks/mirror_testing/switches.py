@@ -10,7 +10,7 @@ Switch = Callable[[], AbstractContextManager[Any]]
 _MIRRORING = "notion_tasks_mcp.notion.mirroring"
 
 
-def _replaced(name: str, value: object) -> Switch:
+def replaced(name: str, value: object) -> Switch:
     return lambda: mock.patch(f"{_MIRRORING}.{name}", value)
 
 
@@ -28,24 +28,24 @@ async def _taken_on_trust(*_: object) -> bool:
 
 @contextmanager
 def _any_property_is_fixed() -> Iterator[None]:
-    with _replaced("content.is_fixed_property", bool)(), _replaced("rows.is_fixed_property", bool)():
+    with replaced("content.is_fixed_property", bool)(), replaced("rows.is_fixed_property", bool)():
         yield
 
 
 PAGE_PROOFS: dict[str, Switch] = {
-    "a page's edit time": _replaced("sightings.edit_of", lambda _: ("2020-01-01T00:00:00.000Z", None)),
-    "a page's last minute": _replaced("bodies.is_settled", lambda *_: True),
-    "mentions and subpages": _replaced("bodies.is_fixed_block", lambda _: True),
-    "the limit of a day": _replaced("bodies.TRUSTED_SECONDS", math.inf),
-    "the age in a reply": _replaced("coverage.Coverage.notes", []),
+    "a page's edit time": replaced("sightings.edit_of", lambda _: ("2020-01-01T00:00:00.000Z", None)),
+    "a page's last minute": replaced("bodies.is_settled", lambda *_: True),
+    "mentions and subpages": replaced("bodies.is_fixed_block", lambda _: True),
+    "the limit of a day": replaced("bodies.TRUSTED_SECONDS", math.inf),
+    "the age in a reply": replaced("coverage.Coverage.notes", []),
 }
 ROW_PROOFS: dict[str, Switch] = {
-    "the count of rows": _replaced("row_proof.fullest_view", _as_many_as_hoped),
-    "edited rows": _replaced("row_proof.RowProof._changed", _none_edited),
-    "a row's last minute": _replaced("row_proof.SETTLED_SECONDS", -60),
-    "mentions in rows": _replaced("row_proof.FIXED_MENTIONS", ("page",)),
-    "people's names": _replaced("row_proof.RowProof._are_named_so", _taken_on_trust),
+    "the count of rows": replaced("row_proof.fullest_view", _as_many_as_hoped),
+    "edited rows": replaced("row_proof.RowProof._changed", _none_edited),
+    "a row's last minute": replaced("row_proof.SETTLED_SECONDS", -60),
+    "mentions in rows": replaced("row_proof.FIXED_MENTIONS", ("page",)),
+    "people's names": replaced("row_proof.RowProof._are_named_so", _taken_on_trust),
     "formulas and relations": _any_property_is_fixed,
-    "the schema": _replaced("rows.MirroredRows._fingerprint", lambda *_: ""),
+    "the schema": replaced("rows.MirroredRows._fingerprint", lambda *_: ""),
 }
 SWITCHES = PAGE_PROOFS | ROW_PROOFS

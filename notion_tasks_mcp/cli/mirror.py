@@ -35,6 +35,8 @@ def run(args: argparse.Namespace) -> int:
             raise InvalidInput(f"--{flag} is for `mirror {task}`.")
     if args.task == "fill" and args.mirror in ("memory", "off"):
         raise InvalidInput(f'The mirror is set to "{args.mirror}", so nothing would be kept. Give --mirror disk.')
+    if not (args.all or args.demo or notion_token()):
+        raise InvalidInput("Each token has its own mirror, so set NOTION_TOKEN. `mirror clear --all` needs none.")
     with workspaces(args) as workspace_for:
         try:
             return anyio.run(_do, workspace_for(None), args)
@@ -54,8 +56,6 @@ async def _do(workspace: "library.Workspace", args: argparse.Namespace) -> int:
                 result = await dispatcher.fill_mirror(args.under, fresh=args.fresh, progress=progress)
             print(result.text)
             return 0 if result.data["complete"] else 1
-        if not (args.all or args.demo or notion_token()):
-            raise InvalidInput("Each token has its own mirror, so set NOTION_TOKEN. `mirror clear --all` needs none.")
         mirrors = dispatcher.shared.mirrors
         print(_clear(mirrors, of_every_token=args.all) if args.task == "clear" else _state(mirrors, args.mirror))
         return 0

@@ -13,6 +13,8 @@ SCHEMA = [
         parent text primary key, page text not null, read_at real not null, is_provable integer not null,
         checksum integer not null, content text not null)""",
     "create index listings_by_page on listings (page)",
+    "create table mentions (target text not null, page text not null, primary key (target, page)) without rowid",
+    "create index mentions_by_page on mentions (page)",
 ]
 OF_PAGE = "select * from listings where page = ?"
 
@@ -39,6 +41,7 @@ def _put_listing(db: sqlite3.Connection, page_id: str, listing: Listing) -> None
         "insert or replace into listings values (?, ?, ?, ?, ?, ?)",
         (listing.parent, page_id, listing.read_at, listing.is_provable, checksum(listing.content), listing.content),
     )
+    db.executemany("insert or ignore into mentions values (?, ?)", [(target, page_id) for target in listing.mentioned])
 
 
 def put_whole(db: sqlite3.Connection, page_id: str, listings: Sequence[Listing], read_at: float) -> None:
@@ -60,6 +63,12 @@ def outdate(db: sqlite3.Connection, page_id: str) -> None:
 def drop(db: sqlite3.Connection, page_id: str) -> None:
     outdate(db, page_id)
     db.execute("delete from listings where page = ?", (page_id,))
+    db.execute("delete from mentions where page = ?", (page_id,))
+
+
+def drop_those_mentioning(db: sqlite3.Connection, page_id: str) -> None:
+    for row in db.execute("select page from mentions where target = ?", (page_id,)).fetchall():
+        drop(db, row["page"])
 
 
 def drop_level(db: sqlite3.Connection, page_id: str, parent_id: str) -> None:

@@ -25,6 +25,7 @@ _SAVE = f"""
 insert into pages ({", ".join(_WRITTEN)}, folded_title) values ({", ".join("?" * len(_WRITTEN))}, ?)
 on conflict (id) do update set {", ".join(f"{name} = excluded.{name}" for name in (*_WRITTEN[1:], "folded_title"))}
 """
+HOLDER = "select id from pages where id = :id union all select page from listings where parent = :id"
 UNLISTED_ROWS = "select id from pages where source = ? and checked_at < ?"
 IS_UNDER_TOP = """(:top is null or pages.id in (
     with recursive below (id) as (select :top union select pages.id from pages join below on pages.parent = below.id)
@@ -73,8 +74,7 @@ def _parent(db: sqlite3.Connection, seen: StoredPage, old: StoredPage | None) ->
 
 def page_holding(db: sqlite3.Connection, parent_id: str) -> str | None:
     """The page itself, or the page of a block whose children are stored."""
-    query = "select id from pages where id = :id union all select page from listings where parent = :id"
-    found = db.execute(query, {"id": parent_id}).fetchone()
+    found = db.execute(HOLDER, {"id": parent_id}).fetchone()
     return str(found[0]) if found else None
 
 
@@ -111,8 +111,15 @@ def erase_unlisted_rows(db: sqlite3.Connection, source_id: str, read_at: float) 
         erase(db, row["id"])
 
 
+def erase_rows_of(db: sqlite3.Connection, source_id: str) -> None:
+    """Their database may have other sources, so it stays, and is listed again when it is needed."""
+    for row in db.execute("select id, parent from pages where source = ?", (source_id,)).fetchall():
+        bodies.outdate(db, row["parent"])
+        erase(db, row["id"])
+
+
 def erase(db: sqlite3.Connection, page_id: str) -> None:
-    """With all that is under it."""
+    """With all that is under it, and the bodies that show their titles."""
     if (page := find(db, page_id)) is None:
         return
     if _is_shown_by_parent(db, page):
@@ -121,6 +128,7 @@ def erase(db: sqlite3.Connection, page_id: str) -> None:
     while waiting:
         gone = waiting.pop()
         bodies.drop(db, gone)
+        bodies.drop_those_mentioning(db, gone)
         row_sets.erase(db, gone)
         db.execute("delete from pages where id = ?", (gone,))
         waiting += [row["id"] for row in db.execute("select id from pages where parent = ?", (gone,))]

@@ -31,11 +31,10 @@ class Mirrors:
     def of(self, root_id: str | None) -> Mirror:
         """By the root's id and not by its name, which may come to mean another page."""
         if root_id not in self._open:
-            name = f"{self._owner}-{compact(root_id) if root_id else _NO_ROOT}.sqlite"
             is_on_disk = self._settings.mirror == "disk"
             if is_on_disk:
                 self._delete_unused()
-            self._open[root_id] = Mirror(self.folder / name if is_on_disk else None)
+            self._open[root_id] = Mirror(self._path(root_id) if is_on_disk else None)
         return self._open[root_id]
 
     def files(self, *, of_every_token: bool = False) -> list[Path]:
@@ -48,12 +47,20 @@ class Mirrors:
         for path in self.files(of_every_token=of_every_token):
             _delete(path)
 
+    def delete_under(self, root_id: str) -> None:
+        with suppress(OSError):  # it expires in any case
+            _delete(self._path(root_id))
+
     async def aclose(self) -> None:
         for mirror in self._open.values():
             with anyio.move_on_after(CLOSING_SECONDS):
                 if mirror.file.path:
+                    await mirror.file.catch_up()  # an erasure may be waiting for another process's lock
                     await mirror.purge_index()
             mirror.file.close()
+
+    def _path(self, root_id: str | None) -> Path:
+        return self.folder / f"{self._owner}-{compact(root_id) if root_id else _NO_ROOT}.sqlite"
 
     def _delete_unused(self) -> None:
         with suppress(OSError):

@@ -5,6 +5,7 @@ import sqlite3
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from functools import cache
+from operator import attrgetter
 from typing import Literal
 
 from pydantic import TypeAdapter
@@ -59,6 +60,10 @@ class StoredPage:
     def edit(self) -> Edit:
         return self.last_edited_time, self.last_edited_by
 
+    def shows_the_same_as(self, other: "StoredPage | None") -> bool:
+        shown = attrgetter("edit", "title", "properties")
+        return other is not None and shown(self) == shown(other)
+
     @classmethod
     def from_row(cls, row: sqlite3.Row) -> "StoredPage":
         page = cls(*(row[name] for name in PAGE_COLUMNS))
@@ -79,6 +84,8 @@ class Listing:
     read_at: float
     is_provable: bool
     """Whether nothing in it can change unless the page's edit time does."""
+    mentioned: frozenset[str] = frozenset()
+    """The pages and databases whose titles it shows in mentions. Given only when it is stored."""
 
     @classmethod
     def of(
@@ -87,7 +94,9 @@ class Listing:
         dumped = _blocks_adapter().dump_python(blocks, exclude_defaults=True, exclude={"__all__": {"file_url"}})
         content = json.dumps({"blocks": dumped, "edits": edits}, ensure_ascii=False, separators=(",", ":"))
         stored = storable(content)
-        return cls(parent, stored, read_at, is_provable and stored == content)
+        mentions = (span.mention for block in blocks for text in block.texts() for span in text if span.mention)
+        mentioned = frozenset(mention.value for mention in mentions if mention.kind in ("page", "database"))
+        return cls(parent, stored, read_at, is_provable and stored == content, mentioned)
 
     def decoded(self) -> tuple[list[Block], dict[str, Edit]]:
         content = json.loads(self.content)

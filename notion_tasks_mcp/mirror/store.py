@@ -31,8 +31,8 @@ SCHEMA = [
 ]
 
 
-_HOLDS = """select 1 from pages where id = :id union all select 1 from stored_rows where id = :id
-union all select 1 from row_sets where :id in (source, database)"""
+_HOLDS = """select 1 from pages where id = :id or source = :id union all select 1 from stored_rows where id = :id
+union all select 1 from row_sets where :id in (source, database) limit 1"""
 
 
 class Mirror:
@@ -55,6 +55,9 @@ class Mirror:
         """That page and all below it, or with None every page, as far as they meet a condition in SQL."""
         query = f"select * from pages where {pages.IS_UNDER_TOP} and ({condition}) order by created_time, number"
         return self.file.read_as(_pages_from, query, {"top": top, **values})
+
+    def knows_parent_of(self, page: StoredPage) -> bool:
+        return bool(self.read(pages.HOLDER, {"id": page.parent or page.block}))
 
     def listing(self, page_id: str, parent_id: str) -> Listing | None:
         query = "select * from listings where parent = ? and page = ?"
@@ -113,6 +116,7 @@ class Mirror:
 
         def erase(db: sqlite3.Connection) -> None:
             pages.erase(db, page_id)
+            pages.erase_rows_of(db, page_id)
             row_sets.erase(db, page_id)
 
         if self.read(_HOLDS, {"id": page_id}):

@@ -139,6 +139,7 @@ class Names:
     async def _named(self, name: str, prefer: str | None, trashed: bool) -> Item:
         if not name.strip():
             raise InvalidInput("A page or database was named by an empty string. Give its title, URL or id.")
+        await self._reach.root_id()  # until it is known, a reply that shows something gone cannot reach its mirror
         link = self.link(name)
         start, slash, rest = name.partition("/")
         if not link and slash and (start_id := self._shown_refs.get(start.strip())):

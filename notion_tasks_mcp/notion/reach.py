@@ -41,6 +41,8 @@ class Reach:
         is_inside = root is None or await self._objects.is_inside(item, root)
         if not is_inside:
             self._on_outside(item.id)
+            async for above in self._objects.ancestors(item):  # all have just been fetched
+                self._on_outside(above.id)
         return is_inside
 
     async def holds_id(self, kind: ObjectKind, item_id: str) -> bool:

@@ -8,7 +8,8 @@ from typing import Any, Literal
 
 from notion_tasks_mcp.api.activity import Activity
 from notion_tasks_mcp.api.door import Api, Door, Exchange
-from notion_tasks_mcp.errors import AuthError
+from notion_tasks_mcp.errors import AuthError, NotFound
+from notion_tasks_mcp.ids import parse_link
 from notion_tasks_mcp.mirror.places import Mirrors
 from notion_tasks_mcp.mirror.store import Mirror
 from notion_tasks_mcp.notion.children import Children
@@ -154,5 +155,11 @@ async def _find_root(shared: Shared, activity: Activity) -> str:
     """The root confines later writes too, so its name must be beyond doubt."""
     if shared.root_id is None:
         unconfined = Session(replace(shared, settings=replace(shared.settings, root=None, mirror="off")), activity)
-        shared.root_id = (await unconfined.names.page_or_wiki(str(shared.settings.root))).id
+        name = str(shared.settings.root)
+        try:
+            shared.root_id = (await unconfined.names.page_or_wiki(name)).id
+        except NotFound:
+            if link := parse_link(name):
+                shared.mirrors.delete_under(link.id)
+            raise
     return shared.root_id

@@ -58,6 +58,11 @@ class TextSearch:
         )
         ranking = await self._ranking()
         for _ in range(MAX_ROUNDS):
+            if self._checks.has_found_any_gone:
+                self._checks.has_found_any_gone = False
+                left = max(deadline - CONFIRMING_SECONDS - clock.time(), 0)
+                coverage = await refresh(session, self._under, seconds=left)
+                ranking = await self._ranking()
             if not (unconfirmed := self._unconfirmed(ranking)) or clock.time() >= deadline:
                 break
             await self._confirm(unconfirmed, deadline)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import partial
 
 from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.richtext import Json
@@ -60,7 +61,10 @@ class WorkspaceReading:
 
     async def each_of(self, page_ids: Collection[str], *, bodies: bool) -> None:
         """A page is fetched once in a call, so a second check of it is free."""
-        await each(lambda page_id: self.checks.check(page_id, with_body=bodies), sorted(page_ids))
+        check = partial(self.checks.check, with_body=bodies)
+        await each(check, sorted(page_ids))
+        if self.checks.has_found_any_gone:
+            await each(check, sorted(page_ids))
 
     def _is_lacking(self, page_id: str, needs_body: bool) -> bool:
         page = self.session.mirror.page(page_id)

@@ -37,7 +37,7 @@ def test_fill_show_and_clear(mirror, emulator, tmp_path, monkeypatch):
     monkeypatch.setenv("NOTION_TOKEN", "ntn_other")
     assert "Other tokens have 2 mirrors" in mirror("clear")[1]
     monkeypatch.delenv("NOTION_TOKEN")
-    assert mirror("clear")[0] == 1
+    assert (mirror("clear")[0], mirror("fill")[0]) == (1, 1)
     assert mirror("clear", "--all")[1].startswith("Deleted 2 mirrors")
     assert (list((tmp_path / "mirrors").iterdir()), emulator.log) == ([], [])
 

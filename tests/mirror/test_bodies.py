@@ -99,3 +99,11 @@ async def test_a_twin_that_search_lacks_stops_a_write_by_title(notion, emulator,
     await ask(notion, "getPage", page=twin)
     with pytest.raises(NotionTasksError, match=twin.replace("-", "")):
         await ask(notion, "trashPages", pages=["Handbook"])
+
+
+async def test_a_search_dates_bodies_that_are_over_a_day_old(notion, emulator, ask, handbook):
+    note = "Unedited pages were read up to 3 days ago"
+    assert "ago" not in (await ask(notion, "search", query="Answer", content=True))[0]
+    emulator.clock.advance(2.5 * 86_400)
+    assert note in (await ask(notion, "search", query="Answer", content=True))[0]
+    assert "ago" not in (await ask(notion, "search", query="Answer", content=True, fresh=True))[0]

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from notion_tasks_mcp import AuthError, NotAllowed, NotFound, NotionTasksError
+from notion_tasks_mcp.notion.mirroring.filling import CHEAP_REQUESTS
 from tests.pages import block, mention
 
 pytestmark = pytest.mark.anyio
@@ -112,3 +113,91 @@ async def test_a_page_that_has_left_the_root_with_its_parent_is_erased(connect, 
     with pytest.raises(NotionTasksError, match="outside"):
         await notion.run("getPage", {"page": inner})
     assert b"plugh" not in on_disk()
+
+
+def add_crowd(emulator, parent):
+    """With so many pages that search does not vouch for, a call does not check each page."""
+    for number in range(CHEAP_REQUESTS + 1):
+        emulator.hide_from_search(emulator.add_page(parent, f"Filler {number}"))
+    emulator.clock.advance(3600)
+
+
+async def select(notion, sql):
+    return (await notion.run("queryDatabase", {"sql": sql})).text
+
+
+@pytest.mark.parametrize("sql", ["select title from notion.pages", "select text from notion.blocks"])
+@pytest.mark.parametrize("was_read_whole", [True, False])
+async def test_nothing_is_read_from_pages_that_left_the_root_unseen(
+    connect, emulator, secret, handbook, on_disk, sql, was_read_whole
+):
+    home, inner = emulator.id_of("Home"), emulator.id_of("Inner")
+    log = emulator.add_database(secret, "Log", {"Name": "title"}).data_source_id
+    emulator.hide_from_search(secret)
+    add_crowd(emulator, home)
+    notion = connect(mirror="disk", root=home)
+    await select(notion, sql)
+    if was_read_whole:
+        emulator.add_rows(log, [{"Name": "Later row"}], start=emulator.clock.time())
+        emulator.add_page(inner, "Later page")
+    else:
+        await notion.run("editPage", {"page": inner, "edits": [{"op": "append", "markdown": "Ours"}]})
+        emulator.hide_from_search(inner)
+    emulator.request("POST", f"pages/{secret}/move", {"parent": {"page_id": handbook}})
+    emulator.add_blocks(inner, ["Later text"])
+    assert "Later" not in await select(notion, sql)
+    await notion.aclose()
+    assert [word for word in (b"Home", b"Later", b"xyzzy") if word in on_disk()] == [b"Home"]
+
+
+async def test_a_mention_loses_the_title_of_a_page_that_has_left_the_root(connect, emulator, secret, handbook):
+    emulator.add_page(emulator.id_of("Home"), "Links", [block("paragraph", [mention("page", id=secret)])])
+    emulator.clock.advance(3600)
+    notion, sql = connect(root="Home"), "select text from notion.blocks where page_title = 'Links'"
+    assert "Secret" in await select(notion, sql)
+    emulator.request("POST", f"pages/{secret}/move", {"parent": {"page_id": handbook}})
+    assert "|(outside the root)|" in await select(notion, sql)
+
+
+async def test_a_search_reads_again_the_body_that_was_erased_with_a_hit(connect, emulator, secret):
+    home = emulator.id_of("Home")
+    better_hits = [emulator.add_page(home, "xyzzy"), emulator.add_page(secret, "xyzzy two")]
+    add_crowd(emulator, home)
+    notion = connect()
+    await index_all(notion)
+    for page in better_hits:
+        emulator.unshare(page)
+    assert (await notion.run("search", {"query": "xyzzy", "content": True, "limit": 1})).text.startswith("- Secret")
+
+
+async def test_a_query_reads_again_the_body_that_was_erased_with_a_subpage(notion, emulator):
+    page = emulator.add_page(None, "Parent", ["xyzzy"])
+    subpage = emulator.add_page(page, "Inner")
+    assert page < subpage  # so the parent is checked before its subpage is found gone
+    emulator.clock.advance(3600)
+    sql = f"select text from notion.blocks where page in ('{page}', '{subpage}')"
+    await select(notion, sql)
+    emulator.unshare(subpage)
+    assert await select(notion, sql) == "|text|\n|-|\n|xyzzy|"
+
+
+async def test_the_rows_of_a_source_go_with_it(connect, emulator, on_disk):
+    staff = emulator.add_database(None, "Staff", {"Name": "title"})
+    emulator.add_rows(staff.data_source_id, [{"Name": "Ada"}, {"Name": "xyzzy"}])
+    notion, query = connect(mirror="disk"), {"database": staff.data_source_id}
+    await notion.run("queryDatabase", query)
+    assert b"xyzzy" in on_disk()
+    emulator.unshare(staff.id)
+    with pytest.raises(NotFound):
+        await notion.run("queryDatabase", query)
+    assert b"xyzzy" not in on_disk()
+
+
+async def test_the_mirror_of_a_root_that_is_gone_is_deleted(connect, emulator, secret, folder):
+    async with connect(mirror="disk", root=secret) as notion:
+        await notion.run("getPage", {"page": secret})
+    assert len(list(folder.glob("*"))) == 1
+    emulator.unshare(secret)
+    with pytest.raises(NotFound):
+        await connect(mirror="disk", root=secret).run("getPage", {"page": secret})
+    assert list(folder.glob("*")) == []

@@ -29,6 +29,7 @@ async def follow_search(session: Session, began: float, *, to_the_end: bool, mos
         async for reply in replies:
             requests += 1
             hits = [hit for hit in reply["results"] if "parent" in hit]
+            await session.witness.admit_hits(mirror)
             await mirror.file.catch_up()
             await _check_databases(session, hits)
             has_ended = not reply.get("has_more")

@@ -30,6 +30,8 @@ class PageChecks:
     def __init__(self, session: Session, activity: Activity) -> None:
         self.reader = session.for_the_mirror(activity)
         self.checked: set[str] = set()
+        self.has_found_any_gone = False
+        """Then the bodies that showed its title have been erased with it."""
         self._mirror = session.mirror
         self._witness = session.witness
         self._wants_fresh = session.wants_fresh
@@ -52,6 +54,7 @@ class PageChecks:
         """Afterwards the mirror has it as it is now, or no longer has it."""
         known = self._mirror.page(page_id)
         if not await self._is_there(page_id, known):
+            self.has_found_any_gone |= known is not None
             self._mirror.erase(page_id)
             await self._check_holder(known)
         elif (page := await self._stored(page_id)) and with_body:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import counted
+from notion_tasks_mcp.notion.mirroring.proofs import TRUSTED_SECONDS
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Coverage:
     """Seconds from then to the start of this refresh. 0 if every page was checked during it."""
     left_out: tuple[str, ...]
     """A sentence for each thing that is never read, such as the archived rows of a database."""
+    body_age: float = 0
+    """Seconds since the oldest body was read."""
     goes_on: bool = False
     is_full: bool = False
 
@@ -33,7 +36,7 @@ class Coverage:
 
     @property
     def notes(self) -> list[str]:
-        """What the reply must say. Nothing if the mirror is complete and was checked just now."""
+        """What the reply must say. Nothing if the mirror is complete, recent, and was checked just now."""
         notes = list(self.left_out)
         if not self.is_complete:
             notes.append(
@@ -43,6 +46,11 @@ class Coverage:
             notes.append(
                 f"Pages were last checked one by one {time_span(self.age)} ago. Since then only changes that Notion's "
                 "search lists are included; fresh:true reads all again."
+            )
+        if self.body_age > max(self.age, TRUSTED_SECONDS):
+            notes.append(
+                f"Unedited pages were read up to {time_span(self.body_age)} ago, so a subpage that was shared since "
+                "can be missing; fresh:true reads them again."
             )
         return notes
 

@@ -12,6 +12,7 @@ async def fill_all(session: Session, under: str | None) -> Result:
     session.mirror.file.write(lambda _: None)  # this opens the file, so that a fault shows before the long work
     await _require_file(session)
     coverage = await refresh(session, top, seconds=None, thorough=True)
+    await session.mirror.purge_index()
     await _require_file(session)
     require_intact(session.api.activity)
     requests = counted(session.api.activity.requests, "request")

@@ -86,10 +86,11 @@ class Filling:
                     break
 
     def coverage(self) -> Coverage:
-        [(pages, unread, checked_at)] = self._select(
+        [(pages, unread, checked_at, body_at)] = self._select(
             f"""count(*), total({_IS_DUE}),
-            min(iif(kind = 'database', min(checked_at, body_at), checked_at)) filter (where not {_IS_DUE})"""
-        ) or [(0, 0, None)]
+            min(iif(kind = 'database', min(checked_at, body_at), checked_at)) filter (where not {_IS_DUE}),
+            min(body_at) filter (where kind = 'page' or kind = 'row' and :row_bodies)"""
+        ) or [(0, 0, None, None)]
         times = [self._began_at, checked_at, None if self._extent.top else self._mirror.mark("listed_at")]
         as_of = min(time for time in times if time is not None)
         age, is_full = self._began_at - as_of, self._mirror.is_full
@@ -97,7 +98,10 @@ class Filling:
             line for (lines,) in self._select("left_out", "and left_out not null") for line in lines.split("\n")
         ]
         left_out = tuple(sentences[:LEFT_OUT_SHOWN])
-        return Coverage(self._extent.top, pages, int(unread), self._is_listed, as_of, age, left_out, is_full=is_full)
+        body_age = self._began_at - body_at if body_at else 0
+        return Coverage(
+            self._extent.top, pages, int(unread), self._is_listed, as_of, age, left_out, body_age, is_full=is_full
+        )
 
     async def _discover(self) -> None:
         mirror, top = self._mirror, self._extent.top
@@ -128,7 +132,10 @@ class Filling:
         try:
             # A call or another process may have read it meanwhile, or found it gone.
             if (page := self._mirror.page(page_id)) and self._meets(page_id, _IS_DUE):
-                await (self._open_database(page) if page.kind == "database" else self._read_page(page_id))
+                if await self._is_within_reach(page):
+                    await (self._open_database(page) if page.kind == "database" else self._read_page(page_id))
+                else:
+                    self._mirror.erase(page_id)
         except NotionError as error:
             if not is_unlistable(error):
                 raise
@@ -136,6 +143,14 @@ class Filling:
         await self._mirror.file.catch_up()
         activity = self._session.api.activity
         activity.report(activity.done + 1, activity.total, "pages")
+
+    async def _is_within_reach(self, page: StoredPage) -> bool:
+        """It may have left the root with a page above it, and what was written there since must not be read."""
+        reach = self._session.reach
+        if page.kind == "database":  # a linked database can be had only as a block
+            return await reach.holds_id("database", page.id) or await reach.holds_id("block", page.id)
+        was_just_queried = page.source is not None and self._session.witness.edit_of(page.id) is not None
+        return was_just_queried or await reach.holds_id("page", page.id)
 
     async def _read_page(self, page_id: str) -> None:
         if self._meets(page_id, f"{_PROPERTIES_ARE_DUE} or {_IS_UNCHECKED}"):

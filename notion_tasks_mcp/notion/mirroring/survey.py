@@ -13,6 +13,7 @@ from notion_tasks_mcp.document.identity import subpages_in
 from notion_tasks_mcp.errors import counted
 from notion_tasks_mcp.mirror.records import StoredPage, is_settled
 from notion_tasks_mcp.notion.mirroring.changes import follow_search
+from notion_tasks_mcp.notion.mirroring.coverage import time_span
 from notion_tasks_mcp.notion.mirroring.proofs import TRUSTED_SECONDS, keeps_its_children
 from notion_tasks_mcp.notion.session import Session
 
@@ -34,7 +35,8 @@ class Survey:
         self._session = session
         self._began = session.api.timeline.tick()
         self._is_worthwhile = False
-        self._recalled = 0
+        self._read_at: list[float] = []
+        """Of each body that came from the mirror."""
 
     @property
     def _began_at(self) -> float:
@@ -42,11 +44,13 @@ class Survey:
 
     @property
     def notes(self) -> list[str]:
-        note = (
-            f"{counted(self._recalled, 'page')} came from the mirror, unchanged according to Notion's search, which "
-            "can lag or miss a new page; fresh:true reads all again."
-        )
-        return [note] if self._recalled else []
+        if not self._read_at:
+            return []
+        age = time_span(max(self._began_at - min(self._read_at), 1))
+        return [
+            f"{counted(len(self._read_at), 'page')} came from the mirror, read up to {age} ago and unchanged according "
+            "to Notion's search, which can lag or miss a new page; fresh:true reads all again."
+        ]
 
     async def look_over(self, top_ids: list[str], depth: int) -> None:
         session = self._session
@@ -83,7 +87,7 @@ class Survey:
         subpages = [self._seen(str(block.id)) for block in subpages_in(body.blocks)]
         if not all(subpage and subpage.parent == page_id for subpage in subpages):
             return None
-        self._recalled += 1
+        self._read_at.append(page.body_at or 0)
         return body.blocks
 
 

@@ -1,7 +1,9 @@
 """Tells the mirror what Notion's replies show, so that every read fills it and every write updates it."""
 
 from collections.abc import Callable
+from itertools import compress
 
+from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.api.door import Exchange
 from notion_tasks_mcp.document.blocks import SUBPAGES
 from notion_tasks_mcp.document.richtext import Json
@@ -17,7 +19,7 @@ PAGES_REMEMBERED = 10_000
 
 
 class Witness:
-    """One session's. It makes no request. `mirror` gives None for as long as the root is not known."""
+    """One session's. Its only requests are the root's checks. `mirror` gives None until the root is known."""
 
     def __init__(self, mirror: Callable[[], Mirror | None], reach: Reach, *, checks_writes: bool) -> None:
         self._checks_writes = checks_writes
@@ -26,6 +28,7 @@ class Witness:
         self._reach = reach
         self._edits: Memory[Edit] = Memory(PAGES_REMEMBERED)
         self._maybe_outside: Memory[tuple[StoredPage, Item]] = Memory(PAGES_REMEMBERED)
+        self._latest_hits: list[StoredPage] = []
 
     def edit_of(self, page_id: str) -> Edit | None:
         """As Notion told it to this session. Search, which lags, does not count."""
@@ -44,6 +47,18 @@ class Witness:
             return False
         mirror.put_pages([page])
         return True
+
+    async def admit_hits(self, mirror: Mirror) -> None:
+        """Under a root, search's hits wait for this: a known parent may have left the root with no sign in search."""
+
+        async def may_be_stored(page: StoredPage) -> bool:
+            if page.shows_the_same_as(mirror.page(page.id)) or not mirror.knows_parent_of(page):
+                return True  # it tells nothing new, or will be turned away for want of a parent
+            _, item = self._maybe_outside.get(page.id) or (None, None)
+            return item is not None and await self._reach.holds(item)
+
+        hits, self._latest_hits = self._latest_hits, []
+        mirror.put_pages(list(compress(hits, await each(may_be_stored, hits))), must_have_known_parent=True)
 
     def __call__(self, exchange: Exchange) -> None:
         mirror, outcome = self._mirror(), exchange.outcome
@@ -79,7 +94,9 @@ class Witness:
                     self._edits.put(page.id, page.edit)
                 if self._reach.confined:
                     self._maybe_outside.put(page.id, (page, Item({"id": page.id, "parent": _parent_in(raw)})))
-        if mirror:
+        if may_lag and self._reach.confined:
+            self._latest_hits = seen
+        elif mirror:
             mirror.put_pages(seen, must_have_known_parent=self._reach.confined)
 
     def _sighting(self, mirror: Mirror | None, raw: Json, seen_at: float, has_all: bool) -> StoredPage | None:
