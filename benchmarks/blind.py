@@ -29,7 +29,7 @@ from starlette.responses import PlainTextResponse
 from starlette.routing import Route
 
 from benchmarks.everyday import FIRST, SECOND
-from benchmarks.hard.scored import SCORED
+from benchmarks.hard.more_tuning import MORE_TUNING
 from benchmarks.hard.tuning import TUNING
 from benchmarks.hard.unseen import UNSEEN
 from benchmarks.rig import workspace_on
@@ -47,7 +47,7 @@ SETS = {
     "first": FIRST,
     "second": SECOND,
     "hard-tuning": TUNING,
-    "hard-scored": SCORED,
+    "hard-more-tuning": MORE_TUNING,
     "hard-unseen": UNSEEN,
 }
 

@@ -278,7 +278,7 @@ async def write_rows(
                 step.key, step.relative = row.key, writer.relative(row.values)
             outcome.added.append(page.id)
             if len(outcome.added) <= shown:
-                outcome.added_lines.append(await lines.line(None, properties))
+                outcome.added_lines.append((await lines.line(None, properties)).with_body(row.body))
     draft.notes += writer.notes
     return outcome
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Prefix
 
+from notion_tasks_mcp.document.blocks import Block, block_count
 from notion_tasks_mcp.document.richtext import Json
-from notion_tasks_mcp.errors import listing, shorten
+from notion_tasks_mcp.errors import counted, listing, shorten
 from notion_tasks_mcp.markdown.appearance import write_icon
 from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.properties.cells import cell_text
@@ -26,6 +27,10 @@ LEAD_IN = 15
 class RowLine(NamedTuple):
     title: str
     values: str
+
+    def with_body(self, body: Sequence[Block]) -> "RowLine":
+        size = f"a body of {counted(block_count(body), 'block')}" if body else ""
+        return self._replace(values="; ".join(filter(None, (self.values, size))))
 
 
 class ValueLines:

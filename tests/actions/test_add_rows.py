@@ -17,6 +17,12 @@ async def add(notion, **params):
     return await notion.run("addRows", {"database": "Plants", **params})
 
 
+async def test_the_receipt_shows_each_of_a_few_rows_and_its_body(notion, garden):
+    rows = [*({"Name": f"Sage {n}", "Height": n} for n in range(6)), {"Name": "Rue", "markdown": "# Care\n\nWater"}]
+    lines = (await add(notion, rows=rows)).text.splitlines()
+    assert lines[6:8] == ["- Sage 5: Height 5", "- Rue: a body of 2 blocks"]
+
+
 async def test_objects_become_rows_in_order(notion, garden):
     rows = [
         {"name": "Sage", "Stage": "Dormant", "Tags": ["herb"], "Keeper": "Ada Okafor", "Bed": "North", "Height": 1.5},

@@ -29,8 +29,11 @@ async def test_trials_are_recorded_and_scored_without_telling_the_model(tmp_path
     assert list(figures([results]).values()) == [2, 1, 0, 2, 1, 0, 0, 1]
 
 
-@pytest.mark.parametrize("pattern", ["blind-suite.json", "blind-second.json", "blind-*.json"])
-def test_the_docs_give_the_saved_figures(pattern):
-    tasks, passed, *others = figures(list(ROOT.glob(f"benchmarks/results/{pattern}"))).values()
+def test_the_docs_give_the_saved_figures():
+    tasks, passed, *others = figures([ROOT / "benchmarks/results/blind-hard.json"]).values()
     row = " | ".join([f"{passed} of {tasks}", *map(str, others)])
     assert f"| {row} |" in (ROOT / "docs/blind-trials.md").read_text("utf-8")
+
+
+def test_results_of_the_first_release_still_open():
+    assert list(figures([Path(__file__).with_name("blind_v1.json")]).values()) == [15, 15, 0, 60, 60, 7, 1, 3]

@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from benchmarks.hard import scored, tuning, unseen
+from benchmarks.hard import more_tuning, tuning, unseen
 from benchmarks.hard.matching import GAP, LOOSE, edited, loose, matches, table_row
 from benchmarks.hard.outline import Node, line_of, read, to_block, to_nodes
 from benchmarks.hard.request import Request, View
@@ -177,11 +177,11 @@ def with_a_part_left_out(wish: Request) -> Iterator[Request]:
 
 
 def test_the_sets_are_apart() -> None:
-    assert len(tuning.TUNING) == len(scored.SCORED) == len(unseen.UNSEEN) == 15
-    assert len({task.id for task in [*tuning.TUNING, *scored.SCORED, *unseen.UNSEEN]}) == 45
+    assert len(tuning.TUNING) == len(more_tuning.MORE_TUNING) == len(unseen.UNSEEN) == 15
+    assert len({task.id for task in [*tuning.TUNING, *more_tuning.MORE_TUNING, *unseen.UNSEEN]}) == 45
 
 
-@pytest.mark.parametrize("wish", [*tuning.REQUESTS, *scored.REQUESTS, *unseen.REQUESTS], ids=lambda wish: wish.id)
+@pytest.mark.parametrize("wish", [*tuning.REQUESTS, *more_tuning.REQUESTS, *unseen.REQUESTS], ids=lambda wish: wish.id)
 def test_doing_nothing_fails_and_the_reference_passes(wish: Request) -> None:
     attempt, reference = start(wish)
     idle = attempt.verify("")

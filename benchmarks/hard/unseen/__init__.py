@@ -1,4 +1,4 @@
-"""A second set of model-written requests to score on. Reading them, or tuning on their results, spoils the score."""
+"""The requests to score on. Reading them, or tuning on their results, spoils the score."""
 
 from benchmarks.hard.tasks import to_task
 from benchmarks.hard.unseen import content, course, crm, team, trip
