@@ -200,3 +200,14 @@ def find_decision(prompt: str) -> Turns[str]:
     pages = (yield from alone(api("post-search", page_size=100)))["results"]
     bodies = yield from together(read_markdown(page["id"]) for page in pages)
     return answer(number_after(line_with("\n".join(body["markdown"] for body in bodies), "bags of"), "order"))
+
+
+def find_backlinks(prompt: str) -> Turns[str]:
+    """One search lists every page with its title, so it also tells the id to look for."""
+    found = yield from alone(api("post-search", page_size=100))
+    [target] = titled(found, quoted(prompt)[0])
+    others = [page for page in found["results"] if page is not target]
+    bodies = yield from together(read_markdown(page["id"]) for page in others)
+    link = re.compile(rf'(\]\(|<mention-page url=")\S*{target["id"].replace("-", "")}')
+    linking = [page for page, body in zip(others, bodies, strict=True) if link.search(body["markdown"])]
+    return answer(*(plain(page["properties"]["title"]["title"]) for page in linking))

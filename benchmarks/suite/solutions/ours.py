@@ -234,6 +234,12 @@ def find_decision(prompt: str) -> Turns[str]:
     return answer(number_after(line_with(hits, "bags of"), "order"))
 
 
+def find_backlinks(prompt: str) -> Turns[str]:
+    yield from describe("sql")  # for `notion.links`
+    sql = f"select distinct page_title from notion.links where target = '{quoted(prompt)[0]}'"
+    return answer(*first_column((yield from read("queryDatabase", sql=sql))))
+
+
 def import_folder(prompt: str) -> Turns[str]:
     path, parent = quoted(prompt)
     yield from describe()  # for the action's name

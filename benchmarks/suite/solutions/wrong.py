@@ -242,6 +242,12 @@ def find_decision(prompt: str) -> Turns[str]:
     return answer(min(map(int, re.findall(r"order\W*(\d+)", hits))))
 
 
+def find_backlinks(prompt: str) -> Turns[str]:
+    """Looks for the page's name, which a link need not show and plain text may."""
+    sql = f"select distinct page_title from notion.blocks where text contains '{quoted(prompt)[0]}'"
+    return answer(*first_column((yield from read("queryDatabase", sql=sql))))
+
+
 def import_folder(prompt: str) -> Turns[str]:
     """Imports only the first file."""
     path, parent = quoted(prompt)
