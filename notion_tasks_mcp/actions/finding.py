@@ -11,7 +11,7 @@ from notion_tasks_mcp.calls.declaration import Mirrored, action, arg
 from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.errors import shorten
 from notion_tasks_mcp.ids import compact, url_of
-from notion_tasks_mcp.mirror.ranking import Among, Match
+from notion_tasks_mcp.mirror.ranking import Among, Match, latest_edited
 from notion_tasks_mcp.mirror.search_terms import read_query
 from notion_tasks_mcp.notion.children import Wanted
 from notion_tasks_mcp.notion.lookup import PAGES_WALKED
@@ -19,10 +19,11 @@ from notion_tasks_mcp.notion.mirroring.coverage import Coverage
 from notion_tasks_mcp.notion.objects import Item, Page, Source
 from notion_tasks_mcp.notion.people import People
 from notion_tasks_mcp.notion.search import SEARCH_PAGES, Kind, Scope, without_doubles
-from notion_tasks_mcp.notion.text_search import Found, TextSearch
+from notion_tasks_mcp.notion.text_search import Found, TextSearch, top_of
 from notion_tasks_mcp.notion.title_words import distance
 from notion_tasks_mcp.properties.dates import DAY_LENGTH, local_time, timestamp_text
 from notion_tasks_mcp.properties.periods import start_of_period
+from notion_tasks_mcp.properties.typed_values import read_truth
 from notion_tasks_mcp.query.hierarchy import Node
 from notion_tasks_mcp.result import Result
 
@@ -73,7 +74,7 @@ async def search(ctx: Context, args: Search) -> Result:
     since = start_of_period("since", args.since, local_time(ctx.api.clock.time())) if args.since else None
     since = since and since - since % 60  # edit times are cut to the minute
     under = await ctx.names.find(args.under) if args.under else None
-    content = {"true": True, "false": False}.get(str(args.content).lower(), args.content)
+    content = _content_of(args)
     query = content if isinstance(content, str) and content else args.query
     is_of_text = bool(content) and (since is None or bool(query.strip()))
     found = await (_by_content(ctx, query, args, under, since) if is_of_text else _by_title(ctx, args, under, since))
@@ -83,23 +84,46 @@ async def search(ctx: Context, args: Search) -> Result:
     elif not found.hits:
         lines.append(_nothing_found(ctx, args, query, found))
     data = {"hits": found.hits, "more": found.has_more} | ({"read": found.coverage.data} if found.coverage else {})
-    return Result("\n".join([*lines, *found.notes]), data)
+    hints = _hints(ctx, args, query) if is_of_text else []
+    return Result("\n".join([*lines, *found.notes, *hints]), data)
+
+
+def _content_of(args: Search) -> bool | str:
+    """A switch, or the words to look for. Beside a query, "yes" can only be the switch."""
+    if isinstance(args.content, bool):
+        return args.content
+    is_switch = bool(args.query.strip()) or args.content.lower() in ("true", "false")
+    truth = read_truth(args.content) if is_switch else None
+    return args.content if truth is None else truth
+
+
+def _hints(ctx: Context, args: Search, query: str) -> list[str]:
+    hints = []
+    if fold(args.query) not in ("", fold(query)):
+        hints.append("content gave the words, so query was not used. Put all the words in query, with content:true.")
+    if link := ctx.names.link(query):
+        hints.append(
+            "Where a link leads is not searched. For the pages that link there, use queryDatabase: "
+            f"select page_title from notion.links where target = '{compact(link.id)}'."
+        )
+    return hints
 
 
 def _nothing_found(ctx: Context, args: Search, query: str, found: _Hits) -> str:
     edited = f" edited since {shorten(args.since)}" if args.since else ""
+    under = f' under "{shorten(args.under)}"' if args.under else ""
     if found.coverage and found.coverage.is_complete and not found.coverage.left_out:
         words = shorten(query.replace('"', ""))
-        return f'No page{edited} holds "{words}".'
+        return f'No {args.type or "page"}{under}{edited} holds "{words}".'
     if found.notes:
         return "Nothing was found in what was checked."
     if edited and not query:
-        return f"Notion's search lists nothing{edited}."
+        return f"Notion's search lists nothing{under}{edited}."
     if ctx.reach.confined and not query:
         return "Notion's search lists nothing here. getTree does not depend on it."
     if not (query or args.under or args.type):
         return NOTHING_SHARED
-    return f'No title{edited} matches "{shorten(query)}". content:true searches the text of pages.'
+    return f'No title{under}{edited} matches "{shorten(query)}". content:true searches the text of pages.'
 
 
 def _line(hit: SearchHit) -> str:
@@ -129,8 +153,12 @@ async def _by_title(ctx: Context, args: Search, under: Item | None, since: float
     async def best() -> list[Item]:
         """One more than the limit, if there are so many."""
         candidates = without_doubles([*beside_search, *ctx.search.hits_for(query, scope), *beside_search])
+        if fold(query):
+            candidates.sort(key=lambda item: distance(query, item.title))
+        elif since is not None:
+            candidates.sort(key=lambda item: item.edited.at.timestamp() if item.edited.at else 0, reverse=True)
         chosen: list[Item] = []
-        for item in sorted(candidates, key=lambda item: distance(query, item.title)) if fold(query) else candidates:
+        for item in candidates:
             if len(chosen) <= args.limit and _is_recent(item, since) and await _is_wanted(ctx, item, scope, under):
                 chosen.append(item)
         return chosen
@@ -152,6 +180,8 @@ async def _by_title(ctx: Context, args: Search, under: Item | None, since: float
         beside_search += walked.items
         is_cut = not walked.complete
     notes = ["Notion has too many hits to check them all. Give a rarer word, or under."] if is_cut else []
+    if since is not None and not fold(query) and args.type != "database":
+        beside_search += await _unlisted_edits(ctx, scope, Among(top_of(under), "page", since), args.limit + 1)
     items = await best()
     shown = items[: args.limit]
     hits = await each(lambda item: _hit(ctx, item), shown)
@@ -160,6 +190,14 @@ async def _by_title(ctx: Context, args: Search, under: Item | None, since: float
         for hit, item in zip(hits, shown, strict=True):
             hit |= _edit(item.raw.get("last_edited_time"), item.edited.by, names)
     return _Hits(hits, len(items) > args.limit, notes)
+
+
+async def _unlisted_edits(ctx: Context, scope: Scope, among: Among, count: int) -> list[Page]:
+    """Of the latest edits that the mirror knows of, those that search lacks. It lags behind our own writes too."""
+    await ctx.mirror.file.catch_up()
+    listed = ctx.search.listing("", scope).hits
+    unlisted = [page_id for page_id in latest_edited(ctx.mirror, among, count) if page_id not in listed]
+    return [page for page in await each(ctx.objects.page, unlisted) if page]
 
 
 def _has_passed(since: float | None, listed: list[Item]) -> bool:

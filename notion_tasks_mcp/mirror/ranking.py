@@ -92,6 +92,12 @@ async def ranked(mirror: Mirror, wanted: TextQuery, scope: Among, count: int) ->
     return Ranking([Match(page, fits[page.number].passages) for page in found], absent)
 
 
+def latest_edited(mirror: Mirror, scope: Among, count: int) -> list[str]:
+    """Their ids."""
+    query = f"select id from pages where {_IS_WANTED} order by last_edited_time desc limit :count"
+    return [page_id for (page_id,) in mirror.read(query, {**vars(scope), "count": count})]
+
+
 def _rarest(holders: dict[Term, int]) -> list[Term]:
     chosen: list[Term] = []
     pages = 0

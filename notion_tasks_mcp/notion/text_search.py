@@ -34,6 +34,11 @@ class Found:
     notes: list[str]
 
 
+def top_of(under: Item | None) -> str | None:
+    """Its id in the mirror, which keeps rows under their database."""
+    return under.database_id if isinstance(under, Source) else under.id if under else None
+
+
 class TextSearch:
     """One search. For use once the root is known."""
 
@@ -41,8 +46,7 @@ class TextSearch:
         self._session = session
         self._wanted = wanted
         self._under = under
-        top = under.database_id if isinstance(under, Source) else under.id if under else None
-        self._scope = replace(scope, top=top)
+        self._scope = replace(scope, top=top_of(under))
         self._limit = limit
         # With an activity of their own, the checks may use the requests that the pacer keeps from bulk work.
         self._checks = PageChecks(session, Activity())
@@ -75,6 +79,8 @@ class TextSearch:
             notes.insert(0, f"{counted(left_out, 'hit')} could not be confirmed in time; repeat the call to see all.")
         if shown and ranking.absent and coverage.is_complete:
             notes[:0] = self._absent_notes(ranking)
+        if not shown and self._under and self._holds_a_synced_block():
+            notes.append("A synced block is searched only on its original's page, which may be elsewhere.")
         return Found(shown, len(ranking.matches) > self._limit, self._editors, coverage, notes)
 
     async def _ranking(self) -> Ranking:
@@ -100,7 +106,13 @@ class TextSearch:
             user_id for user_id in user_ids if compact(user_id) not in self._editors
         )
 
+    def _holds_a_synced_block(self) -> bool:
+        query = f"""select 1 from blocks where type = 'synced_block'
+            and page in (select number from pages where {IS_UNDER_TOP}) limit 1"""
+        return bool(self._session.mirror.read(query, {"top": self._scope.top}))
+
     def _absent_notes(self, ranking: Ranking) -> list[str]:
         """The stretches into which a text without spaces is cut are no words, so they are not named."""
         words = [f'"{" ".join(term.words)}"' for term in ranking.absent if not is_unspaced(term.words[0])]
-        return [f"No page holds {listing(words, ABSENT_SHOWN)}."] if words else []
+        pages = "No page" if self._scope == Among() else "No page that was searched"
+        return [f"{pages} holds {listing(words, ABSENT_SHOWN)}."] if words else []

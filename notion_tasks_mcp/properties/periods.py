@@ -10,6 +10,7 @@ from notion_tasks_mcp.properties.typed_values import read_date
 _DAY = 86_400
 _SECONDS = {"minute": 60, "hour": 3600, "day": _DAY, "week": 7 * _DAY, "month": 30 * _DAY, "year": 365 * _DAY}
 _UNITS = {"min": "minute", "h": "hour", "d": "day", "w": "week", "y": "year"} | {name: name for name in _SECONDS}
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _LENGTH = re.compile(rf"(?:(?:the )?(?:last|past) |-)?([0-9]{{1,5}})? ?({'|'.join(_UNITS)})s?(?: ago)?")
 
 
@@ -24,6 +25,10 @@ def start_of_period(name: str, text: str, now: datetime) -> float:
         "this month": today.replace(day=1),
         "this year": today.replace(month=1, day=1),
     }
+    for number, weekday in enumerate(_WEEKDAYS):
+        days_ago = (today.weekday() - number) % 7
+        firsts[weekday] = today - timedelta(days_ago)
+        firsts[f"last {weekday}"] = today - timedelta(days_ago or 7)
     if moment := firsts.get(words) or relative_moment(words, now):
         iso: str | None = moment_text(moment)
     elif is_period(words):

@@ -11,7 +11,7 @@ from anyio.to_thread import run_sync
 
 from notion_tasks_mcp.api.concurrency import each_in_order
 from notion_tasks_mcp.errors import InvalidInput, NotFound, shorten
-from notion_tasks_mcp.ids import compact
+from notion_tasks_mcp.ids import Link, compact
 from notion_tasks_mcp.notion.objects import Page, Source
 from notion_tasks_mcp.notion.people import is_me
 from notion_tasks_mcp.notion.session import Session
@@ -28,7 +28,7 @@ from notion_tasks_mcp.sql.bounded import BoundedSql
 from notion_tasks_mcp.sql.demand import Demand
 from notion_tasks_mcp.sql.program import Destination, Listing, Lookup, Program, Stored, Term, Use
 from notion_tasks_mcp.sql.scope import Relation
-from notion_tasks_mcp.sql.workspace_tables import WorkspaceTable, names_a_page, workspace_table
+from notion_tasks_mcp.sql.workspace_tables import PAGE, WorkspaceTable, names_a_page, workspace_table
 
 _EXACT_ABOVE = 1e10
 STAND_INS = ("t", "db", "data", "database", "table", "this", "rows")
@@ -149,10 +149,19 @@ class Query:
         names, prefer = self._session.names, "database" if lookup.field.name == "database" else "page"
         for name in lookup.names:
             try:
-                item = names.link(name) or await names.find(name, prefer=prefer)
+                link = names.link(name)
+                item = (await self._source_at(link, lookup) or link) if link else await names.find(name, prefer=prefer)
                 lookup.ids.add(compact(item.database_id if isinstance(item, Source) else item.id))
             except NotFound as error:
                 self._program.misspelt.append(str(error))
+
+    async def _source_at(self, link: Link, lookup: Lookup) -> Source | None:
+        """Replies name a database by its data source's id, while these columns hold the database's own."""
+        session = self._session
+        if lookup.field == PAGE or session.mirror.page(link.id):
+            return None
+        source = await session.objects.source(link.id)
+        return source if source and await session.reach.holds(source) else None
 
     async def _look_up_rows(self, lookup: Lookup) -> None:
         titles = self._labels.titles(str(lookup.field.target))

@@ -99,15 +99,38 @@ async def test_since_narrows_text_titles_and_the_list_of_recent_pages(notion, em
     add_page(emulator, "Old beans", "Sow them")
     emulator.clock.advance(9 * 86_400)
     add_page(emulator, "New beans", "Sow them", user=emulator.add_user("Ada"))
-    for since in ("2027-03-05", "March 5, 2027", "yesterday", "7d", "last week", "this week", "3 hours ago"):
+    for since in ("2027-03-05", "March 5, 2027", "yesterday", "7d", "last week", "this week", "3 hours ago", "Monday"):
         assert await titles(notion, "sow", since=since) == ["New beans"]
     assert await titles(notion, "beans", since="2027-03-05", content=False) == ["New beans"]
     assert len(await titles(notion, "sow", since="2027-03")) == 2
-    assert (await search(notion, "", since="today")).text.startswith("- New beans (page, 2027-03-10 by Ada) ")
+    emulator.clock.advance(7 * 86_400)
+    assert await titles(notion, "sow", since="last Wednesday") == ["New beans"]
+    assert await titles(notion, "sow", since="Wednesday") == []
+    assert (await search(notion, "", since="8 days")).text.startswith("- New beans (page, 2027-03-10 by Ada) ")
     with pytest.raises(InvalidInput, match="ambiguous"):
         await search(notion, "sow", since="03/04/2027")
     with pytest.raises(InvalidInput, match="is no time"):
         await search(notion, "sow", since="lately")
+
+
+async def test_since_lists_what_the_mirror_knows_of_while_search_lacks_it(notion, emulator):
+    add_page(emulator, "Garden")
+    emulator.clock.advance(600)
+    add_page(emulator, "Listed")
+    for title in ("Gone", "New"):
+        emulator.clock.advance(60)
+        await notion.run("createPage", {"parent": "Garden", "title": title})
+        emulator.hide_from_search(emulator.id_of(title))
+    trash(emulator, emulator.id_of("Gone"))
+    assert [title for title in await titles(notion, "", since="5 minutes") if title != "Garden"] == ["New", "Listed"]
+    assert await titles(notion, "", since="5 minutes", under="Garden") == ["New"]
+
+
+async def test_a_search_under_a_copy_of_a_synced_block_points_to_the_original(notion, emulator):
+    original = emulator.add_page(None, "Original", [block("synced_block", None, ["Beans"], synced_from=None)])
+    emulator.add_page(None, "Copy", [block("synced_block", synced_from={"block_id": ids(emulator, original)[0]})])
+    assert "only on its original's page" in (await search(notion, "beans", under="Copy")).text
+    assert await titles(notion, "beans") == ["Original"]
 
 
 async def test_the_released_arguments_work(notion, emulator):
@@ -117,6 +140,18 @@ async def test_the_released_arguments_work(notion, emulator):
     assert await titles(notion, "", content="rakes", under="Shed", type="page") == ["Shed"]
     assert await titles(notion, "rakes", content="true", type="database") == ["Rakes"]
     assert (await search(notion, "rakes", limit=1)).data["more"]
+
+
+async def test_a_reply_says_what_was_not_searched(notion, emulator):
+    shed = add_page(emulator, "Shed", "Rakes")
+    add_page(emulator, "Yard", "Hoses, yes")
+    assert await titles(notion, "rakes", content="yes") == ["Shed"]
+    assert await titles(notion, "", content="yes") == ["Yard"]
+    assert "query was not used" in (await search(notion, "Shed", content="hoses")).text
+    assert (await search(notion, "hoses", under="Shed")).text == 'No page under "Shed" holds "hoses".'
+    assert (await search(notion, "hoses", type="database")).text == 'No database holds "hoses".'
+    assert 'No page that was searched holds "hoses"' in (await search(notion, "rakes hoses", under="Shed")).text
+    assert f"notion.links where target = '{shed.replace('-', '')}'" in (await search(notion, shed)).text
 
 
 async def test_a_hit_is_confirmed_even_if_search_does_not_list_the_change(notion, emulator):

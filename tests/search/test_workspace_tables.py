@@ -76,6 +76,14 @@ async def test_a_query_that_asks_for_no_titles_does_not_blank_them(notion, site)
     ]
 
 
+async def test_a_database_is_named_by_the_id_that_search_gives(notion, emulator, site):
+    emulator.add_blocks(site.notes, [block("paragraph", [mention("database", id=site.tasks.id)])])
+    [hit] = (await notion.run("search", {"query": "Tasks"})).data["hits"]
+    for column_name in ("database", "parent"):
+        assert await rows(notion, f"select count(*) from notion.pages where {column_name} = '{hit['id']}'") == [(2,)]
+    assert await rows(notion, f"select page_title from notion.links where target = '{hit['id']}'") == [("Notes",)]
+
+
 async def test_a_recursive_query_walks_the_tree(notion, site):
     below = "select p.id, depth + 1 from notion.pages p join t on p.parent = t.id"
     sql = f"with recursive t(id, depth) as (select id, 0 from notion.pages where title = 'Wiki' union all {below})"
