@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from notion_tasks_mcp.document.richtext import fold
 
-_TITLE = re.compile(r"# [^\n]*+\n\n")
+_TITLE = re.compile(r"# [^\n]*+\n(?P<more_lines>(?:[^\n]++\n)*+)\n")
 _KEY = re.compile(r"([^\n:]{1,100}+): ")
 _LINE = re.compile(r"[^\n]++")
 
@@ -25,7 +25,10 @@ class RowLines:
         title = _TITLE.match(text)
         if title is None:
             return {}, text
-        long_values = self.long_values.get(fold(title[0].removeprefix("#")), ())
+        title_key = fold(title[0].removeprefix("#"))
+        if title["more_lines"] and title_key not in self.long_values:  # only its table shows that they are the title's
+            return {}, text
+        long_values = self.long_values.get(title_key, ())
         values: dict[str, str] = {}
         position = title.end()
         while line := _LINE.match(text, position):
@@ -42,4 +45,5 @@ class RowLines:
                 return {}, text
         if self.columns and self.columns.isdisjoint(map(fold, values)):
             return {}, text
-        return values, title[0] + text[position:]
+        heading = title[0].rstrip("\n").replace("\n", " ")
+        return values, f"{heading}\n\n{text[position:]}"

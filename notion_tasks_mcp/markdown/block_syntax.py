@@ -209,6 +209,8 @@ class BlockSyntax(BlockParser):
                 lines.append(line[marker.end() :])
             elif _continues_lazily(source, position, line, lines[-1]):
                 lines.append(_as_paragraph_text(line))
+            elif indent_of(line) > 3 and _ITEM.match(line) and not _ENDS_PARAGRAPH.match(lines[-1]):
+                lines.append(line)  # it is too deep to start a list, and code cannot interrupt a paragraph
             else:
                 break
             position += len(line) + 1

@@ -61,6 +61,12 @@ async def test_a_file_whose_row_is_missing_does_not_take_its_namesakes(imported,
     assert "rows of their own: Plants/Leek.md" in result.text
 
 
+async def test_a_title_of_two_lines_is_one_row(imported, emulator):
+    row = "# Winter\nleek\n\nDays: 9\n\nLate"
+    await imported({f"Plants {PLANTS}.csv": 'Name,Days\n"Winter\nleek",9', f"Plants/Winter leek {LEEK}.md": row})
+    assert [words(emulator, row["id"]) for row in emulator.rows(source_of(emulator, "Plants"))] == [["Late"]]
+
+
 async def test_a_database_whose_id_was_taken_off_is_still_one(imported, emulator, home):
     rows = {f"Plants/Leek {LEEK}.md": "# Leek\n\nDays: 9", f"Plants/Kale {KALE}.md": "# Kale"}
     await imported(rows | {"Plants.csv": "Name\nLeek", "Plants_all.csv": "Name,Days\nLeek,9\nKale,5"})

@@ -72,6 +72,7 @@ def test_prose_is_read_and_written_as_it_stands(text):
         ("- a\n\t- b\n\t\t- c", "- a\n  - b\n    - c"),
         ("- a\nlazy\n<callout>b</callout>\nc", "- a lazy\n\n<callout>b</callout>\n\nc"),
         ("- a\n  ```make\n  b:\n  \tc\n  ```", "- a\n\n  ```makefile\n  b:\n  \tc\n  ```"),
+        ("> a\n\t- *b*\n- c", "> a - *b*\n\n- c"),
         ("> a\nlazy\n>\n> b\n- c", "> a lazy\n>\n> b\n\n- c"),
         ("> [!NOTE]\n> a\n> - b", '<callout icon="ℹ️" color="blue_bg">a\n\n- b\n</callout>'),
         ("> [!todo] Soon\n> a", "<callout>**Todo**: Soon\n\na\n</callout>"),
