@@ -67,6 +67,17 @@ async def test_a_title_of_two_lines_is_one_row(imported, emulator):
     assert [words(emulator, row["id"]) for row in emulator.rows(source_of(emulator, "Plants"))] == [["Late"]]
 
 
+async def test_a_title_that_is_a_link_is_one_row(imported, emulator):
+    table = "Name,Days\nhttps://a.co/leek,9\nhttps://a.co/pea,5"
+    view = {f"Late {VIEW}.csv": "Name\nhttps://a.co/leek"}
+    row = {f"Plants/Leek {LEEK}.md": "# Leek\n\nDays: 9\n\nLate"}
+    assert (await imported({f"Plants {PLANTS}.csv": table} | row | view)).data["databases"] == 1
+    leek, pea = emulator.rows(source_of(emulator, "Plants"))
+    [title] = leek["properties"]["Name"]["title"]
+    assert (title["plain_text"], title["href"], words(emulator, leek["id"])) == ("Leek", "https://a.co/leek", ["Late"])
+    assert pea["properties"]["Name"]["title"][0]["plain_text"] == "https://a.co/pea"
+
+
 async def test_a_database_whose_id_was_taken_off_is_still_one(imported, emulator, home):
     rows = {f"Plants/Leek {LEEK}.md": "# Leek\n\nDays: 9", f"Plants/Kale {KALE}.md": "# Kale"}
     await imported(rows | {"Plants.csv": "Name\nLeek", "Plants_all.csv": "Name,Days\nLeek,9\nKale,5"})

@@ -11,6 +11,7 @@ from notion_tasks_mcp.folders.importing.nodes import DatabaseNode, Node, PageNod
 from notion_tasks_mcp.folders.link_index import LinkIndex
 from notion_tasks_mcp.folders.linking import lone_link
 from notion_tasks_mcp.folders.problems import Problems
+from notion_tasks_mcp.tables.sheet import Formatted
 
 VIEWS_AS_LINKS = "The export has no filters of linked views, so these became links to the database and the rows shown"
 
@@ -38,7 +39,7 @@ def _is_surely_original(database: DatabaseNode) -> bool:
 
 class _Originals:
     def __init__(self, databases: Sequence[DatabaseNode]) -> None:
-        self.rows = {database: {fold(row.title): row for row in database.rows} for database in databases}
+        self.rows = {database: _rows_by_name(database) for database in databases}
         self._by_title_column: defaultdict[str, list[DatabaseNode]] = defaultdict(list)
         for database in databases:
             self._by_title_column[database.columns[0]].append(database)
@@ -53,6 +54,15 @@ class _Originals:
             and all(fold(row.title) in self.rows[database] for row in view.rows)
         ]
         return fitting[0] if len(fitting) == 1 else None
+
+
+def _rows_by_name(database: DatabaseNode) -> dict[str, PageNode]:
+    """A view's CSV names a row by its title, or by the address that the title links to."""
+    rows = {fold(row.title): row for row in database.rows}
+    for row in database.rows:
+        if isinstance(title := row.cells.get(database.columns[0]), Formatted):
+            rows |= {fold(span.link): row for span in title.spans if span.link}
+    return rows
 
 
 def _link_line(holder: PageNode, view: DatabaseNode, index: LinkIndex) -> Block:

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import PurePosixPath
 from typing import Any
 
-from notion_tasks_mcp.document.richtext import fold, plain
+from notion_tasks_mcp.document.richtext import Span, fold, is_writable_link, plain
 from notion_tasks_mcp.folders.importing.nodes import DatabaseNode, PageNode
 from notion_tasks_mcp.folders.reading import FilePage
 from notion_tasks_mcp.folders.row_lines import RowLines
@@ -45,6 +45,8 @@ def database_of(
     columns = {fold(name): name for name in (title_column, *sheet.columns)}
     for key in (key for file in files for key in file.page.values if fold(key) not in PICTURES):
         columns.setdefault(fold(key), key)
+    if is_exported:
+        _restore_linked_titles(sheet, title_column, files)
     unclaimed = _Unclaimed(sheet, title_column)
     claimed: dict[int, PageNode] = {}
     # The closest fits choose first, or a file whose own row is missing would take its namesake's.
@@ -71,6 +73,23 @@ def _title_column(sheet: Sheet, files: list[PageNode], *, is_exported: bool) -> 
     if is_exported or any(matches.values()) or not sheet.rows:
         return max(sheet.columns, key=matches.__getitem__)
     return next(column.name for column in typed_columns(Parser(sheet, Spelling()), {}) if column.type == "title")
+
+
+def _restore_linked_titles(sheet: Sheet, title_column: str, files: list[PageNode]) -> None:
+    """Where a title is a link, Notion's CSV has only its address, and the row's file only its words."""
+    linked = [row for row in sheet.rows if is_writable_link(cell_text(row.get(title_column)))]
+    titles: defaultdict[frozenset[tuple[str, ...]], list[str]] = defaultdict(list)
+    for file in files if linked else ():
+        titles[_value_traits(file.page.values)].append(file.title)
+    for row in linked:
+        address = cell_text(row[title_column])
+        values = _value_traits({name: cell for name, cell in row.items() if name != title_column})
+        if values and len(fitting := titles[values]) == 1:
+            row[title_column] = Formatted((Span(fitting[0], link=address),))
+
+
+def _value_traits(values: Mapping[str, Any]) -> frozenset[tuple[str, ...]]:
+    return frozenset(trait[1:] for trait in _traits("", values) if trait[1:])
 
 
 def _title_key(title: Any) -> str:
