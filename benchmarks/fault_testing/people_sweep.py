@@ -19,6 +19,7 @@ from benchmarks.fault_testing.collisions import COLLISIONS, SCENARIOS, Rule
 from benchmarks.fault_testing.people_play import Moment, Record, Trial, Undisturbed, play, play_undisturbed
 from benchmarks.fault_testing.person import Json, Scene, text_of
 from benchmarks.fault_testing.scenarios import Scenario
+from notion_tasks_mcp.changes.steps.base import SENT_AGAIN
 
 NOTHING_TO_ACT_ON = "nothing to act on"
 # A repeated call settles a write in doubt as `resume` does, so it is stopped in one way only.
@@ -84,7 +85,9 @@ def judge(trial: Trial, undisturbed: Undisturbed, record: Record) -> str:
     stands = work.stands(reply.scene)
     is_back = work.stands((record.undos or [reply])[-1].scene)
 
-    may_be_replaced = rule is Rule.REPLACED or (rule is Rule.LEFT_ALONE and not was_planned)
+    # Nobody can tell a write that was saved unseen and then deleted from one that never arrived.
+    was_sent_again = trial.stops == "after" and SENT_AGAIN in reply.text
+    may_be_replaced = rule is Rule.REPLACED or (rule is Rule.LEFT_ALONE and not was_planned) or was_sent_again
     if not stands and not is_back:
         raise Broken("the work is lost", record)
     if not stands and not may_be_replaced:

@@ -13,8 +13,9 @@ from notion_tasks_mcp.changes.steps import (
     Create,
     Step,
 )
-from notion_tasks_mcp.changes.steps.base import SENT_TWICE, Remark
-from notion_tasks_mcp.errors import NotionTasksError, UnknownOutcome, counted
+from notion_tasks_mcp.changes.steps.base import SENT_AGAIN, SENT_TWICE, Remark
+from notion_tasks_mcp.document.identity import name_of
+from notion_tasks_mcp.errors import NotionTasksError, UnknownOutcome, counted, listing
 
 RECOUNT_AFTER_SECONDS = 2.0
 # A try that Notion itself never answered may still be running there, for as long as Notion lets a request run.
@@ -23,6 +24,7 @@ RECOUNT_UNANSWERED_AFTER_SECONDS = 10.0
 LONGEST_REQUEST_SECONDS = 65
 # Further waits, while a query does not yet show a row that is known to exist.
 LAG_SECONDS = (2, 4, 8, 16, 32)
+BLOCKS_NAMED = 3
 
 
 class Duplicates:
@@ -32,11 +34,16 @@ class Duplicates:
         self._api = read_back.api
         # How a try of an earlier run ended is not known.
         self._unanswered = {entry.number for entry in ledger.entries if entry.may_have_landed or entry.resent}
+        self._missing: set[int] = set()
         self._lag_waits = iter(LAG_SECONDS)
 
     def note_doubt(self, entry: Entry, doubt: UnknownOutcome) -> None:
         if doubt.status in UNANSWERED_STATUSES:
             self._unanswered.add(entry.number)
+
+    def note_missing(self, entry: Entry) -> None:
+        """What a stopped run sent is not there. It may have been saved and then deleted, so the receipt names it."""
+        self._missing.add(entry.number)
 
     async def remove(self) -> None:
         """A first try can land after the read-back that missed it. Whatever matches now is ours, and one too many."""
@@ -54,6 +61,8 @@ class Duplicates:
             stored.remarks = [remark for remark in stored.remarks if remark.lead != SENT_TWICE]
             if not is_sure:
                 stored.remarks.append(Remark(SENT_TWICE, step.label if isinstance(step, Create) else "the new blocks"))
+            if entry.number in self._missing:
+                stored.remarks.append(Remark(SENT_AGAIN, _created_by(step)))
             entry.text = encode(stored)
             self._ledger.set_state(entry, StepState.DONE)
 
@@ -85,3 +94,8 @@ class Duplicates:
             if not await self._read_back.has_trashed(removal.path, self._api.notion_time()):
                 await self._api.repeatable(*removal.request())
         self._ledger.note(f"Removed {counted(len(removals), 'duplicate')} that a resent request had caused.")
+
+
+def _created_by(step: Step) -> str:
+    assert isinstance(step, Create | Append | AddLinkedView)
+    return listing(map(name_of, step.blocks), BLOCKS_NAMED) if isinstance(step, Append) else step.label

@@ -173,10 +173,13 @@ class Execution:
             return
         doubt: UnknownOutcome | None = None
         tries = 0
+        is_from_a_stopped_run = entry.may_have_landed
         while entry.state.is_waiting:
             step = self.ledger.step(entry)
             if entry.may_have_landed and await self._was_saved(entry, step, doubt):
                 return
+            if is_from_a_stopped_run:
+                self._duplicates.note_missing(entry)
             if doubt:
                 tries += 1
                 await self._wait_to_resend(entry, doubt, tries)

@@ -1,11 +1,12 @@
 """A seeded sample of the sweep that `python -m benchmarks.people_sweep` runs in full."""
 
 import random
+import re
 
 import pytest
 
 from benchmarks.fault_testing.collisions import COLLISIONS, SCENARIOS
-from benchmarks.fault_testing.people_play import Moment, Trial, play_undisturbed
+from benchmarks.fault_testing.people_play import Moment, Trial, play, play_undisturbed
 from benchmarks.fault_testing.people_sweep import NOTHING_TO_ACT_ON, Broken, check, confirmation_off, trials
 from notion_tasks_mcp import Workspace
 from notion_tasks_mcp.workspace import dispatcher_of
@@ -89,3 +90,10 @@ async def test_a_moment_that_the_full_sweep_found(name, act, moment, nth_write):
     nth = writes[0] - 1 if nth_write is None else writes[nth_write]
 
     assert await check(Trial(scenario, collision, moment, nth), undisturbed) == "in place"
+
+
+async def test_a_block_that_was_saved_unseen_and_then_deleted_is_named_when_it_is_written_again():
+    [scenario] = [scenario for scenario in SCENARIOS if scenario.name == "importPages"]
+    [collision] = [collision for collision in COLLISIONS["importPages"] if collision.act.name == "deletes the new Trim"]
+    record = await play(Trial(scenario, collision, Moment.BEFORE_RESUME, 7, "after"))
+    assert re.search(r'written again even if someone had deleted it: .*"Trim', record.reply.text)
