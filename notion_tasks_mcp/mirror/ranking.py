@@ -34,7 +34,8 @@ LONGEST_PHRASE = 5
 
 _IN_SCOPE = "(:scope is null or +rowid in (select value from json_each(:scope)))"
 _IS_WANTED = f"""{IS_UNDER_TOP} and (:kind is null or (kind = 'database') = (:kind = 'database'))
-    and (:since is null or cast(strftime('%s', last_edited_time) as integer) >= :since)"""
+    and (:since is null or cast(strftime('%s', last_edited_time) as integer) >= :since)
+    and (:read_since is null or body_at >= :read_since)"""
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Among:
     top: str | None = None
     kind: Literal["page", "database"] | None = None
     since: float | None = None
+    read_since: float | None = None
+    """The body came from Notion at this time or later."""
 
 
 @dataclass(frozen=True)

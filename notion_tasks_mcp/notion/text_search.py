@@ -77,6 +77,7 @@ class TextSearch:
         notes = [*coverage.notes, *self._checks.drift_notes(IS_UNDER_TOP, {"top": self._scope.top}, coverage)]
         if left_out := len(best) - len(shown):
             notes.insert(0, f"{counted(left_out, 'hit')} could not be confirmed in time; repeat the call to see all.")
+            shown += await self._stand_ins(shown)
         if shown and ranking.absent and coverage.is_complete:
             notes[:0] = self._absent_notes(ranking)
         if not shown and self._under and self._holds_a_synced_block():
@@ -86,6 +87,13 @@ class TextSearch:
     async def _ranking(self) -> Ranking:
         await self._session.mirror.derive()
         return await ranked(self._session.mirror, self._wanted, self._scope, self._limit)
+
+    async def _stand_ins(self, shown: list[Match]) -> list[Match]:
+        """The best of the pages that this call has read. In a first search, titles of unread ones can outrank all."""
+        just_read = replace(self._scope, read_since=self._checks.began_at)
+        ranking = await ranked(self._session.mirror, self._wanted, just_read, self._limit)
+        shown_ids = {match.page.id for match in shown}
+        return [match for match in ranking.matches if match.page.id not in shown_ids][: self._limit - len(shown)]
 
     def _unconfirmed(self, ranking: Ranking) -> list[Match]:
         return [match for match in ranking.matches[: self._limit] if match.page.id not in self._checks.checked]

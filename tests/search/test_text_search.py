@@ -202,6 +202,16 @@ async def test_a_first_search_answers_in_time_and_a_further_one_is_cheap(connect
     assert len(emulator.log) <= 12
 
 
+async def test_a_first_search_answers_from_what_it_read_when_unread_titles_rank_higher(connect, emulator):
+    for number in range(45):
+        emulator.add_page(None, "Beans" if number < 8 else f"P{number}", ["Sow beans" if number >= 40 else "Peas"])
+        emulator.clock.advance(600)
+    emulator.latency = 0.3
+    first = await connect(rate=30).run("search", {"query": "beans", "content": True, "limit": 5}, wait=45)
+    assert len(first.data["hits"]) == 5
+    assert "could not be confirmed in time" in first.text
+
+
 @pytest.mark.parametrize(("mirror", "fresh"), [("off", False), ("memory", True)])
 async def test_without_the_mirror_everything_is_read_however_long_it_takes(connect, emulator, mirror, fresh):
     for number in range(12):
