@@ -36,6 +36,7 @@ EDITS_BETWEEN_SEARCHES = 2
 QUERIES_OF_A_LENGTH = 25
 QUERY_LENGTHS = (1, 2, 3, 8)
 CALL_SECONDS = 45
+TARGET_MILLISECONDS = 100
 
 
 class Prose:
@@ -134,7 +135,8 @@ async def _index_alone(pages: int) -> str:
         mirror.file.close()
     assert answered > 0.9 * len(milliseconds)  # a rare word may be on no page
     peak = megabytes("self", "VmHWM")
-    return _row(f"{pages:,}", f"{seconds:.0f}", f"{size / 2**20:.0f}", _spread(milliseconds, ".0f"), f"{peak:.0f}")
+    queries = _spread(milliseconds, ".0f"), str(sum(each >= TARGET_MILLISECONDS for each in milliseconds))
+    return _row(f"{pages:,}", f"{seconds:.0f}", f"{size / 2**20:.0f}", *queries, f"{peak:.0f}")
 
 
 def index_alone(pages: int) -> str:
@@ -188,7 +190,7 @@ def main() -> None:
     commands.add_parser("index").add_argument("pages", type=int, nargs="*", default=[5000, 50_000])
     asking = commands.add_parser("questions")
     asking.add_argument("folder", type=Path)
-    asking.add_argument("--set", choices=("scored", "tuning"), default="scored")
+    asking.add_argument("--set", choices=("scored", "later", "tuning"), default="scored")
     args = parser.parse_args()
     if args.command == "questions":
         anyio.run(questions, args.folder, args.set)
@@ -197,7 +199,7 @@ def main() -> None:
         for pages in args.pages:
             print(anyio.run(further_searches, pages), flush=True)
     else:
-        print(_row("Pages", "CPU seconds to build", "MB on disk", "Query, CPU ms", "Peak MB"))
+        print(_row("Pages", "CPU seconds to build", "MB on disk", "Query, CPU ms", "Slow queries", "Peak MB"))
         for pages in args.pages:  # each in a process of its own, for its peak of memory
             with ProcessPoolExecutor(1, get_context("spawn")) as process:
                 print(process.submit(index_alone, pages).result(), flush=True)
