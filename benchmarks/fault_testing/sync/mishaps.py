@@ -57,7 +57,8 @@ class Run(httpx.AsyncBaseTransport):
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         await request.aread()
         if self.is_killed:
-            await anyio.sleep_forever()
+            # It must not hang, because a write under way cannot be cancelled.
+            raise httpx.ConnectError("The process is gone.")
         try:
             return self._emulator.transport().handle_request(request)
         finally:
