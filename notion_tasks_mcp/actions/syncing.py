@@ -63,7 +63,7 @@ async def sync(ctx: Context, args: SyncFolder) -> Plan:
     top = await ctx.names.page(args.page)
     draft = Draft(ctx, dry_run=args.dry_run)
     with await run_sync(_open, allowed, folder, args) as tree:
-        return await Sync(draft, tree, folder, top, options, ctx.runner.journal.store.folder).plan()
+        return await Sync(draft, tree, folder, top, options, ctx.runner.journal).plan()
 
 
 def _open(allowed: Folder, folder: Path, args: SyncFolder) -> FileTree:

@@ -111,7 +111,7 @@ class Execution:
 
     async def run(self) -> None:
         if self._planned_at is None:
-            await self._local.give_up_if_overtaken()
+            await self._local.take_stock()
         await self.ledger.find_relinked_rows()
         self.ledger.report_progress()
         while self._queue:

@@ -143,6 +143,16 @@ class Journal:
         )
         return bool(self.store.read(query, [change_id, key]))
 
+    def stopped_last_on(self, key: str) -> Stage | None:
+        """The open stage of the latest change that touches that, if it stopped and no undo of it has begun."""
+        for change in self._changes("state in ('running', 'stopped') and undoes is null", [], 100):
+            stage = next(reversed(self.stages(change.id)), None)
+            if stage and key in stage.about.touches:
+                is_open = change.state is ChangeState.STOPPED and stage.state is StageState.OPEN
+                is_last = not (self.unfinished_undo(change.id) or self.is_touched_later(change.id, key))
+                return stage if is_open and is_last else None
+        return None
+
     def _changes(self, condition: str, values: Sequence[object], limit: int) -> list[Change]:
         query = f"select * from changes where owner = ? and {condition} order by rowid desc limit {limit}"
         return [self._change(row) for row in self.store.read(query, [self.owner, *values])]

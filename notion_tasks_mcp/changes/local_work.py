@@ -10,7 +10,8 @@ from notion_tasks_mcp.changes.journal import Journal
 from notion_tasks_mcp.changes.ledger import Ledger
 from notion_tasks_mcp.changes.records import Entry, StepState
 from notion_tasks_mcp.changes.steps import MoveFile, SaveState, WriteFile
-from notion_tasks_mcp.changes.steps.base import ALREADY_SO, Remark
+from notion_tasks_mcp.changes.steps.base import Remark
+from notion_tasks_mcp.changes.stopped_sync import doubtful_steps, is_carried_out, unsaved_state
 from notion_tasks_mcp.errors import NotionTasksError
 from notion_tasks_mcp.local.folder import Folder
 from notion_tasks_mcp.local.kept import KeptFiles
@@ -22,6 +23,7 @@ class LocalWork:
         self._session = session
         self._journal = journal
         self._ledger = ledger
+        self._doubtful: set[int] = set()
 
     async def apply(self, entry: Entry, step: WriteFile | MoveFile | SaveState) -> None:
         allowed, in_doubt = Folder(self._session.settings.files), entry.may_have_landed
@@ -47,13 +49,14 @@ class LocalWork:
         entry.text = encode(step)
         self._ledger.finish(entry, StepState.SKIPPED)
 
-    async def give_up_if_overtaken(self) -> None:
-        """A later sync of the folder has done whatever a stopped one had left, so carrying on would do it twice."""
-        last = self._ledger.entries[-1] if self._ledger.entries else None
-        step = self._ledger.step(last) if last and last.state.is_waiting else None
-        if not (last and isinstance(step, SaveState)):
+    async def take_stock(self) -> None:
+        """Before the first step: the folder may have changed since a sync stopped."""
+        if (step := unsaved_state(self._ledger)) is None:
             return
-        is_outdated = await run_sync(step.is_outdated, Folder(self._session.settings.files))
+        allowed, last = Folder(self._session.settings.files), self._ledger.entries[-1]
+        self._doubtful = await doubtful_steps(self._ledger, allowed)
+        is_outdated = await run_sync(step.is_outdated, allowed)
+        # A later sync has done whatever this one had left, so carrying on would do it twice.
         if is_outdated or self._journal.is_touched_later(self._ledger.stage.change, step.folder):
             step.left_alone.append("the rest, as the folder has been synced since")
             last.text = encode(step)
@@ -61,8 +64,4 @@ class LocalWork:
                 self._ledger.finish(entry, StepState.SKIPPED)
 
     def _is_carried_out(self, number: int) -> bool:
-        """Whether what the step was for is so now, be it through someone else."""
-        entry = self._ledger.entries[number]
-        step = self._ledger.step(entry)
-        is_so = entry.state is StepState.DONE or any(remark.lead == ALREADY_SO for remark in step.remarks)
-        return is_so and not step.left_alone
+        return number not in self._doubtful and is_carried_out(self._ledger, self._ledger.entries[number])

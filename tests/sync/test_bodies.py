@@ -90,6 +90,13 @@ async def test_a_pulled_word_changes_no_other_byte(docs, encoding, line_end):
     await docs.require_idle()
 
 
+async def test_a_reworded_line_keeps_its_own_line_end(docs):
+    await docs.start({"pots.md": "# Pots\n\nRed clay\r\n\nGlazed\n"})
+    docs.retype("Pots", 0, "Grey clay")
+    await docs.sync()
+    assert docs.files() == {"pots.md": "# Pots\n\nGrey clay\r\n\nGlazed\n"}
+
+
 async def test_a_new_item_takes_the_files_own_bullet(docs):
     await docs.start({"pots.md": BY_HAND})
     place = {"type": "after_block", "after_block": {"id": docs.block("Pots", 1)}}

@@ -96,6 +96,41 @@ async def test_a_stopped_sync_gives_way_to_a_later_one(docs):
     assert writes(docs.emulator) == []
 
 
+async def test_another_call_knows_what_a_stopped_sync_had_copied(docs):
+    await _stop_midway(docs)
+    docs.write({"pots.md": "# Pots\n\nMud\n"})
+    assert (await docs.sync(prune=True)).data["conflicts"] == []
+    assert (docs.body("Pots"), docs.outline()) == ("Mud", {"Pots": {}, "Twigs": {}})
+    await docs.require_idle()
+
+
+@pytest.mark.parametrize("options", [{}, {"prune": True}], ids=["the same call", "another"])
+async def test_files_put_back_after_a_stopped_sync_do_not_pass_for_edits(docs, options):
+    await docs.start(FILES)
+    docs.retype("Pots", 0, "Mud")
+    docs.emulator.add_page(docs.top, "Weeds")
+    docs.write({"new.md": "# New\n"})
+    docs.emulator.faults.append(Fault(nth=1, kind="drop", times=99, match=lambda entry: entry.is_write))
+    with pytest.raises(PartialChange):
+        await docs.sync()
+    docs.emulator.faults.clear()
+    assert "Mud" in docs.files()["pots.md"]
+    docs.write(FILES)
+    (docs.folder / "Weeds.md").unlink()
+    await docs.sync(**options)
+    await docs.sync(prune=True)
+    assert "Mud" in docs.body("Pots")
+    assert "Mud" in docs.files()["pots.md"]
+    assert "Weeds" in docs.outline()
+
+
+async def test_a_folder_emptied_after_a_stopped_first_sync_has_deleted_nothing(docs):
+    await _stop_midway(docs)
+    shutil.rmtree(docs.folder)
+    await docs.sync(prune=True)
+    assert (docs.outline(), list(docs.files())) == ({"Pots": {}}, ["Pots.md"])
+
+
 async def test_what_import_pages_made_is_adopted_and_a_label_keeps_its_case(docs):
     docs.write(files := FILES | {"pots.md": "# Pots\n\nSee [twigs](twigs.md) now\n"})
     await docs.notion.run("importPages", {"path": "docs", "parent": docs.top})

@@ -78,10 +78,17 @@ class WriteFile(LocalStep):
             replace_file(allowed.locate(str(path)), content)
         return None
 
+    def is_taken_back(self, allowed: Folder) -> bool:
+        """Whether the file is as it was before, or is missing."""
+        digest = self._present_digest(allowed)
+        return digest != self.after and digest in (self.before, None)
+
+    def _present_digest(self, allowed: Folder) -> str | None:
+        present = content_of(allowed.locate(str(self._located(allowed, self.path))))
+        return None if present is None else digest_of(present)
+
     async def inverse(self, undoing: Undoing) -> list["WriteFile"]:
-        allowed = Folder(undoing.present.session.settings.files)
-        present = await run_sync(content_of, allowed.locate(str(self._located(allowed, self.path))))
-        digest = None if present is None else digest_of(present)
+        digest = await run_sync(self._present_digest, Folder(undoing.present.session.settings.files))
         if digest == self.after:
             return [WriteFile(folder=self.folder, path=self.path, before=self.after, after=self.before)]
         if digest != self.before:
@@ -109,6 +116,9 @@ class MoveFile(LocalStep):
             return Skip(f"{self.path}, as there is now a {self.to}")
         move_file(source, target, self._top(allowed))
         return None
+
+    def is_taken_back(self, allowed: Folder) -> bool:
+        return self._located(allowed, self.path).is_file()
 
     async def inverse(self, undoing: Undoing) -> list["MoveFile"]:
         allowed = Folder(undoing.present.session.settings.files)

@@ -7,9 +7,11 @@ from pathlib import Path, PurePosixPath
 from anyio.to_thread import run_sync
 
 from notion_tasks_mcp.api.concurrency import each
+from notion_tasks_mcp.changes.journal import Journal
 from notion_tasks_mcp.changes.plan import Plan
 from notion_tasks_mcp.changes.steps import SaveState
 from notion_tasks_mcp.changes.steps.files import Amendment
+from notion_tasks_mcp.changes.stopped_sync import unsaved_records
 from notion_tasks_mcp.drafting.draft import Draft
 from notion_tasks_mcp.errors import InvalidInput
 from notion_tasks_mcp.folders.outline import outline_of
@@ -43,21 +45,22 @@ PAGES_AT_A_TIME = 32
 
 
 class Sync:
-    """`folder` is where `tree` lies, and `state_folder` is the journal's."""
+    """`folder` is where `tree` lies."""
 
     def __init__(
-        self, draft: Draft, tree: FileTree, folder: Path, top: Page, options: SyncOptions, state_folder: Path
+        self, draft: Draft, tree: FileTree, folder: Path, top: Page, options: SyncOptions, journal: Journal
     ) -> None:
         self._draft = draft
         self._tree = tree
         self._folder = folder
         self._top = top
         self._options = options
-        self._state_folder = state_folder
+        self._journal = journal
+        self._state_folder = journal.store.folder
 
     async def plan(self) -> Plan:
         draft, options = self._draft, self._options
-        state = await run_sync(self._state)
+        state = await self._caught_up(await run_sync(self._state))
         records = await run_sync(records_in, state)
         documents = await run_sync(self._documents)
         if state is None:
@@ -106,6 +109,16 @@ class Sync:
                 f"Name that page, or delete {STATE_NAME} in the folder to start anew."
             )
         return state
+
+    async def _caught_up(self, state: StateFile | None) -> StateFile | None:
+        """With what a stopped sync had done. Saving that is the plan's first step."""
+        allowed, page = Folder(self._draft.session.settings.files), self._top.id
+        if not (unsaved := await unsaved_records(self._journal, allowed, self._folder, page)):
+            return state
+        saved = state.records if state else {}
+        before = {key: saved.get(key) for key in unsaved}
+        self._draft.plan.steps.append(SaveState(folder=str(self._folder), page=page, before=before, after={**unsaved}))
+        return StateFile(page, saved | unsaved)
 
     def _documents(self) -> Document:
         top = outline_of(self._tree.sizes, self._tree.name, with_tables=False).top
