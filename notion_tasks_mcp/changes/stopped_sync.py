@@ -39,7 +39,8 @@ async def doubtful_steps(ledger: Ledger, allowed: Folder) -> set[int]:
     async for entry in in_turns([entry for entry in ledger.entries if not entry.state.is_waiting]):
         if isinstance(step := ledger.step(entry), WriteFile | MoveFile) and is_carried_out(ledger, entry):
             taken[entry.number] = step
-    return set(taken) if taken and await run_sync(_any_taken_back, list(taken.values()), allowed) else set()
+    is_doubtful = await run_sync(_any_taken_back, list(taken.values()), allowed)
+    return set(taken) if is_doubtful else set()
 
 
 def _any_taken_back(steps: Sequence[WriteFile | MoveFile], allowed: Folder) -> bool:
@@ -57,8 +58,22 @@ async def unsaved_records(journal: Journal, allowed: Folder, folder: Path, page_
     if ledger is None or step is None or step.page != page_id or await run_sync(step.is_outdated, allowed):
         return {}
     doubtful = await doubtful_steps(ledger, allowed)
+    if not doubtful:
+        await _require_whole_folder(ledger)
     done = {entry.number async for entry in in_turns(ledger.entries) if is_carried_out(ledger, entry)} - doubtful
     return await run_sync(_news, step.settled(done.__contains__), folder)
+
+
+async def _require_whole_folder(ledger: Ledger) -> None:
+    """A folder that its file has left would pass for a new page, and a link to a file to come for a broken one."""
+    has_begun = False
+    async for entry in in_turns(ledger.entries):
+        step = ledger.step(entry)
+        if isinstance(step, MoveFile) or (isinstance(step, WriteFile) and step.after):
+            has_begun |= entry.sent_at is not None
+            if has_begun and entry.state.is_waiting:
+                change = ledger.stage.change
+                raise InvalidInput(f"The last sync stopped while changing files. First resume or undo change {change}.")
 
 
 def _news(step: SaveState, folder: Path) -> dict[str, Json]:

@@ -1,13 +1,16 @@
 """The state in the folder, and what happens without it."""
 
 import json
+import re
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
 from notion_tasks_mcp import InvalidInput, NotAllowed, PartialChange
 from notion_tasks_mcp.emulator import Fault
+from notion_tasks_mcp.local.replacing import move_file
 from notion_tasks_mcp.local.state_file import STATE_NAME
 from tests.pages import mention, writes
 
@@ -129,6 +132,19 @@ async def test_a_folder_emptied_after_a_stopped_first_sync_has_deleted_nothing(d
     shutil.rmtree(docs.folder)
     await docs.sync(prune=True)
     assert (docs.outline(), list(docs.files())) == ({"Pots": {}}, ["Pots.md"])
+
+
+async def test_files_that_are_half_moved_make_no_stray_page(docs):
+    await docs.start({"Pots.md": "# Pots\n", "Pots/clay.md": "# Clay\n"})
+    docs.retitle("Pots", "Tubs")
+    full_disk = mock.Mock(wraps=move_file, side_effect=[mock.DEFAULT, InvalidInput("The disk is full.")])
+    with mock.patch("notion_tasks_mcp.changes.steps.files.move_file", full_disk), pytest.raises(PartialChange):
+        await docs.sync()
+    with pytest.raises(InvalidInput, match="resume or undo") as refusal:
+        await docs.sync(prune=True)
+    await docs.notion.run("resume", {"change": re.findall(r"c\d+", str(refusal.value))[0]})
+    await docs.require_idle(prune=True)
+    assert (docs.outline(), sorted(docs.files())) == ({"Tubs": {"Clay": {}}}, ["Tubs.md", "Tubs/clay.md"])
 
 
 async def test_what_import_pages_made_is_adopted_and_a_label_keeps_its_case(docs):

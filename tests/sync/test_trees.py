@@ -92,6 +92,15 @@ async def test_a_file_that_cannot_be_read_is_not_taken_for_deleted(docs, tmp_pat
     assert len((await docs.require_idle(prune=True)).data["skipped"]) == 2
 
 
+async def test_a_file_that_has_its_pages_new_title_is_that_page(docs):
+    await docs.start({"Pots.md": "# Pots\n\nClay\n"})
+    docs.retitle("Pots", "Tubs")
+    docs.retype("Tubs", 0, "Zinc")
+    docs.move("Pots.md", "Tubs.md")
+    docs.write({"Tubs.md": "# Tubs\n\nZinc\n"})
+    assert ((await docs.sync()).data["conflicts"], docs.outline()) == ([], {"Tubs": {}})
+
+
 async def test_prune_does_not_take_unshared_for_deleted(docs):
     await docs.start(FILES)
     docs.emulator.unshare(docs.emulator.id_of("Twigs"))
@@ -106,3 +115,15 @@ async def test_a_deleted_file_comes_back_under_its_name(docs):
     await docs.sync(prefer="notion")
     assert docs.files() == files
     await docs.require_idle()
+
+
+async def test_a_page_that_was_moved_in_unseen_is_not_trashed_with_its_holder(docs):
+    await docs.start({"pots.md": "# Pots\n\nClay\n"})
+    docs.emulator.add_page(docs.emulator.add_page(None, "Elsewhere"), "Saucers")
+    docs.emulator.clock.advance(120)
+    await docs.require_idle()
+    docs.move_page("Saucers", "Pots")
+    (docs.folder / "pots.md").unlink()
+    assert "Saucers" in (await docs.require_idle(prune=True)).data["skipped"][0]
+    await docs.sync(prefer="notion")
+    assert list(docs.files()) == ["pots.md", "pots/Saucers.md"]

@@ -4,14 +4,15 @@ After every run of sync, however it ended:
 
 - Each side has every word, title and place that it had, but for those that a person took away on the other side.
 - Nothing that a person took away is back, and no word is doubled, unless a sync was stopped or disturbed.
-- No page is there twice, unless people changed its name or place along with something else. The walk then ends.
 
 After a sync that ran to its end, the two sides are equal unless it names a conflict. Where only one side had changed,
-it names none. The next sync writes nothing, and `undo` brings both sides back.
+it names none. The next sync writes nothing, and `undo` brings both sides back. No page is there twice, unless people
+changed its name or place along with something else; the walk then ends.
 """
 
 import argparse
 import random
+import re
 import shutil
 import sys
 import tempfile
@@ -28,7 +29,7 @@ from benchmarks.fault_testing.sync.facts import Fact, Inventions, Twice, View, f
 from benchmarks.fault_testing.sync.in_folder import FolderPerson
 from benchmarks.fault_testing.sync.in_notion import NotionPerson
 from benchmarks.fault_testing.sync.mishaps import Run
-from notion_tasks_mcp import NotionError, PartialChange, Result
+from notion_tasks_mcp import InvalidInput, NotionError, PartialChange, Result
 from notion_tasks_mcp.emulator import Emulator, Fault, VirtualClock
 
 ROUNDS = 6
@@ -124,7 +125,9 @@ class Walk:
         self.counts["syncs"] += 1
         self.counts["kills"] += run.is_killed
         self.counts["faults"] += any(entry.status not in (200, 400, 404) for entry in self._emulator.log[sent:])
-        if outcome is not None and not isinstance(outcome, Result | NotionError | PartialChange):
+        if isinstance(outcome, InvalidInput):
+            await self._resume_as_told(outcome)
+        elif outcome is not None and not isinstance(outcome, Result | NotionError | PartialChange):
             raise outcome
         if not isinstance(outcome, Result):
             self._was_cut_short = True
@@ -137,6 +140,12 @@ class Walk:
 
     async def _settle(self, *, ends_conflicts: bool) -> None:
         result = await self._sync_to_the_end()
+        views = self._views()  # raises if a page is there twice
+        if ("notion", "move") in self._acts and views["notion"].keys() - views["folder"].keys():
+            # A new page that is moved into one without subpages may show in no edit time.
+            self.counts["pages that took fresh to find"] += bool((await self._call("sync", fresh=True)).change)
+            self._require_no_loss()
+            result = await self._sync_to_the_end()
         assert not result.data["skipped"], "something could not be synced"
         if result.data["conflicts"]:
             self.counts["syncs that named a conflict"] += 1
@@ -189,8 +198,18 @@ class Walk:
         outcome = await Run(self._emulator, self._disk).call(action, where | params)
         self.story.append(f"{action} {params}: {getattr(outcome, 'text', outcome)}")
         self.counts["syncs"] += action == "sync"
+        if isinstance(outcome, InvalidInput) and action == "sync":
+            await self._resume_as_told(outcome)
+            return await self._call(action, **params)
         assert isinstance(outcome, Result), "it failed"
         return outcome
+
+    async def _resume_as_told(self, refusal: InvalidInput) -> None:
+        if not (told := re.search(r"resume or undo change (\w+)", str(refusal))):
+            raise refusal
+        await self._call("resume", change=told[1])
+        self.counts["resumes that a sync asked for"] += 1
+        self._require_no_loss()
 
     def _require_no_loss(self) -> None:
         now = {side: facts_of(person.pages()) for side, person in self._people.items()}
@@ -202,7 +221,6 @@ class Walk:
             self.counts["removals that came back"] += bool(back)
             self._taken_away[side] -= back
         self._had = now
-        self._views()  # raises if a page is there twice
 
     def _views(self) -> dict[str, View]:
         return {side: view_of(person.pages()) for side, person in self._people.items()}

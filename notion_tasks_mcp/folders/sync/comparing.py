@@ -189,7 +189,7 @@ class Comparer:
         if verdict.fate is Fate.NEW_FILE:
             verdict.merged = [added(node, "page") for node in verdict.page_nodes]
         unsynced = [block for block in walk(page.blocks or (), mirrors=False) if not is_synced(block)]
-        stays = [block for block in unsynced if block.type != "child_page"]
+        stays = [block for block in unsynced if block.type != "child_page"] + self._tree.unlisted(page)
         if verdict.fate is Fate.TRASH_PAGE and stays:
             verdict.hold(Reason.CANNOT, f"its file is deleted, but it holds a {name_of(stays[0])} that no file had")
 

@@ -104,10 +104,16 @@ class PageTree:
     async def download(self, block: Block) -> bytes:
         return (await self._session.api.download(block.file_url or ""))[0]
 
+    def unlisted(self, page: TreePage) -> list[Block]:
+        """The subpages that only reading the page has shown. Moving one in need not change its edit time."""
+        return [block for block in _subpages_in(page.blocks or []) if block.id not in self.pages]
+
     def note_proof(self, page: TreePage, nodes: list[Node]) -> None:
         """A second edit within the minute of the first would not move the time, so that minute must have ended."""
         earliest_unseen = datetime.fromisoformat(start_of_minute(page.read_at))
-        if page.edited and datetime.fromisoformat(page.edited) < earliest_unseen:
+        if self.unlisted(page):
+            self._proofs.pages.pop(page.id, None)  # so the next sync finds them
+        elif page.edited and datetime.fromisoformat(page.edited) < earliest_unseen:
             body = digest([node.whole for node in nodes])
             self._proofs.pages[page.id] = Proof(edited=page.edited, body=body, subpages=len(page.children))
 

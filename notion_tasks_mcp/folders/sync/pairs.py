@@ -66,7 +66,7 @@ def paired(top: Document, top_page: TreePage, records: Sequence[Record], *, revi
         pairs.setdefault(record.id, Pair(record.key, record.id)).record = record
 
     others = [record for record in live if record.id != top_page.id]
-    by_state = _documents_by_state(top, others)
+    by_state = _documents_by_state(top, others, pages)
     ids = {document: record.id for document, record in by_state.items() if record.id in pages or not revives}
     ids[top] = top_page.id
     _adopt_pages(top, ids, pages, [page for page in pages.values() if page.id not in known or known[page.id].is_gone])
@@ -92,7 +92,7 @@ def free_key(seed: str, taken: set[str]) -> str:
     return seed
 
 
-def _documents_by_state(top: Document, records: list[Record]) -> dict[Document, Record]:
+def _documents_by_state(top: Document, records: list[Record], pages: dict[str, TreePage]) -> dict[Document, Record]:
     """A file that has been renamed or moved is known by its content, and a folder by what it holds."""
     documents = list(top.walk())[1:]
     found: dict[Document, Record] = {}
@@ -106,6 +106,10 @@ def _documents_by_state(top: Document, records: list[Record]) -> dict[Document, 
     # A title that no other page has, or had, marks a file that was both moved and rewritten.
     holders = Counter(each.title for group in (documents, records) for each in group)
     found |= _by_key(*rest(), lambda each: holders[each.title] == 2 and each.title, lambda record: record.title)
+    # So does the new title of a page, if a sync stopped after giving it to the file.
+    titles = {record: pages[record.id].title for record in records if record.id in pages}
+    holders = Counter([*titles.values(), *(document.title for document in documents)])
+    found |= _by_key(*rest(), lambda each: holders[each.title] == 2 and each.title, titles.get)
     found |= _by_key(*rest(), lambda document: document.entry.folder, lambda record: record.own_folder)
     unmatched, left = rest()
     parents = {record.key: record for record in left}

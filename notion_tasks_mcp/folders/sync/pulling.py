@@ -90,7 +90,8 @@ class Puller:
             own.work["file"].move = own.work["file"].title = own.placing
             if verdict.fate in (Fate.MERGE, Fate.NEW_FILE):
                 await self._write_or_skip(verdict, entry, own)
-        for verdict, entry in self._layout.entries.items():
+        # Subpages go first, because after a stop their folder alone would pass for a changed page.
+        for verdict, entry in reversed(self._layout.entries.items()):
             if verdict.fate is Fate.REMOVE_FILE and verdict.pair.document:
                 data = verdict.pair.document.text.data
                 planned[verdict].work["file"].whole = [await self._step(entry.file, data, None)] if entry.file else []
