@@ -59,7 +59,11 @@ def ticks(thing: Thing | str) -> Act:
     def do(person: Person) -> Work:
         item = person.find(thing)
         person.send("PATCH", _path(item), {"to_do": {"checked": True}})
-        return Work(item, lambda scene: any(twin["to_do"]["checked"] for twin in scene.called(text_of(item))))
+
+        def is_ticked(scene: Scene) -> bool:
+            return any(twin["type"] == "to_do" and twin["to_do"]["checked"] for twin in scene.called(text_of(item)))
+
+        return Work(item, is_ticked)
 
     return Act(f"ticks {thing}", do)
 

@@ -183,7 +183,8 @@ COLLISIONS: dict[str, list[Collision]] = {
     ],
     "linked views": _kept(acts.writes_in("Doc"), acts.edits(made("Between")), acts.trashes("Doc")),
     "reshape": [
-        *_under(Rule.SKIPPED, acts.edits("Deep"), acts.ticks("Dig"), acts.writes_in("Slugs")),
+        *_under(Rule.SKIPPED, acts.edits("Deep"), acts.writes_in("Slugs")),
+        *_under(Rule.LEFT_ALONE, acts.ticks("Dig")),  # the call turns it into a block that has no tick
         *_kept(acts.edits(made("Frost")), acts.edits("Opening words"), acts.trashes("Doc")),
     ],
     "lay out": [

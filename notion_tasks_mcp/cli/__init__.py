@@ -38,7 +38,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     command = import_module(f"{__package__}.{(name or 'serve').replace('-', '_')}")
     parser = _parser(name)
     command.add_arguments(parser)
-    args = parser.parse_args(words)
+    args, unknown = parser.parse_known_args(words)
+    if unknown:
+        may_be_an_action = name is None and not unknown[0].startswith("-")
+        hint = f". An action is run by: notion-tasks-mcp call {unknown[0]} JSON" if may_be_an_action else ""
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
     try:
         status = int(command.run(args))
         if sys.stdout and not sys.stdout.closed:

@@ -9,6 +9,7 @@ import anyio
 import notion_tasks_mcp as library
 from notion_tasks_mcp.cli.options import add_workspace_flags, workspaces
 from notion_tasks_mcp.cli.progress import shown_progress
+from notion_tasks_mcp.notion.mirroring.coverage import READING_GOES_ON
 from notion_tasks_mcp.text.decoding import decode_text
 
 
@@ -28,6 +29,8 @@ def run(args: argparse.Namespace) -> int:
             print("Stopped. `call getChanges` says what stands; resume or undo settles it.", file=sys.stderr)
             raise
     print(_as_json(result) if args.json else result.text)
+    if READING_GOES_ON in result.text:
+        print("The reading ends with this command. Repeat it, or run `mirror fill`, to read the rest.", file=sys.stderr)
     if result.images and not args.json:
         print("Images are not printed as text. --json gives them in base64.", file=sys.stderr)
     return 0

@@ -24,8 +24,11 @@ def growth_breaches(changes: Sequence[ServerChange], limit: int | Decimal) -> li
     def allowed(change: ServerChange) -> int:
         return limit if isinstance(limit, int) else int((change.before or 0) * limit / 100)
 
+    def allowance(change: ServerChange) -> str:
+        return f"{limit:,}" if isinstance(limit, int) else f"{allowed(change):,} ({limit}% of {change.before or 0:,})"
+
     return [
-        f"{change.name}: {change.growth:+,} tokens since the baseline, and --max-growth allows {allowed(change):,}"
+        f"{change.name}: {change.growth:+,} tokens since the baseline, and --max-growth allows {allowance(change)}"
         for change in changes
         if change.gated and change.growth > allowed(change)
     ]

@@ -14,7 +14,7 @@ class Folder:
     def __init__(self, root: Path | None) -> None:
         if root is None:
             raise NotAllowed(
-                "Local files are off. Start the server with --files DIR (or set NOTION_TASKS_FILES) "
+                "Local files are off. Start the server or command with --files DIR (or set NOTION_TASKS_FILES) "
                 "to allow reading and writing under that folder."
             )
         self.root = root.expanduser().resolve()

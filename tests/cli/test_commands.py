@@ -50,6 +50,20 @@ def test_an_error_goes_to_standard_error(emulator, capsys):
     assert (printed.out, printed.err[:24]) == ("", "params is not valid JSON")
 
 
+def test_an_action_given_as_the_command_is_pointed_to_call(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["undo"])
+    assert "notion-tasks-mcp call undo" in capsys.readouterr().err
+
+
+def test_a_search_that_is_cut_short_says_that_the_reading_ends_with_the_command(emulator, monkeypatch, capsys):
+    add_page(emulator, "Home", "Hello")
+    emulator.latency = 0.05
+    monkeypatch.setattr("notion_tasks_mcp.notion.text_search.reading_seconds", lambda session: 0)
+    assert main(["call", "search", '{"query": "hello", "content": true}']) == 0
+    assert "run `mirror fill`" in capsys.readouterr().err
+
+
 def test_the_official_servers_headers_give_the_token(emulator, monkeypatch):
     monkeypatch.delenv("NOTION_TOKEN")
     monkeypatch.setenv("OPENAPI_MCP_HEADERS", '{"Authorization": "Bearer ntn_other", "Notion-Version": "2022-06-28"}')

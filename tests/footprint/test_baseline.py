@@ -52,6 +52,11 @@ def test_growth_can_be_allowed(footprint, saved, baseline, allowed, code):
     assert (outcome.code, change["before"], change["after"]) == (code, 70, 84)
 
 
+def test_a_percentage_that_is_exceeded_is_given_in_tokens_too(footprint, saved, baseline):
+    saved.write_text(json.dumps(GROWN))
+    assert footprint(saved, "--baseline", baseline, "--max-growth", "2%").err.endswith("allows 1 (2% of 70)\n")
+
+
 def test_servers_are_matched_by_name_unless_there_is_only_one(footprint, saved, baseline, tmp_path):
     other = tmp_path / "v2.json"
     other.write_text(json.dumps(TOOLS[1:2]))

@@ -101,7 +101,8 @@ class Sync:
         if state and settings.is_demo and not Proofs.exist(self._state_folder, self._top.id):
             # The same pages are there again without what was pushed, and pulling that would empty the files.
             raise InvalidInput(
-                f"--demo starts afresh, and {STATE_NAME} is from an earlier run. Try it on a copy without it."
+                f"--demo starts afresh, and {STATE_NAME} is from an earlier run. Try it on a copy without it, "
+                "or on a workspace that lasts: `notion-tasks-mcp emulator` serves one for --base-url."
             )
         if state and compact(state.page) != compact(self._top.id):
             raise InvalidInput(

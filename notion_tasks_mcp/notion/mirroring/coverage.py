@@ -8,6 +8,8 @@ from notion_tasks_mcp.document.richtext import Json
 from notion_tasks_mcp.errors import counted
 from notion_tasks_mcp.notion.mirroring.proofs import TRUSTED_SECONDS
 
+READING_GOES_ON = "; reading goes on, so repeat the call for more."
+
 
 @dataclass(frozen=True)
 class Coverage:
@@ -63,7 +65,7 @@ class Coverage:
     def _why(self) -> str:
         if self.is_full:
             return ": the mirror is full. Name a page to look under."
-        return "; reading goes on, so repeat the call for more." if self.goes_on else "."
+        return READING_GOES_ON if self.goes_on else "."
 
 
 def time_span(seconds: float) -> str:
