@@ -147,6 +147,19 @@ async def test_files_that_are_half_moved_make_no_stray_page(docs):
     assert (docs.outline(), sorted(docs.files())) == ({"Tubs": {"Clay": {}}}, ["Tubs.md", "Tubs/clay.md"])
 
 
+async def test_a_page_that_is_moved_meanwhile_is_not_pruned(docs):
+    await docs.start(FILES)
+    (docs.folder / "twigs.md").unlink()
+    docs.write({"pots.md": "# Pots\n\nMud\n"})
+    docs.emulator.faults.append(Fault(nth=1, kind="drop", times=99, match=lambda entry: entry.is_write))
+    with pytest.raises(PartialChange):
+        await docs.sync(prune=True)
+    docs.emulator.faults.clear()
+    docs.move_page("Twigs", "Pots")
+    assert "which has been moved" in (await docs.sync(prune=True)).text
+    assert docs.outline() == {"Pots": {"Twigs": {}}}
+
+
 async def test_what_import_pages_made_is_adopted_and_a_label_keeps_its_case(docs):
     docs.write(files := FILES | {"pots.md": "# Pots\n\nSee [twigs](twigs.md) now\n"})
     await docs.notion.run("importPages", {"path": "docs", "parent": docs.top})

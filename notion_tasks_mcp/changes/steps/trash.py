@@ -50,6 +50,8 @@ class Trash(ObjectStep):
     """For a merged row: it stays if any of these still points at it."""
     merged_links: list[str] | None = None
     """For a merged row: the pages that it linked to. It stays if it has gained another."""
+    only_under: str | None = None
+    """For a page that sync prunes: the id of its parent. It stays if someone has moved it."""
 
     def request(self) -> Request:
         if self.kind == "block" or not self.has_trash:
@@ -82,6 +84,8 @@ class Trash(ObjectStep):
             return Skip.gone(self.label, in_doubt=in_doubt)
         if item.in_trash:
             return Skip(f"trashing {self.label}", ALREADY_SO)
+        if self.only_under and item.parent and item.parent[1] != self.only_under:
+            return Skip(f"{self.label}, which has been moved")
         if await self._has_changed(now, item):
             return Skip(self.label)
         if isinstance(item, Page) and await self._has_new_links(now, item):

@@ -122,6 +122,7 @@ class Pusher:
             self._work[verdict].whole = [len(self._steps)]
             body = body_digest(page.blocks, without={child.id for child in page.children})
             step = Trash(kind="page", id=page.id, title=page.title, seen=Seen.of(item), depth=depth, copied_body=body)
+            step.only_under = item.parent[1] if item.parent else None
             self._steps.append(step)
 
     async def _as_listed(self, verdict: Verdict) -> Page | None:
