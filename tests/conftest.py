@@ -1,3 +1,4 @@
+import gc
 from contextlib import AsyncExitStack
 from pathlib import Path
 
@@ -8,6 +9,11 @@ from notion_tasks_mcp.emulator import Emulator, VirtualClock
 from tests.openapi import specification
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def pytest_collection_finish():
+    """Otherwise each full collection of garbage walks all the modules and tests again."""
+    gc.freeze()
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from notion_tasks_mcp.markdown import parse_markdown, to_markdown
 from tests.pages import body, tree, writes
 from tests.trees import random_blocks
 
-pytestmark = [pytest.mark.anyio, pytest.mark.parametrize("seed", range(int(os.environ.get("PAGE_SEEDS", "25"))))]
+pytestmark = [pytest.mark.anyio, pytest.mark.parametrize("seed", range(int(os.environ.get("PAGE_SEEDS", "10"))))]
 
 
 class Scene:

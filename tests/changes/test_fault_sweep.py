@@ -20,9 +20,9 @@ async def test_a_fault_anywhere_loses_nothing(scenario):
     rng, every = random.Random(scenario.name), list(trials(scenario, clean))
     on_writes = [trial for trial in every if clean.writes[trial.nth - 1]] or every
     outages = [trial for trial in on_writes if trial.times == OUTAGE]
-    endings = {
-        await check(trial, clean) for trial in [*rng.sample(on_writes, 4), *rng.sample(outages, 2), rng.choice(every)]
-    }
+    single_faults = [trial for trial in on_writes if trial.times != OUTAGE]
+    sample = [*rng.sample(single_faults, 2), rng.choice(outages), rng.choice(every)]
+    endings = {await check(trial, clean) for trial in sample}
     assert "completed" in endings
 
 

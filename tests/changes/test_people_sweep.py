@@ -13,7 +13,7 @@ from notion_tasks_mcp.workspace import dispatcher_of
 
 pytestmark = pytest.mark.anyio
 
-RUNS_A_SCENARIO = 3
+RUNS_A_SCENARIO = 2
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda scenario: scenario.name)

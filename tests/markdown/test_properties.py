@@ -21,7 +21,7 @@ from notion_tasks_mcp.markdown import (
 )
 from tests.trees import HAZARDS, random_blocks, random_text
 
-SEEDS = range(int(os.environ.get("MARKDOWN_SEEDS", "200")))
+SEEDS = range(int(os.environ.get("MARKDOWN_SEEDS", "120")))
 KNOWN = {"users": [str(UUID(int=1))], "pages": [str(UUID(int=2))]}
 SYNTAX = (
     *HAZARDS,

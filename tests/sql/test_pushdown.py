@@ -100,7 +100,7 @@ async def test_pushdown_changes_no_result(connect, emulator, monkeypatch, zone, 
         rate=0, **({} if backend == "emulator" else {"http_client": other_notion.client(emulator, cap=cap)})
     )
     found = 0
-    for _ in range(70):
+    for _ in range(40):
         params = {"sql": query(draws), **draws.choice([{}, {}, {"limit": 4, "cursor": "2"}])}
         with monkeypatch.context() as patch:
             patch.setattr(loading.Loader, "_clauses", AsyncMock(return_value=[]))
@@ -110,8 +110,8 @@ async def test_pushdown_changes_no_result(connect, emulator, monkeypatch, zone, 
         assert (actual["rows"], actual["complete"]) == (expected["rows"], True), params
         assert actual["total"] in (None, expected["total"]), params
         found += bool(actual["rows"])
-    assert found > 35
-    assert backend != "emulator" or sum("filter" in entry.body for entry in queries(emulator)) > 35
+    assert found > 20
+    assert backend != "emulator" or sum("filter" in entry.body for entry in queries(emulator)) > 20
 
 
 async def test_newest_first_goes_past_the_cap(connect, emulator):

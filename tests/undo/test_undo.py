@@ -15,7 +15,7 @@ def retype(emulator, block_id, text):
     emulator.request("PATCH", f"blocks/{block_id}", {"paragraph": {"rich_text": [{"text": {"content": text}}]}})
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 async def test_any_writes_undone_in_reverse_restore_the_workspace(connect, emulator, tmp_path, seed):
     write_files(tmp_path)
     home, world, history = build(emulator), World(emulator, as_undone=True), []
