@@ -163,7 +163,7 @@ COLLISIONS: dict[str, list[Collision]] = {
         acts.edits(made("Then rake")),
         acts.writes_in(made("Raking")),
         acts.writes_in("Archive"),
-        acts.deletes(made("Then rake")),  # an appended block itself, if saved unseen, looks as if it never arrived
+        acts.deletes(made("Trim")),
         acts.moves("Loose leaf", made("Mowing")),
         acts.trashes("Archive"),
     ),
