@@ -115,8 +115,10 @@ class _Folders:
             for name in _folder_names(entry.path):
                 by_folder_name.setdefault(name_key(name), entry)
         self._leave_short_names_to_namesakes(folder, entries, by_folder_name)
-        for inner in sorted(self._inner[folder]):
-            owner = by_folder_name.get(name_key(inner.name))
+        # Where names differ only in case or in Unicode form, a folder goes to the file that is spelt as it is.
+        by_stem = {entry.path.stem: entry for entry in reversed(entries)}
+        for inner in sorted(self._inner[folder], key=lambda inner: (inner.name not in by_stem, inner)):
+            owner = by_stem.get(inner.name) or by_folder_name.get(name_key(inner.name))
             if owner and owner.folder is None:
                 owner.folder, owner.children = inner, self._children(inner, None)
                 if owner.name == inner.name + ALL_ROWS:  # an exported database whose id someone has taken off

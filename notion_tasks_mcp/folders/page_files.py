@@ -10,6 +10,7 @@ from notion_tasks_mcp.document.identity import has_hosted_icon, kind_of, picture
 from notion_tasks_mcp.document.richtext import Json, plain, rich
 from notion_tasks_mcp.document.wire import hosted_url
 from notion_tasks_mcp.errors import InvalidInput, NotionError, listing
+from notion_tasks_mcp.folders.file_names import INDEX_NAMES
 from notion_tasks_mcp.folders.front_matter import front_matter, shown_values
 from notion_tasks_mcp.folders.relative_links import RelativeLinks, relative
 from notion_tasks_mcp.local.bundle import FileNames, with_suffix
@@ -99,6 +100,8 @@ class PageFiles:
 
     async def gather(self, page: Page, path: PurePosixPath) -> None:
         """Read everything but the hosted files."""
+        for name in INDEX_NAMES:  # a sync of the folder would take such a file for the body of the page itself
+            self._names.stem(_folder_beside(path), name, ".md")
         if isinstance(page, Home):
             await self._wiki(page, path)
         else:

@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from uuid import uuid4
 
 from notion_tasks_mcp.errors import InvalidInput, listing
+from notion_tasks_mcp.local.file_tree import is_ignored
 from notion_tasks_mcp.local.folder import Folder
 
 MAX_NAME_BYTES = 80
@@ -25,8 +26,14 @@ def safe_stem(title: str) -> str:
     return f"_{stem}" if _DEVICE.match(stem) else stem
 
 
+def safe_suffix(name: str) -> str:
+    """Whatever else follows the last dot is part of the stem, and is made safe with it."""
+    found = _EXTENSION.search(name)
+    return found[0] if found else ""
+
+
 class FileNames:
-    """Hands out paths that differ even where case is ignored."""
+    """Hands out paths that differ even where case is ignored, and that an import does not pass over."""
 
     def __init__(self) -> None:
         self._taken: set[str] = set()
@@ -37,14 +44,13 @@ class FileNames:
         for number in count(1):
             stem = folder / (safe if number == 1 else f"{safe} ({number})")
             wanted = {f"{stem}{suffix}".casefold() for suffix in suffixes}
-            if not wanted & self._taken:
+            if not wanted & self._taken and not any(is_ignored(stem.name + suffix) for suffix in suffixes):
                 break
         self._taken |= wanted
         return stem
 
     def file(self, folder: PurePosixPath, name: str) -> PurePosixPath:
-        found = _EXTENSION.search(name)
-        suffix = found[0] if found else ""
+        suffix = safe_suffix(name)
         return with_suffix(self.stem(folder, name.removesuffix(suffix), suffix), suffix)
 
 

@@ -39,10 +39,19 @@ def replace_file(path: Path, content: bytes) -> None:
 
 
 def move_file(source: Path, target: Path, top: Path) -> None:
+    """A relative link still leads to the same file afterwards."""
     with _explained(source, "moved"):
         target.parent.mkdir(parents=True, exist_ok=True)
         source.rename(target)
+        if target.is_symlink() and not (pointed := target.readlink()).is_absolute() and source.parent != target.parent:
+            _point_link(target, os.path.relpath(source.parent / pointed, target.parent))
     _remove_emptied_folders(source, top)
+
+
+def _point_link(link: Path, to: str) -> None:
+    part = link.with_name(f".{uuid4().hex}.part")
+    part.symlink_to(to)
+    os.replace(part, link)
 
 
 def remove_file(path: Path, top: Path) -> None:

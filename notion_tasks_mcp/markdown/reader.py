@@ -46,7 +46,12 @@ def bounded_definitions(document: Document) -> dict[str, Any]:
 
 
 def labels_used_in(text: str, document: Document) -> set[str]:
-    return set(map(unikey, _LABEL_IN_USE.findall(text))) if document.definitions else set()
+    return labels_in(text) if document.definitions else set()
+
+
+def labels_in(text: str) -> set[str]:
+    """All that could be the label of a reference link, in the form in which labels are compared."""
+    return set(map(unikey, _LABEL_IN_USE.findall(text)))
 
 
 def without_id_marks(text: str) -> str:

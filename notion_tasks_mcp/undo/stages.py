@@ -44,7 +44,7 @@ async def reversal_of(runner: Runner, change: Change, stage: Stage, *, dry_run: 
     session = runner.session()
     plan = await plan_reversal(Draft(session, dry_run=dry_run), Ledger(runner.journal, stage, session.api.activity))
     if plan.steps:
-        plan.say("undo", f"{change.action} {change.id}: {effects(plan.steps)}.")
+        plan.say("undo", f"{change.action} {change.id}: {effects(plan.steps) or 'no page or file changed'}.")
     else:
         plan.say("", f"Nothing of {change.action} {change.id} {'was' if plan.data else 'is left to be'} reverted.")
     return plan

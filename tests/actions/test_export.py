@@ -86,7 +86,7 @@ async def test_links_between_exported_pages_are_relative(notion, emulator, folde
     links = f"[a]({url_of(guide)}) [b]({intro}) [c]({first}) [d]({step}) [e]({url_of(top)}) [f]({url_of(elsewhere)})"
     add_page(emulator, "Index", links, top)
     await notion.run("export", {"page": top, "path": "."})
-    assert re.findall(r"\]\(([^)]+)\)", (folder / "Top/Index.md").read_text()) == [
+    assert re.findall(r"\]\(([^)]+)\)", (folder / "Top/Index (2).md").read_text()) == [
         "My%20guide.md",
         "My%20guide.md#my-guide",
         "My%20guide.md#set-up",

@@ -87,6 +87,16 @@ async def test_replacing_one_keeps_other_files_in_its_folder(notion, folder, top
     assert [name.split("/")[1] for name in sorted(on_disk(folder))] == [".git", "backup.json", "pages"]
 
 
+async def test_replacing_one_keeps_other_files_among_its_own(notion, folder, top):
+    await back_up(notion, top)
+    mine = [folder / "backup/pages/notes.md", next((folder / "backup/files").iterdir()) / "notes.md"]
+    for path in mine:
+        path.write_text("mine")
+    await back_up(notion, "Leaf", overwrite=True)
+    assert [path.read_text() for path in mine] == ["mine", "mine"]
+    assert len(on_disk(folder)) == 4
+
+
 @pytest.mark.parametrize("path", ["backup", "backup.zip"])
 async def test_one_that_fails_leaves_the_earlier_one(notion, emulator, folder, top, monkeypatch, path):
     await back_up(notion, "Leaf", path)

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path, PurePosixPath
@@ -16,7 +17,6 @@ from notion_tasks_mcp.folders.backup.format import DATABASES, FILES, FORMAT, MAN
 from notion_tasks_mcp.local.bundle import check_targets
 from notion_tasks_mcp.local.folder import Folder
 
-_OWN_NAMES = (MANIFEST, PAGES, DATABASES, FILES)
 _HEAD_BYTES = 200
 
 
@@ -169,12 +169,32 @@ class _StagedFolder:
             os.replace(earlier, target)
             raise
         with suppress(OSError):  # the new backup stands, whatever becomes of this
-            for entry in [entry for entry in earlier.iterdir() if entry.name not in _OWN_NAMES]:
-                os.replace(entry, target / entry.name)
+            for other in list(_other_things(earlier, _paths_in_backup(earlier))):
+                place = target / other.relative_to(earlier)
+                if not os.path.lexists(place):
+                    place.parent.mkdir(parents=True, exist_ok=True)
+                    os.replace(other, place)
             shutil.rmtree(earlier)
 
     def discard(self) -> None:
         shutil.rmtree(self._part)
+
+
+def _paths_in_backup(top: Path) -> set[Path]:
+    """Its own files, and the folders that hold them. With a damaged manifest, no file is known to be its own."""
+    names = [MANIFEST, PAGES, DATABASES, FILES]
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        names += json.loads((top / MANIFEST).read_bytes())["entries"].keys()
+    return {top / part for name in map(PurePosixPath, names) for part in (name, *name.parents)}
+
+
+def _other_things(folder: Path, own: set[Path]) -> Iterator[Path]:
+    """What someone has put among the files of a backup, at any depth."""
+    for entry in folder.iterdir():
+        if entry not in own:
+            yield entry
+        elif entry.is_dir() and not entry.is_symlink():
+            yield from _other_things(entry, own)
 
 
 def _as_json(manifest: Manifest) -> bytes:

@@ -1,5 +1,6 @@
 """Comparing one page with its file and with the state, and deciding what becomes of both."""
 
+from collections import Counter
 from pathlib import PurePosixPath
 from typing import TypeVar
 
@@ -23,6 +24,7 @@ from notion_tasks_mcp.folders.sync.nodes import (
 )
 from notion_tasks_mcp.folders.sync.page_tree import PageTree, TreePage, tidy_title
 from notion_tasks_mcp.folders.sync.pairs import Pair, Pairs
+from notion_tasks_mcp.folders.sync.records import Record
 from notion_tasks_mcp.folders.sync.site import Site
 from notion_tasks_mcp.folders.sync.verdicts import Fate, Reason, SyncOptions, Verdict
 from notion_tasks_mcp.notion.workload import computed
@@ -84,6 +86,8 @@ class Comparer:
         if document:
             heading = title_heading(document.text, top_titles_of(pair))
             verdict.body = await self._site.body(document.path, document.text, heading)
+            if pair.record and pair.record.subpage_lines:
+                verdict.body.set_aside(_still_subpage_lines(verdict.body.nodes, pair.record))
         if document and page:
             await self._on_both_sides(verdict, document, page)
         elif document:
@@ -132,6 +136,7 @@ class Comparer:
     async def _merge_bodies(self, verdict: Verdict) -> None:
         await self._read_page(verdict)
         if verdict.pair.record is None:
+            verdict.body.set_aside(self._subpage_lines(verdict))
             verdict.base = self._base_without_state(verdict.body.nodes, verdict.page_nodes)
         merge = BodyMerge(self._options.prefer)
         size = block_count(node.block for node in (*verdict.body.nodes, *verdict.page_nodes))
@@ -141,6 +146,20 @@ class Comparer:
         if lost := _unsynced_in_removed(verdict):
             raise _Conflict(f"the file removes what holds the {name_of(lost[0])}: move that out in Notion first")
         verdict.is_forced |= bool(merge.conflicts) or (verdict.pair.record is None and self._overwrites(verdict))
+
+    def _subpage_lines(self, verdict: Verdict) -> list[str]:
+        """`export` writes a subpage as a line that links to it, and `importPages` puts it in that line's place."""
+        assert verdict.pair.page
+        subpages = {subpage.id for subpage in verdict.pair.page.children}
+        in_page = {node.common for node in verdict.page_nodes}
+        marks = []
+        for node in verdict.body.nodes:
+            targets = {self._site.marker.linked_page(span) for span in node.block.text}
+            is_lone_link = node.block.type == "paragraph" and len(targets) == 1 and not node.children
+            if is_lone_link and targets <= subpages and node.common not in in_page:
+                subpages -= targets
+                marks.append(node.mark)
+        return marks
 
     def _overwrites(self, verdict: Verdict) -> bool:
         loser = other(self._options.prefer) if self._options.prefer else None
@@ -212,6 +231,12 @@ class Comparer:
             verdict.fate = Fate.REMOVE_FILE if keeper == "file" else Fate.TRASH_PAGE
         else:
             verdict.hold(Reason.DELETED, gone)
+
+
+def _still_subpage_lines(nodes: list[Node], record: Record) -> list[str]:
+    """Not those that only say what a block of the page has come to say since."""
+    extra = Counter(node.whole for node in nodes) - Counter(block.whole("file") for block in record.blocks)
+    return [mark for mark in record.subpage_lines if mark in extra]
 
 
 def _unsynced_in_removed(verdict: Verdict) -> list[Block]:

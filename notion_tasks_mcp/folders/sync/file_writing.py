@@ -25,7 +25,13 @@ from notion_tasks_mcp.folders.sync.verdicts import Verdict
 from notion_tasks_mcp.markdown.files.links import FileLink
 from notion_tasks_mcp.notion.workload import computed
 
-_TITLE_LINE = re.compile(r"^(title[ \t]*:[ \t]*)([\"']?).*$", re.IGNORECASE | re.MULTILINE)
+_TITLE_ENTRY = re.compile(
+    r"""^(?P<key>["']?title["']?[ \t]*:)(?P<gap>[ \t]*)
+    (?:(?P<quoted>"(?:\\.|[^"\\])*"|'(?:''|[^'])*')|.*?)
+    (?P<comment>[ \t]+\#.*|)$
+    (?:\n+[ \t]+[^\#\s].*)*  # the further lines of a long title""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
 _BARE_IN_YAML = re.compile(r"[^\W\d_][\w .,()/+&-]*")
 _CONSTANTS_OF_YAML = ("true", "false", "yes", "no", "on", "off", "null")
 
@@ -120,7 +126,7 @@ class FileWriter:
         document, title = self.old.page.document, self.verdict.title
         has_title = any(fold(key) == "title" for key in document.front_matter)
         if has_title and self.verdict.changes_title("file"):
-            return _TITLE_LINE.sub(lambda found: found[1] + _in_yaml(title, is_quoted=bool(found[2])), text, count=1)
+            return _TITLE_ENTRY.sub(partial(_retitled, title), text, count=1)
         if has_title or titling is not _Titling.FRONT_MATTER:
             return text
         line = f"title: {_in_yaml(title, is_quoted=False)}\n"
@@ -136,7 +142,9 @@ class FileWriter:
         top_titles = top_titles_of(self.verdict.pair)
         if top_titles is None and text.title != self.verdict.title:
             return None
-        return (await self.site.body(self.entry.path, text, title_heading(text, top_titles), self.broken)).nodes
+        body = await self.site.body(self.entry.path, text, title_heading(text, top_titles), self.broken)
+        body.set_aside(self.verdict.body.subpage_lines)
+        return body.nodes
 
 
 def _try_harder(runs: Sequence[Run], *, only_changed: bool) -> bool:
@@ -163,6 +171,10 @@ def _insert_by_line(pieces: list[Piece], heading: Piece) -> None:
     assert heading.lines
     above = [index for index, piece in enumerate(pieces) if piece.lines and piece.lines.start < heading.lines.start]
     pieces.insert(above[-1] + 1 if above else 0, heading)
+
+
+def _retitled(title: str, entry: re.Match[str]) -> str:
+    return entry["key"] + (entry["gap"] or " ") + _in_yaml(title, is_quoted=bool(entry["quoted"])) + entry["comment"]
 
 
 def _in_yaml(title: str, *, is_quoted: bool) -> str:

@@ -10,7 +10,7 @@ from notion_tasks_mcp.folders.file_names import INDEX_NAMES, is_document, name_k
 from notion_tasks_mcp.folders.outline import Entry, outline_of
 from notion_tasks_mcp.folders.sync.structure import Structure
 from notion_tasks_mcp.folders.sync.verdicts import Fate, Verdict
-from notion_tasks_mcp.local.bundle import safe_stem, with_suffix
+from notion_tasks_mcp.local.bundle import safe_stem, safe_suffix, with_suffix
 from notion_tasks_mcp.local.file_tree import FileTree, is_ignored
 
 NEW_SUFFIX = ".md"
@@ -42,7 +42,7 @@ class Layout:
 
     def free_file(self, folder: PurePosixPath, name: str) -> PurePosixPath:
         """For an attachment."""
-        whole = PurePosixPath(safe_stem(PurePosixPath(name).stem) + PurePosixPath(name).suffix)
+        whole = PurePosixPath(safe_stem(name.removesuffix(safe_suffix(name))) + safe_suffix(name))
         suffix = whole.suffix + (".txt" if is_document(whole) else "")  # it would otherwise become a page
         names = (f"{stem}{suffix}" for stem in _numbered(whole.stem))
         path = folder / next(name for name in names if self._is_free(folder, name))
@@ -75,11 +75,18 @@ class Layout:
         own = _stem(verdict.pair.document.entry) if verdict.pair.document else None
         wanted = own if own and not self._renames(verdict) else safe_stem(verdict.title)
         is_new_case_only = own and name_key(own) == name_key(wanted) and not self._structure.moves(verdict, "file")
-        if is_new_case_only:
+        if is_new_case_only and not self._has_namesake(verdict):
             return wanted
         return next(
             stem for stem in _numbered(wanted) if self._is_free(folder, stem) and name_key(stem) not in INDEX_NAMES
         )
+
+    def _has_namesake(self, verdict: Verdict) -> bool:
+        """Whether a neighbour's name differs from its own only in case or in Unicode form."""
+        document = verdict.pair.document
+        assert document and document.parent
+        names = [name_key(_stem(neighbour.entry)) for neighbour in document.parent.children]
+        return names.count(name_key(_stem(document.entry))) > 1
 
     def _former_stem(self, verdict: Verdict, folder: PurePosixPath) -> str | None:
         """A deleted file comes back under its old name, even where its images have kept a folder of that name."""

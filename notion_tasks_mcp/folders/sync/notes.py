@@ -43,6 +43,8 @@ def amendments(verdict: Verdict, planned: Planned, structure: Structure) -> list
             return []
         case Fate.TRASH_PAGE | Fate.REMOVE_FILE | Fate.FORGET:
             return [Amendment(key, {"gone": True, "title": "", "blocks": []}, made or [])]
+        case Fate.HOLD if pair.record is None and pair.document and pair.page and pair.page.parent:
+            return [Amendment(key, _as_unmerged(verdict), starts_record=True), *_of_place(verdict, planned)]
         case Fate.HOLD:
             # A folder that has lost its file must still be known to have had one.
             has_same_form = pair.record and pair.document and (pair.document.entry.file or not pair.record.file)
@@ -62,6 +64,14 @@ def _of_new(verdict: Verdict, planned: Planned, made: list[int]) -> list[Amendme
         Amendment(pair.key, body_fields([each.base() for each in verdict.merged]), [*made, *filled]),
         *(_of_place(verdict, planned) if pair.document else ()),
     ]
+
+
+def _as_unmerged(verdict: Verdict) -> Json:
+    """Unless the pair is remembered, a new title on either side would part it, and each would be copied."""
+    document = verdict.pair.document
+    assert document
+    fields = {"id": verdict.pair.page_id, "title": document.title, "parent": None, "unmerged": True}
+    return fields | place_fields(document.entry) | body_fields(base_of(verdict.body.nodes, "file"))
 
 
 def _of_place(verdict: Verdict, planned: Planned) -> list[Amendment]:
@@ -105,4 +115,5 @@ def _as_first_met(verdict: Verdict, structure: Structure) -> Json:
     parents = [parent for side in SIDES if (parent := structure.present_parent(pair, side)) is not verdict.parent]
     parent = next(iter(parents), verdict.parent)
     fields = {"id": pair.page_id, "title": title, "parent": parent and parent.key}
-    return fields | body_fields(verdict.base)
+    lines = verdict.body.subpage_lines
+    return fields | body_fields(verdict.base) | ({"subpage_lines": lines} if lines else {})

@@ -77,7 +77,7 @@ class PageTree:
         self._session = session
         self._content = _ContentWithTimes(session.api)
         self._trees = Trees(self._content, session.reach)
-        self._records = {record.id: record for record in records if not record.is_gone}
+        self._records = {record.id: record for record in records if not (record.is_gone or record.is_unmerged)}
         self._proofs = proofs
 
     async def read(self) -> None:

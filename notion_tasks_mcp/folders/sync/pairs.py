@@ -57,7 +57,8 @@ def paired(top: Document, top_page: TreePage, records: Sequence[Record], *, revi
     """With `revives`, a file whose page is gone counts as new."""
     pages = {page.id: page for page in top_page.walk()}
     known = {record.id: record for record in records}  # of two for one page, as after a merge, the last counts
-    live = [record for record in known.values() if not record.is_gone]
+    live = [record for record in known.values() if not (record.is_gone or record.is_unmerged)]
+    unmerged = [record for record in known.values() if record.is_unmerged and record.id in pages]
     pairs = {
         page_id: Pair(known[page_id].key if page_id in known else key_of_page(page_id), page_id, page=page)
         for page_id, page in pages.items()
@@ -65,11 +66,12 @@ def paired(top: Document, top_page: TreePage, records: Sequence[Record], *, revi
     for record in live:
         pairs.setdefault(record.id, Pair(record.key, record.id)).record = record
 
-    others = [record for record in live if record.id != top_page.id]
+    others = [record for record in (*unmerged, *live) if record.id != top_page.id]
     by_state = _documents_by_state(top, others, pages)
     ids = {document: record.id for document, record in by_state.items() if record.id in pages or not revives}
     ids[top] = top_page.id
-    _adopt_pages(top, ids, pages, [page for page in pages.values() if page.id not in known or known[page.id].is_gone])
+    claimed = {*ids.values(), *(record.id for record in live)}
+    _adopt_pages(top, ids, pages, [page for page in pages.values() if page.id not in claimed])
     keys = {record.key for record in records}
     for document in top.walk():
         page_id = ids.get(document) or placeholder()
@@ -79,7 +81,7 @@ def paired(top: Document, top_page: TreePage, records: Sequence[Record], *, revi
     every = list(pairs.values())
     return Pairs(
         every,
-        [record for record in known.values() if record.id not in pairs],
+        [record for record in known.values() if record.id not in pairs and not record.is_unmerged],
         {pair.document: pair for pair in every if pair.document},
         {pair.page: pair for pair in every if pair.page},
     )

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 
 from notion_tasks_mcp.editing.alignment import equal_in_order
 
-_TOKEN = re.compile(r"\s+|\w+|.", re.DOTALL)
+_COMMENT = re.compile(r"<!--.{0,2000}?-->|%%.{0,2000}?%%", re.DOTALL)
+_TOKEN = re.compile(rf"{_COMMENT.pattern}|\s+|\w+|.", re.DOTALL)
 _MARGIN = re.compile(r"[ >]*")
 _LINE_WITH_TEXT = re.compile(r"\n(?!\n)")
 
@@ -18,6 +19,8 @@ def patched(source: str, old: str, new: str) -> str:
     """`source` with the edits that turn `old` into `new`, but for those that have no place in it."""
     ours, before, after = (_TOKEN.findall(text) for text in (source, old, new))
     place = dict(equal_in_order(_without_layout(before), _without_layout(ours)))
+    # The page never showed these, so nobody meant to remove them with the words around them.
+    comments = set(filter(_COMMENT.fullmatch, ours)) - set(before)
     result: list[str] = []
     done = 0
     for start, end, words in _edits(before, after):
@@ -26,6 +29,7 @@ def patched(source: str, old: str, new: str) -> str:
             continue
         margin = _margin(ours, span[0]).removesuffix(_margin(before, start))
         result += [*ours[done : span[0]], _LINE_WITH_TEXT.sub(f"\n{margin}", words)]
+        result += [f" {token}" for token in ours[span[0] : span[1]] if token in comments]
         done = span[1]
     return "".join([*result, *ours[done:]])
 

@@ -24,6 +24,10 @@ class Record:
     blocks: list[Base]
     is_gone: bool
     """It is deleted on both sides, and is remembered only so that links to it go on counting as unchanged."""
+    is_unmerged: bool
+    """File and page have differed since they first met. It says only that they belong together."""
+    subpage_lines: list[str]
+    """As `FileBody.subpage_lines`."""
 
     @property
     def path(self) -> PurePosixPath:
@@ -49,7 +53,9 @@ def _record(key: str, stored: Json) -> Record:
     file, folder = (None if stored[name] is None else PurePosixPath(stored[name]) for name in ("file", "folder"))
     parent = None if stored["parent"] is None else str(stored["parent"])
     blocks = list(map(Base.from_stored, stored["blocks"]))
-    return Record(key, page_id, file, folder, parent, str(stored["title"]), blocks, bool(stored.get("gone")))
+    lines = list(map(str, stored.get("subpage_lines", ())))
+    is_gone, is_unmerged = bool(stored.get("gone")), bool(stored.get("unmerged"))
+    return Record(key, page_id, file, folder, parent, str(stored["title"]), blocks, is_gone, is_unmerged, lines)
 
 
 def place_fields(entry: Entry) -> Json:

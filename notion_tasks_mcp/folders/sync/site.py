@@ -59,6 +59,14 @@ class FileBody:
     """The heading that is left out because it is the title."""
     problems: Problems = field(default_factory=Problems)
     """What to say if it is pushed."""
+    subpage_lines: list[str] = field(default_factory=list)
+    """The marks of the links that stand where the page has a subpage itself. They are not among `nodes`."""
+
+    def set_aside(self, marks: Iterable[str]) -> None:
+        for mark in marks:
+            if node := next((node for node in self.nodes if node.whole == mark), None):
+                self.nodes.remove(node)
+                self.subpage_lines.append(mark)
 
 
 class _Index(LinkIndex):

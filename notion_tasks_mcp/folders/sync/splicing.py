@@ -9,7 +9,9 @@ from itertools import groupby
 from notion_tasks_mcp.document.blocks import LIST_ITEMS, Block
 from notion_tasks_mcp.editing.alignment import heaviest_in_order
 from notion_tasks_mcp.folders.sync.patching import patched
+from notion_tasks_mcp.markdown.reader import labels_in
 
+_DEFINITION = re.compile(r" {0,3}(\[[^\[\]]+\]):")
 _ITEM_MARKER = re.compile(r"( {0,3})(?:([-*+])|(\d{1,9})([.)]))(?= |\Z)")
 
 
@@ -83,7 +85,21 @@ class Splice:
         rest = [line for number, line in enumerate(self._lines[position:], position) if number not in covered]
         is_undisturbed = len(rest) == len(self._lines) - position and (previous is None or previous.stood)
         result += rest if is_undisturbed else _set_apart(rest)[not result : -1]
+        result = self._without_orphaned_definitions(result, covered)
         return "\n".join(result) + self._ending if result else ""
+
+    def _without_orphaned_definitions(self, lines: list[str], covered: set[int]) -> list[str]:
+        """Once the last link to it has gone, a definition would be read as a new paragraph."""
+        uncovered = (line for number, line in enumerate(self._lines) if number not in covered)
+        labels = {line: labels_in(found[1]) for line in uncovered if (found := _DEFINITION.match(line))}
+        lost = labels_in("\n".join(self._lines)) - labels_in("\n".join(lines)) if labels else set()
+        kept: list[str] = []
+        for number, line in enumerate(lines):
+            if lost.isdisjoint(labels.get(line, ())):
+                kept.append(line)
+            elif kept[-1:] == [""] and lines[number + 1 : number + 2] in ([], [""]):
+                kept.pop()
+        return kept
 
     def _runs(self, lines: range | None, pieces: list[Piece]) -> list[Run]:
         if lines is None:

@@ -167,7 +167,7 @@ class Sync:
 
         def is_news(note: Amendment) -> bool:
             record = records.get(note.key)
-            return record is None or note.starts_record or record != record | note.fields
+            return record is None or record != (note.fields if note.starts_record else record | note.fields)
 
         changing = {note.key for note in notes if is_news(note)}
         plan = self._draft.plan
