@@ -17,11 +17,11 @@ from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.properties.cells import cell_text
 from notion_tasks_mcp.properties.dates import instant, is_period, moment_text, relative_moment
 from notion_tasks_mcp.properties.numbers import parse_number
-from notion_tasks_mcp.properties.schema import PAGE_ID, Field, best_name
+from notion_tasks_mcp.properties.schema import PAGE_ID, Field, Schema, best_name
 from notion_tasks_mcp.properties.typed_values import read_date, read_number, read_truth
 from notion_tasks_mcp.sql.program import Choices, Group, Lookup, Program, Term, Test, quoted_text
 from notion_tasks_mcp.sql.runtime import Value
-from notion_tasks_mcp.sql.workspace_tables import names_a_page
+from notion_tasks_mcp.sql.workspace_tables import BLOCK, BLOCKS, PAGE, PAGES, PATH, is_a_page_name, names_a_page
 
 _LONGEST_CHAIN = 100  # SQLite limits the depth of an expression, and each link of a chain adds to it
 MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -73,6 +73,14 @@ def _glob(pattern: str) -> str:
 
 def _is_page_id(term: Term) -> bool:
     return term.origin is not None and term.origin.type == "id"
+
+
+def _is_id_of(term: Term, table: Schema) -> bool:
+    return term.origin == PAGE_ID and term.use is not None and term.use.stored.schema.id == table.id
+
+
+def _is_plain_text(term: Term) -> bool:
+    return term.kind in ("text", "any") and not (term.is_list or term.holds_ids or _is_page_id(term))
 
 
 def _id_test(subject: Term, operator: str, operand: object) -> Test | None:
@@ -146,13 +154,15 @@ class Comparisons:
         return joined("or", [*tests, self.is_empty(subject)] if len(present) < len(values) else tests)
 
     def _among(self, subject: Term, values: Sequence[Value]) -> Term:
-        if subject.origin and (subject.holds_ids or names_a_page(subject.origin)):
-            lookup = Lookup(subject.origin, [cell_text(value) for value in values], set())
+        named = PAGE if _is_id_of(subject, PAGES) else subject.origin
+        if named and (subject.holds_ids or names_a_page(named)):
+            lookup = Lookup(named, [cell_text(value) for value in values], set())
             self._program.lookups.append(lookup)
             return _test(f"_among({subject.sql}, {len(self._program.lookups) - 1})", subject, "=", lookup=lookup)
-        links = [parse_link(cell_text(value)) for value in values] if self._may_mean_id(subject) else [None]
-        if all(links):
-            subject, values = self._page_id(subject), [compact(link.id) for link in links if link]
+        texts = [cell_text(value) for value in values]
+        if _is_page_id(subject) or (self._may_mean_id(subject) and all(map(parse_link, texts))):
+            subject = self._page_id(subject)
+            values = [self._id_in(text, subject) for text in texts]
         elif options := _options_of(subject):
             values = [option for value in values for option in self._options_named(options, cell_text(value))]
         else:
@@ -165,6 +175,18 @@ class Comparisons:
             choices = ", ".join(literal(value).sql for value in values)
             sql = self._for_any_item(subject, lambda item: f"{self._key(item)} COLLATE nocase IN ({choices})")
         return _test(sql, subject, "=", values)
+
+    def _id_in(self, text: str, subject: Term) -> str:
+        """A link to a block holds its page's id too."""
+        link = parse_link(text)
+        if link is None:
+            self._program.misspelt.append(
+                f'{_called(subject)} takes a whole id or a URL, and "{shorten(text)}" is neither. '
+                "To go by a title or a text, compare that column."
+            )
+            return text
+        means_block = subject.origin == BLOCK or _is_id_of(subject, BLOCKS)
+        return compact(link.block if means_block and link.block else link.id)
 
     def within(self, subject: Term, query: str) -> Term:
         sql = self._for_any_item(subject, lambda item: f"{item.sql} COLLATE nocase IN ({query})")
@@ -262,8 +284,9 @@ class Comparisons:
     def alike(self, left: Term, right: Term) -> tuple[Term, Term]:
         """Both as ids where they stand for the same sort of thing, else both as names."""
         for swapped, (holder, other) in enumerate(((left, right), (right, left))):
-            if holder.origin and names_a_page(holder.origin) and other.origin and other.origin.type == "title":
-                return (self._page_id(other), holder) if swapped else (holder, self._page_id(other))
+            if _is_page_id(holder) and other.origin and _is_plain_text(other):
+                other = self._as_id_for(holder, other)
+                return (other, holder) if swapped else (holder, other)
             if not (holder.holds_ids and holder.origin):
                 continue
             is_target = other.use and other.origin and other.use.stored.schema.id == holder.origin.target
@@ -272,6 +295,17 @@ class Comparisons:
             if _is_page_id(other) or (other.holds_ids and other.origin and other.origin.target == holder.origin.target):
                 return (other, holder) if swapped else (holder, other)
         return self.labelled(left), self.labelled(right)
+
+    def _as_id_for(self, holder: Term, text: Term) -> Term:
+        """A row's own title or path stands for the row. Any other text counts where it is an id or a URL."""
+        assert holder.origin and text.origin
+        if names_a_page(holder.origin) and is_a_page_name(text.origin):
+            if text.use and (text.origin.type == "title" or text.origin == PATH):
+                return self._page_id(text)
+            self._program.misspelt.append(
+                f"{holder.origin.name} holds ids, and {text.origin.name} does not. Compare it with that page's id."
+            )
+        return replace(text, sql=f"_id_in({text.sql})")
 
     def _holds(self, holder: Term, item: Term) -> str:
         """Written so that SQLite can find the later table's rows from the earlier one's through an index."""

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from typing import Any
 
+from notion_tasks_mcp.ids import compact, parse_link
 from notion_tasks_mcp.properties.cells import cell_text, split_items
 from notion_tasks_mcp.properties.dates import compare_dates, instant, parse_moment, start_of
 from notion_tasks_mcp.properties.numbers import parse_number
@@ -53,6 +54,11 @@ def _sort_key(value: Value) -> Value:
 def _serial_number(value: Value) -> int | None:
     found = re.search(r"\d{1,15}$", cell_text(value))
     return int(found[0]) if found else None
+
+
+def _id_in(value: Value) -> Value:
+    link = parse_link(value) if isinstance(value, str) else None
+    return compact(link.id) if link else value
 
 
 def _wall_time(value: Value) -> Value:
@@ -129,6 +135,7 @@ FUNCTIONS: dict[tuple[str, int], Callable[..., Any]] = {
     ("_compare_dates", 2): _unless_null(lambda one, other: compare_dates(cell_text(one), cell_text(other))),
     ("_sort_key", 1): _sort_key,
     ("_serial", 1): _serial_number,
+    ("_id_in", 1): _id_in,
     ("_wall", 1): _wall_time,
     ("date_start", 1): _unless_null(lambda value: start_of(value) if isinstance(value, str) else value),
     ("date_end", 1): _unless_null(lambda value: cell_text(value).rpartition("/")[2]),

@@ -33,6 +33,10 @@ def names_a_page(field: Field) -> bool:
     return bool(field.config.get("names_a_page"))
 
 
+def is_a_page_name(field: Field) -> bool:
+    return field.type == "title" or field in (PATH, _PAGE_TITLE)
+
+
 def _page(name: str) -> Field:
     return Field(name, "id", config={"names_a_page": True})
 
@@ -54,6 +58,7 @@ def _table(name: str, *fields: Field, extras: tuple[Field, ...] = ()) -> Workspa
 
 
 PAGE = _page("page")
+PATH = _text("path")
 BLOCK = Field("block", "id")
 TYPE = _one_of("type", BLOCK_TYPES)
 _EDIT = (_fact("last_edited_time"), _fact("last_edited_by"))
@@ -61,7 +66,7 @@ _PAGE_TITLE = _text("page_title")
 
 PAGES = _table(
     "pages",
-    *(PAGE_ID, _fact("title"), _text("path"), _page("parent"), _page("database"), _fact("url")),
+    *(PAGE_ID, _fact("title"), PATH, _page("parent"), _page("database"), _fact("url")),
     *(CREATED, _fact("created_by"), *_EDIT),
 )
 BLOCKS = _table(

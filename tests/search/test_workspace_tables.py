@@ -68,6 +68,38 @@ async def test_pages(notion, site):
     assert (await notion.run("queryDatabase", by_where)).data["rows"] == [{"title": "Notes"}, {"title": "Plan"}]
 
 
+async def test_an_id_is_compared_with_whatever_names_it(notion, emulator, site):
+    dig = f"https://www.notion.so/Plan-{compact(site.plan)}#{compact(ids(emulator, site.plan)[2])}"
+    reading = emulator.add_database(None, "Reading", {"Name": "title", "Link": "url", "Key": "rich_text"})
+    emulator.add_rows(reading.data_source_id, [{"Name": "First", "Link": dig, "Key": site.notes}])
+    answers = {
+        "select path from notion.pages where id = 'Plan'": ["Wiki/Plan"],
+        f"select title from notion.pages where id in ('{site.plan}', 'Wiki/Notes')": ["Plan", "Notes"],
+        f"select Name from Tasks where id in ('{site.rows[0]}', 'Water')": ["Weed"],
+        f"select text from notion.blocks where id = '{dig}'": ["Dig"],
+        f"select text from notion.comments where page = '{dig}' and block = '{dig}'": ["How deep?"],
+        "select title from Reading r join notion.pages p on p.id = r.Link": ["Plan"],
+        "select distinct page_title from notion.links where page in (select Key from Reading)": ["Notes"],
+        "select distinct title from notion.links join notion.pages on page = path": ["Notes"],
+    }
+    for sql, expected in answers.items():
+        assert await rows(notion, sql) == [(value,) for value in expected], sql
+
+
+@pytest.mark.parametrize(
+    ("condition", "cause"),
+    [
+        ("id != 'Weed'", 'id takes a whole id or a URL, and "Weed" is neither'),
+        ("id not in (select id from notion.pages where id = 'Wead')", "Wead"),
+        ("id not in (select page from notion.links where block = 'Dig')", "block takes a whole id"),
+        ("id not in (select page from notion.blocks where page in (select Name from Tasks))", "page holds ids"),
+    ],
+)
+async def test_what_can_match_no_id_is_noted_and_stops_a_write(notion, emulator, site, condition, cause):
+    assert cause in (await notion.run("queryDatabase", {"sql": f"select Name from Tasks where {condition}"})).text
+    assert cause in await refusal(notion, emulator, "changeRows", {"sql": f"delete from Tasks where {condition}"})
+
+
 async def test_a_query_that_asks_for_no_titles_does_not_blank_them(notion, site):
     await rows(notion, "select count(*) from notion.pages")
     assert await rows(notion, "select page_title from Tasks t join notion.blocks on page = t.id") == [
