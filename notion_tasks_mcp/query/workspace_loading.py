@@ -79,8 +79,15 @@ class WorkspaceLoader:
             yield await self._page_rows(chosen, stored)
             return
         await self._mirror.derive()
-        shows_text = any(field.name in ("text", "heading") for field in stored.fields)
-        notes = self._reading.checks.drift_notes(_IS_CHOSEN, chosen, coverage, shows_text=shows_text)
+        checks = self._reading.checks
+        if self._reading.session.writes:  # a note on their age would come too late
+            await self._reading.each_of(checks.edited_elsewhere(_IS_CHOSEN, chosen), bodies=True)
+            await self._mirror.derive()
+        if coverage:
+            shows_text = any(field.name in ("text", "heading") for field in stored.fields)
+            notes = checks.drift_notes(_IS_CHOSEN, chosen, coverage, shows_text=shows_text)
+        else:
+            notes = checks.age_notes(_IS_CHOSEN, chosen)
         self._loader.notes |= dict.fromkeys(notes)
         async for rows in self._body_rows(chosen, stored, types):
             yield rows

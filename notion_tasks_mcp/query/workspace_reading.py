@@ -47,7 +47,7 @@ class WorkspaceReading:
 
     async def only(self, page_ids: Collection[str], *, bodies: bool, may_be_partial: bool) -> Coverage | None:
         """None if each page was asked for. That is done unless it is cheaper to follow the whole workspace."""
-        coverage = None
+        coverage, thorough = None, len(page_ids) <= FEW_PAGES or self.session.writes
         if len(page_ids) > FEW_PAGES and (self._coverages or await self._lacks_fewer_than(len(page_ids))):
             coverage = await self.everything(row_bodies=False, may_be_partial=may_be_partial)
             lacking = [page_id for page_id in page_ids if self._is_lacking(page_id, bodies)]
@@ -56,12 +56,12 @@ class WorkspaceReading:
             if not coverage.is_complete:
                 return coverage
             page_ids = [page_id for page_id in lacking if self._is_lacking(page_id, bodies)]
-        await self.each_of(page_ids, bodies=bodies)
+        await self.each_of(page_ids, bodies=bodies, thorough=thorough)
         return coverage
 
-    async def each_of(self, page_ids: Collection[str], *, bodies: bool) -> None:
+    async def each_of(self, page_ids: Collection[str], *, bodies: bool, thorough: bool = True) -> None:
         """A page is fetched once in a call, so a second check of it is free."""
-        check = partial(self.checks.check, with_body=bodies)
+        check = partial(self.checks.check, with_body=bodies, thorough=thorough)
         await each(check, sorted(page_ids))
         if self.checks.has_found_any_gone:
             await each(check, sorted(page_ids))

@@ -4,7 +4,7 @@ import pytest
 
 from notion_tasks_mcp import InvalidInput
 from notion_tasks_mcp.ids import compact
-from notion_tasks_mcp.query import workspace_comments, workspace_loading
+from notion_tasks_mcp.query import workspace_comments, workspace_loading, workspace_reading
 from tests.databases import column, refusal
 from tests.pages import add_page, block, body, ids, mention, text
 
@@ -187,6 +187,32 @@ async def test_templates_loops_and_statements_read_them(notion, emulator, site):
     each = "select distinct page from notion.links where url like '%example.org%'"
     await notion.run("addComment", {"forEach": each, "page": "{{page}}", "text": "Check the link"})
     assert await rows(notion, "select text from notion.comments where page = 'Notes'") == [("Check the link",)]
+
+
+async def test_subpages_change_with_no_edit_of_a_page_that_a_query_names(notion, emulator, site, monkeypatch):
+    sql = "select text from notion.blocks where page = 'Wiki' and type = 'child_page'"
+    assert await rows(notion, sql) == [("Plan",), ("Notes",)]
+    emulator.clock.advance(300)
+    emulator.unshare(site.notes)
+    emulator.request("PATCH", f"pages/{site.plan}", {"properties": {"title": {"title": [text("Scheme")]}}})
+    with monkeypatch.context() as patch:
+        patch.setattr(workspace_reading, "FEW_PAGES", 0)
+        by_id = {"sql": f"select text from notion.blocks where page = '{site.wiki}'"}
+        assert "Unedited pages were read up to" in (await notion.run("queryDatabase", by_id)).text
+    assert await rows(notion, sql) == [("Scheme",)]
+
+
+async def test_a_write_is_not_made_from_an_old_synced_block(notion, emulator, site):
+    emulator.assume(nested_block_edit="leaves_page")
+    [synced] = emulator.add_blocks(site.notes, [block("synced_block", None, ["Keep:"], synced_from=None)])
+    emulator.clock.advance(600)
+    await rows(notion, "select count(*) from notion.links")
+    emulator.clock.advance(300)
+    keeping = {"paragraph": {"rich_text": [mention("page", id=site.rows[0])]}}
+    emulator.request("PATCH", f"blocks/{ids(emulator, synced)[0]}", keeping)
+    unlinked = "not exists (select 1 from notion.links where target = t.id)"
+    await notion.run("changeRows", {"sql": f"delete from Tasks t where {unlinked}"})
+    assert column(emulator, site.tasks.data_source_id, "Name") == ["Weed"]
 
 
 async def test_nothing_outside_the_root_shows(connect, emulator, site):

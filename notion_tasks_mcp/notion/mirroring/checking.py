@@ -50,28 +50,46 @@ class PageChecks:
     def is_body_due(self, page: StoredPage) -> bool:
         return not self.was_read(page) and (self._wants_fresh or not is_settled(page.last_edited_time, page.body_at))
 
-    async def check(self, page_id: str, *, with_body: bool = True) -> None:
-        """Afterwards the mirror has it as it is now, or no longer has it."""
+    async def check(self, page_id: str, *, with_body: bool = True, thorough: bool = False) -> None:
+        """Afterwards the mirror has it as it is now, or no longer has it.
+
+        Only with `thorough` does that cover what changes with no edit: its subpages, synced blocks and mentions.
+        """
         known = self._mirror.page(page_id)
         if not await self._is_there(page_id, known):
             self.has_found_any_gone |= known is not None
             self._mirror.erase(page_id)
             await self._check_holder(known)
         elif (page := await self._stored(page_id)) and with_body:
-            await self._read_body(page)
+            await self._read_body(page, thorough)
         await self._mirror.file.catch_up()
         self.checked.add(page_id)
 
     def drift_notes(
-        self, condition: str, values: Mapping[str, object], coverage: Coverage | None, *, shows_text: bool = True
+        self, condition: str, values: Mapping[str, object], coverage: Coverage, *, shows_text: bool = True
     ) -> list[str]:
         """On what no edit time vouches for in the pages that meet a condition, unless the coverage's age covers it."""
         query = f"""select min(body_at) from pages where body_at < :as_of and {condition}
             and number in (select page from blocks where drift not null and (:shows_text or drift = 'block'))"""
-        as_of = min(self.began_at, coverage.as_of) if coverage else self.began_at
+        as_of = min(self.began_at, coverage.as_of)
         found = self._mirror.read(query, {**values, "as_of": as_of, "shows_text": shows_text})
         ages = [time_span(self.began_at - read_at) for (read_at,) in found if read_at]
         return [f"Synced blocks and mentions were read up to {age} ago; fresh:true reads them again." for age in ages]
+
+    def age_notes(self, condition: str, values: Mapping[str, object]) -> list[str]:
+        """For pages that meet a condition and were only checked, with nothing to vouch for their subpages."""
+        query = f"select min(body_at) from pages where body_at < :began_at and kind != 'database' and {condition}"
+        return [
+            f"Unedited pages were read up to {time_span(self.began_at - read_at)} ago, and their subpages, synced "
+            "blocks and mentions can have changed; fresh:true reads them again."
+            for (read_at,) in self._mirror.read(query, {**values, "began_at": self.began_at})
+            if read_at
+        ]
+
+    def edited_elsewhere(self, condition: str, values: Mapping[str, object]) -> list[str]:
+        """The ids of the pages that meet a condition and hold blocks which can change with no edit of the page."""
+        query = f"select id from pages where {condition} and number in (select page from blocks where drift = 'block')"
+        return [page_id for (page_id,) in self._mirror.read(query, values)]
 
     async def _is_there(self, page_id: str, known: StoredPage | None) -> bool:
         was_just_shown = known and known.properties_at and known.edit == self._witness.edit_of(page_id)
@@ -99,13 +117,13 @@ class PageChecks:
         if gone and gone.parent and self._mirror.page(gone.parent):
             await self.check(gone.parent, with_body=False)
 
-    async def _read_body(self, page: StoredPage) -> None:
+    async def _read_body(self, page: StoredPage, thorough: bool) -> None:
         """Of databases only a wiki has one, and its edit time proves nothing about it."""
         if page.kind == "database":
             database = await self.reader.objects.database(page.id)
             is_due = not self.was_read(page) and await home_of(self.reader, database) is not None
         else:
-            is_due = self.is_body_due(page)
+            is_due = not self.was_read(page) if thorough else self.is_body_due(page)
         try:
             if is_due:
                 await self.reader.trees.whole(page.id)
