@@ -19,7 +19,7 @@ from notion_tasks_mcp.properties.dates import instant, is_period, moment_text, r
 from notion_tasks_mcp.properties.numbers import parse_number
 from notion_tasks_mcp.properties.schema import PAGE_ID, Field, Schema, best_name
 from notion_tasks_mcp.properties.typed_values import read_date, read_number, read_truth
-from notion_tasks_mcp.sql.program import Choices, Group, Lookup, Program, Term, Test, quoted_text
+from notion_tasks_mcp.sql.program import Choices, Group, Lookup, Program, Term, Test, id_in, quoted_text
 from notion_tasks_mcp.sql.runtime import Value
 from notion_tasks_mcp.sql.workspace_tables import BLOCK, BLOCKS, PAGE, PAGES, PATH, is_a_page_name, names_a_page
 
@@ -305,7 +305,11 @@ class Comparisons:
             self._program.misspelt.append(
                 f"{holder.origin.name} holds ids, and {text.origin.name} does not. Compare it with that page's id."
             )
-        return replace(text, sql=f"_id_in({text.sql})")
+        if text.use:
+            text.use.stored.read_as_ids.add(text.origin)
+        elif text.position in self._program.derived:  # it can have no index, so every pair of rows would be tried
+            return text
+        return replace(text, sql=id_in(text.sql), is_collated=True)
 
     def _holds(self, holder: Term, item: Term) -> str:
         """Written so that SQLite can find the later table's rows from the earlier one's through an index."""

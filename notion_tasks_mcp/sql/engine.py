@@ -13,7 +13,7 @@ from notion_tasks_mcp.properties.cells import join_items
 from notion_tasks_mcp.sql.demand import Demand
 from notion_tasks_mcp.sql.excerpt import Cells, Excerpt, excerpt_of
 from notion_tasks_mcp.sql.limits import MAX_PATTERN_BYTES, MAX_RESULT_BYTES, MAX_VALUE_BYTES, over_limit
-from notion_tasks_mcp.sql.program import Program, Stored
+from notion_tasks_mcp.sql.program import Program, Stored, id_in
 from notion_tasks_mcp.sql.runtime import AGGREGATES, FUNCTIONS, Value, compare_text, items
 
 _BYTES_PER_ROW = 160
@@ -130,6 +130,8 @@ class Engine:
         for stored in tables:
             for column in map(stored.column, stored.indexed):
                 self._db.execute(f"create index {stored.name}_by_{column} on {stored.name} ({column})")
+            for column in map(stored.column, stored.read_as_ids):
+                self._db.execute(f"create index {stored.name}_by_id_in_{column} on {stored.name} ({id_in(column)})")
             for field in stored.linked:
                 links = stored.links(field)
                 self._db.execute(

@@ -273,7 +273,7 @@ class Expressions:
         sql, columns = self._subquery(query, self._scope)
         if len(columns) != 1:
             raise InvalidInput("The SELECT after IN must give one column.")
-        subject, found = self._compare.alike(subject, replace(columns[0][1], sql="found.c0", use=None))
+        subject, found = self._compare.alike(subject, replace(columns[0][1], sql="found.c0", use=None, position=-1))
         if found.is_list:
             choices = f"SELECT value FROM ({sql}) found, json_each(_items({found.sql}))"
         else:

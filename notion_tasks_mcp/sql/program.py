@@ -31,6 +31,8 @@ class Stored:
     fields: list[Field] = field(default_factory=list)
     uses: list["Use"] = field(default_factory=list)
     indexed: set[Field] = field(default_factory=set)
+    read_as_ids: set[Field] = field(default_factory=set)
+    """Texts that are joined with ids, and so need an index of the ids that they hold."""
     linked: set[Field] = field(default_factory=set)
     """Lists that need a table from each item to its rows, for a join."""
 
@@ -201,6 +203,11 @@ class Program:
     """In an UPDATE, one for each value."""
     reads_other_rows: bool = False
     """In an UPDATE, a value draws on other rows of the table that is being changed."""
+
+
+def id_in(sql: str) -> str:
+    """SQLite uses an index on this only if it has the affinity of the id that it is compared with."""
+    return f"CAST(_id_in({sql}) AS text)"
 
 
 def quoted_text(text: str) -> str:
