@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from notion_tasks_mcp.toolbox import Toolbox, ToolReply
     from notion_tasks_mcp.workspace import Workspace
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Ambiguous",
     "App",
