@@ -22,6 +22,7 @@ __all__ = [
     "parse_file",
     "parse_html",
     "parse_inline",
+    "parse_link_labels",
     "parse_markdown",
     "split_table_row",
     "table_row",
@@ -58,3 +59,10 @@ def parse_inline(text: str) -> RichText:
     from notion_tasks_mcp.markdown.inline_reader import read_fragment
 
     return read_fragment(text)
+
+
+def parse_link_labels(text: str) -> set[str]:
+    """All that could be the label of a reference link, in the form in which labels are compared."""
+    from notion_tasks_mcp.markdown.reader import labels_in
+
+    return labels_in(text)

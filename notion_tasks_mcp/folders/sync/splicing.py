@@ -9,7 +9,7 @@ from itertools import groupby
 from notion_tasks_mcp.document.blocks import LIST_ITEMS, Block
 from notion_tasks_mcp.editing.alignment import heaviest_in_order
 from notion_tasks_mcp.folders.sync.patching import patched
-from notion_tasks_mcp.markdown.reader import labels_in
+from notion_tasks_mcp.markdown import parse_link_labels
 
 _DEFINITION = re.compile(r" {0,3}(\[[^\[\]]+\]):")
 _ITEM_MARKER = re.compile(r"( {0,3})(?:([-*+])|(\d{1,9})([.)]))(?= |\Z)")
@@ -91,8 +91,8 @@ class Splice:
     def _without_orphaned_definitions(self, lines: list[str], covered: set[int]) -> list[str]:
         """Once the last link to it has gone, a definition would be read as a new paragraph."""
         uncovered = (line for number, line in enumerate(self._lines) if number not in covered)
-        labels = {line: labels_in(found[1]) for line in uncovered if (found := _DEFINITION.match(line))}
-        lost = labels_in("\n".join(self._lines)) - labels_in("\n".join(lines)) if labels else set()
+        labels = {line: parse_link_labels(found[1]) for line in uncovered if (found := _DEFINITION.match(line))}
+        lost = parse_link_labels("\n".join(self._lines)) - parse_link_labels("\n".join(lines)) if labels else set()
         kept: list[str] = []
         for number, line in enumerate(lines):
             if lost.isdisjoint(labels.get(line, ())):
