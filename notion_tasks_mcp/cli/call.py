@@ -9,7 +9,6 @@ import anyio
 import notion_tasks_mcp as library
 from notion_tasks_mcp.cli.options import add_workspace_flags, workspaces
 from notion_tasks_mcp.cli.progress import shown_progress
-from notion_tasks_mcp.notion.mirroring.coverage import READING_GOES_ON
 from notion_tasks_mcp.text.decoding import decode_text
 
 
@@ -21,6 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from notion_tasks_mcp.notion.mirroring.coverage import READING_GOES_ON  # late, so that --help stays quick
+
     params = _params(args.params)
     with workspaces(args) as workspace_for:
         try:

@@ -20,7 +20,7 @@ from notion_tasks_mcp.errors import InvalidInput, NotFound, shorten
 from notion_tasks_mcp.ids import is_short_ref
 from notion_tasks_mcp.markdown import Parsed, parse_html, parse_markdown
 from notion_tasks_mcp.markdown.files.leftovers import hints_on_file_syntax
-from notion_tasks_mcp.notion.objects import ObjectKind, Page, Source
+from notion_tasks_mcp.notion.objects import ObjectKind, Page
 from notion_tasks_mcp.notion.people import People
 from notion_tasks_mcp.notion.reach import HIDDEN_TITLE, outside
 from notion_tasks_mcp.notion.session import Session
@@ -115,8 +115,7 @@ async def look_up(draft: Draft, blocks: list[Block]) -> None:
 async def _follow_ref(draft: Draft, link: Block) -> None:
     for ref in filter(is_short_ref, map(str, list(link.props.values()))):
         item = await draft.session.names.find(ref)
-        target = item.database_id if isinstance(item, Source) else item.id
-        link.props = {f"{item.noun}_id": target}
+        link.props = {f"{item.noun}_id": item.page_or_database_id}
 
 
 async def looked_up(draft: Draft, text: RichText) -> RichText:
@@ -141,8 +140,7 @@ async def _named(draft: Draft, span: Span) -> Span:
         if person := await People(draft.session).called(span.text):  # the @ before a name is often left out
             return replace(span, text=f"@{span.text}", mention=Mention("user", person))
         raise
-    target = item.database_id if isinstance(item, Source) else item.id
-    return replace(span, mention=Mention("page" if isinstance(item, Page) else "database", target))
+    return replace(span, mention=Mention("page" if isinstance(item, Page) else "database", item.page_or_database_id))
 
 
 async def upload_local_files(draft: Draft, blocks: list[Block]) -> None:

@@ -18,7 +18,7 @@ from notion_tasks_mcp.local.folder import Folder
 from notion_tasks_mcp.markdown import DocumentFile, parse_file
 from notion_tasks_mcp.markdown.files.links import FileLink, file_links, resolve_links
 from notion_tasks_mcp.markdown.files.references import detach_references
-from notion_tasks_mcp.notion.objects import Page, Source
+from notion_tasks_mcp.notion.objects import Page
 from notion_tasks_mcp.notion.session import Session
 from notion_tasks_mcp.text.decoding import decode_text
 
@@ -70,7 +70,7 @@ async def pages_titled(session: Session, links: Iterable[FileLink]) -> dict[str,
             return None
         if isinstance(item, Page):
             return Mention("page", item.id)
-        return Mention("database", item.database_id if isinstance(item, Source) else item.id)
+        return Mention("database", item.page_or_database_id)
 
     names = list(dict.fromkeys(link.name for link in links if link.is_wikilink and link.name))[:MAX_TITLES_LOOKED_UP]
     return {name: found for name, found in zip(names, await each(titled, names), strict=True) if found}

@@ -89,7 +89,7 @@ class Children:
 
     async def below(self, top: Item, wanted: Wanted, limit: int) -> Matches:
         """What fits at any depth under it. At most `limit` pages and databases are opened, and rows last."""
-        places = deque([_Place(top.database_id if isinstance(top, Source) else top.id, not isinstance(top, Page))])
+        places = deque([_Place(top.page_or_database_id, not isinstance(top, Page))])
         rows: deque[_Place] = deque()
         seen: set[str] = set()
         found: list[Matches] = []

@@ -66,7 +66,7 @@ class Names:
         if isinstance(item, Page):
             return item
         is_wiki = item.is_wiki if isinstance(item, Source) else await self._objects.wiki_of(item) is not None
-        database_id = item.database_id if isinstance(item, Source) else item.id
+        database_id = item.page_or_database_id
         if is_wiki and (database := await self._objects.database(database_id)):
             return database
         raise InvalidInput(f"{item.label} is a database, not a page. Read it with queryDatabase or getDatabase.")

@@ -48,6 +48,11 @@ class Item:
         return str(self.raw["id"])
 
     @property
+    def page_or_database_id(self) -> str:
+        """What stands for it in a mention, a link or the page tree. A data source is there only as its database."""
+        return self.id
+
+    @property
     def rich_title(self) -> RichText:
         return text_from_api(self.raw.get("title"))
 
@@ -167,6 +172,10 @@ class Source(Item):
     @property
     def database_id(self) -> str:
         return str(self.raw["parent"]["database_id"])
+
+    @property
+    def page_or_database_id(self) -> str:
+        return self.database_id
 
 
 def parent_of(raw: Mapping[str, Any] | None) -> tuple[ObjectKind, str] | None:

@@ -14,7 +14,7 @@ from notion_tasks_mcp.mirror.words import is_unspaced
 from notion_tasks_mcp.notion.mirroring.checking import PageChecks, reading_seconds
 from notion_tasks_mcp.notion.mirroring.coverage import Coverage
 from notion_tasks_mcp.notion.mirroring.refresh import refresh, within
-from notion_tasks_mcp.notion.objects import Item, Source
+from notion_tasks_mcp.notion.objects import Item
 from notion_tasks_mcp.notion.people import People
 from notion_tasks_mcp.notion.session import Session
 
@@ -36,7 +36,7 @@ class Found:
 
 def top_of(under: Item | None) -> str | None:
     """Its id in the mirror, which keeps rows under their database."""
-    return under.database_id if isinstance(under, Source) else under.id if under else None
+    return under.page_or_database_id if under else None
 
 
 class TextSearch:

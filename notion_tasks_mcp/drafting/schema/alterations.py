@@ -185,8 +185,8 @@ def _difference(old: Field, after: Json) -> str:
     if kind != old.notion_type or kind == "relation":
         return f" to {_described(after)}"
     options = after[kind].get("options", ())
-    names = [option["name"] for option in options]
-    signed = [f"+{with_colors([name], _colors(options))}" for name in names if name not in old.options]
+    names, colors = [option["name"] for option in options], _colors(options)
+    signed = [f"+{with_colors([name], colors)}" for name in names if name not in old.options]
     signed += (f"-{name}" for name in old.options if name not in names)
     return f" ({listing(signed, 10)}; now {listing(names, 20) or 'none'})" if signed else ""
 

@@ -149,7 +149,7 @@ async def plan_update(
         plan.summary.insert(0, ("update", f"{item.label}: {'; '.join(filter(None, said))}."))
     else:
         plan.say("", f"{item.label} is already so; nothing changed.")
-    plan.data["id"] = item.database_id if isinstance(item, Source) else item.id
+    plan.data["id"] = item.page_or_database_id
 
 
 async def _database_of(draft: Draft, item: Database | Source) -> Database:

@@ -12,7 +12,7 @@ from notion_tasks_mcp.clock import Clock
 from notion_tasks_mcp.errors import NotionTasksError
 from notion_tasks_mcp.notion.mirroring.coverage import Coverage
 from notion_tasks_mcp.notion.mirroring.filling import Extent, Filling
-from notion_tasks_mcp.notion.objects import Item, Source
+from notion_tasks_mcp.notion.objects import Item
 from notion_tasks_mcp.notion.session import Session, Shared
 from notion_tasks_mcp.notion.wikis import Home
 
@@ -82,7 +82,7 @@ async def _refresh(
 async def _enter(session: Session, top: Item) -> str:
     """Puts it in the mirror, and returns its id there."""
     item = top.wiki if isinstance(top, Home) else top
-    top_id = item.database_id if isinstance(item, Source) else item.id
+    top_id = item.page_or_database_id
     if session.mirror.page(top_id) is None:
         await session.objects.get("database" if item.noun == "database" else "page", top_id)
         await session.mirror.file.catch_up()

@@ -6,7 +6,7 @@ from notion_tasks_mcp.api.concurrency import each
 from notion_tasks_mcp.document.richtext import fold
 from notion_tasks_mcp.mirror.records import storable
 from notion_tasks_mcp.mirror.store import Mirror
-from notion_tasks_mcp.notion.objects import Item, Objects, Source
+from notion_tasks_mcp.notion.objects import Item, Objects
 from notion_tasks_mcp.notion.search import Scope
 
 # Each costs a request, and two are enough to show that a title is ambiguous.
@@ -23,7 +23,7 @@ class KnownTitles:
         mirror = self._mirror()
         if mirror is None or scope.trashed or len(found) > 1:
             return []
-        known = {item.database_id if isinstance(item, Source) else item.id for item in found}
+        known = {item.page_or_database_id for item in found}
         query = "select id, kind = 'database' from pages where folded_title = ? order by checked_at desc limit 100"
         candidates = [
             (item_id, is_database)
